@@ -1,0 +1,1 @@
+"""An autograder for lessons written with torch."""
