@@ -1,0 +1,28 @@
+"""The `grader` command."""
+
+import sys
+
+import typer
+
+from .errors import InputError, KitError
+from .kit.text import printable
+
+app = typer.Typer(
+    help="Hand a lesson's exercises out, and grade them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="grader")
+    except (InputError, KitError, OSError) as error:
+        print(printable(f"grader: {error}"), file=sys.stderr)
+        sys.exit(1 if isinstance(error, KitError) else 2)
