@@ -70,3 +70,51 @@ def reliability(accuracies: Sequence[float], threshold: float = 0.9) -> float:
     # BEGIN SOLUTION
     return sum(score >= threshold for score in accuracies) / len(accuracies)
     # END SOLUTION
+
+
+def memory_findings() -> dict[str, str | list[str]]:
+    """Return what you conclude from five seeds of each kind at 200 steps, as {question: option}.
+
+    `python -m exercises.ex3_memory` runs the experiment. A run has "learned" when its test accuracy is
+    at least 90%. Where seeds can disagree, whatever five seeds can honestly show is accepted.
+    Where a question says "all that hold", give a list. A question earns its share only when exactly
+    the right options are chosen.
+
+    default_lstm: Where did the default LSTM's median accuracy end? Choose one.
+        high: At 90% or more, so it learned the task.
+        middle: From 65% to 90%, so it kept part of the signal.
+        chance: From 35% to 65%, about as good as guessing.
+        low: Below 35%, so it learned the opposite of the target.
+
+    open_lstm: On how many seeds did the LSTM with forget bias 3 learn? Choose one.
+        fewer: On fewer than the default LSTM.
+        as_many: On as many as the default LSTM.
+        more: On more than the default LSTM.
+
+    forget_bias: What does a forget bias of 3 change, compared with the default? Choose one.
+        wipes_noise: The cell forgets more at each step, so the noise is wiped out before it can pile up.
+        slower_fade: The gradient fades more slowly at first, so training can feel the first step.
+        adds_capacity: The model becomes able to hold a value for 200 steps, which no default LSTM can.
+        stops_fade: The gate is held at 1 throughout training, so the gradient does not fade at all.
+        damps_growth: The gradient, which would otherwise explode over 200 steps, is kept small.
+
+    evidence: Suppose that model A learns on three seeds of five, and model B on two. The data is the
+            same in every run. What follows? Choose all that hold.
+        a_is_better: A is more reliable than B, and five other seeds would show that too.
+        start_matters: For both models, the starting weights can decide whether training succeeds.
+        mean_is_typical: A typical run of A ends near A's mean accuracy, about 80%.
+        b_has_a_bug: B has a bug, since a correct model learns on every seed or on none.
+        b_is_able: There are weights with which B solves the task.
+
+    >>> sorted(memory_findings())
+    ['default_lstm', 'evidence', 'forget_bias', 'open_lstm']
+    """
+    # BEGIN SOLUTION
+    return {
+        "default_lstm": "chance",
+        "open_lstm": "more",
+        # A gate of sigmoid(3) = 0.95 leaves 6e-5 of the gradient after 200 steps; 0.5 leaves 6e-61.
+        "forget_bias": "slower_fade",
+        "evidence": ["start_matters", "b_is_able"],
+    }
+    # END SOLUTION

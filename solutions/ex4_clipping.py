@@ -68,3 +68,44 @@ def compare_clipping(
             accuracies.append(accuracy(model, *test))
     return results
     # END SOLUTION
+
+
+def clipping_findings() -> dict[str, str | list[str]]:
+    """Return what you conclude from five seeds of each arm at 50 steps, as {question: option}.
+
+    `python -m exercises.ex4_clipping` runs the experiment. A run has "learned" when its test accuracy
+    is at least 90%. Where seeds can disagree, whatever five seeds can honestly show is accepted.
+    Where a question says "all that hold", give a list. A question earns its share only when exactly
+    the right options are chosen.
+
+    outcome: Which arms learned on at least three of your five seeds? Choose one.
+        clipped_only: The clipped arm did, and the plain arm did not.
+        both: The plain arm did, and so did the clipped arm.
+        plain_only: The plain arm did, and the clipped arm did not.
+        neither: The plain arm did not, and nor did the clipped arm.
+
+    effect: What does clipping at 1.0 do during training? Choose all that hold.
+        limits_weights: It keeps the spectral radius of the recurrent weights at or below 1.
+        evens_out: It hands the optimiser a gradient of the same norm at every update.
+        tames_spikes: It keeps one huge gradient from swamping the optimiser's running averages.
+        acts_per_step: It rescales the gradient at each of the 50 steps as it flows backwards.
+        can_be_idle: It may leave many updates exactly as they would have been without it.
+
+    faded: On a longer task, suppose that the last steps give a gradient of norm 5, and the first step
+            adds a part that is a billion times smaller. What does clipping do to that part? Choose one.
+        lifts_it: It raises that part towards norm 1, so the first step is heard again.
+        gains_share: It cuts the large parts only, so that part gains a larger share.
+        drops_it: It sets that part to zero, because it lies below the threshold.
+        same_share: It scales that part with the rest, so its share stays as it was.
+
+    >>> sorted(clipping_findings())
+    ['effect', 'faded', 'outcome']
+    """
+    # BEGIN SOLUTION
+    return {
+        "outcome": "both",
+        "effect": ["tames_spikes", "can_be_idle"],
+        # Clipping sees only the sum over all steps, so it cannot bring back what has vanished.
+        "faded": "same_share",
+    }
+    # END SOLUTION

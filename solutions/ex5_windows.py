@@ -35,3 +35,49 @@ def window_errors(
             errors[window] = nn.functional.mse_loss(model(X_test), y_test).item()
     return errors
     # END SOLUTION
+
+
+def window_findings() -> dict[str, str | list[str]]:
+    """Return what you conclude from five seeds of each window, as {question: option}.
+
+    `python -m exercises.ex5_windows` runs the experiment on the lesson's series. Judge each window by
+    its mean test error. Where seeds can disagree, whatever five seeds can honestly show is accepted.
+    Where a question says "all that hold", give a list. A question earns its share only when exactly
+    the right options are chosen.
+
+    best: Which window had the lowest error? Choose one.
+        window_5: The window of 5.
+        window_30: The window of 30.
+        window_100: The window of 100.
+
+    gain: What did you gain by going from 30 to 100, beside going from 5 to 30? Choose one.
+        larger: The error fell at both changes, and by more at the second.
+        smaller: The error fell at the first change, and less or not at all at the second.
+        only_late: The error did not fall at the first change, but fell at the second.
+        none: The error fell at neither of the two changes.
+
+    short_window: What limits a forecaster that sees only 5 values of this series? Choose one.
+        under_a_period: A wave cannot be forecast from less than one whole period, 63 values.
+        few_weights: An LSTM that is unrolled over 5 steps has too few weights to fit a wave.
+        few_examples: A short window cuts the series into too few examples to train on.
+        rough_estimate: A few noisy values give only a rough idea of the wave's height and slope.
+
+    long_window: Why need a still longer window not lower the error? Choose all that hold.
+        fresh_noise: The next value has noise of its own, which no earlier value reveals.
+        more_weights: Each added step adds weights to the LSTM, so that it overfits.
+        little_news: Once recent values show where the wave is, older ones add little.
+        fixed_memory: An LSTM with 32 units can make use of its last 32 inputs only.
+        test_leak: A longer window lets the test targets leak into the training examples.
+
+    >>> sorted(window_findings())
+    ['best', 'gain', 'long_window', 'short_window']
+    """
+    # BEGIN SOLUTION
+    return {
+        # The windows of 30 and 100 are a tie within seed noise.
+        "best": "window_100",
+        "gain": "smaller",
+        "short_window": "rough_estimate",
+        "long_window": ["fresh_noise", "little_news"],
+    }
+    # END SOLUTION
