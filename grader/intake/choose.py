@@ -1,0 +1,124 @@
+"""Which of a submission's files are graded, and under what names. docs/intake.md states these rules."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from ..submission import NOTEBOOK
+from . import names, source
+from .code import Code, Wanted
+
+
+def _copy_order(code: Code) -> tuple[bool, bool, int]:
+    stem, number = names.split_copy(code.name)
+    return number > 0, code.module not in (None, stem), -number
+
+
+def _stubs_left(code: Code) -> int:
+    return sum(text.count("raise NotImplementedError") for text in code.texts)
+
+
+# The first rule that tells two rivals apart decides; the lower value wins.
+_RULES: list[tuple[str, Callable[[Code], Any]]] = [
+    ("it has more tasks started", lambda code: not code.started),
+    ("it comes from a later attempt", lambda code: code.found.age),
+    ("it has more tasks started", lambda code: -len(code.started)),
+    ("it defines tasks", lambda code: not code.tasks),
+    ("the other is named as a backup", lambda code: names.is_backup(code.found.path)),
+    ("it has fewer stubs left", _stubs_left),
+    ("it has the plain name", lambda code: _copy_order(code)[:2]),
+    ("it is the later copy", _copy_order),
+    ("it lies nearer the top", lambda code: len(code.folder)),
+    ("its path sorts first", lambda code: code.found.path),
+]
+
+
+def _rank(code: Code) -> list[Any]:
+    return [rule(code) for _, rule in _RULES]
+
+
+def choose(codes: list[Code], wanted: Wanted, notes: list[str]) -> dict[str, Code]:
+    """Return the lesson's modules, the notebook, other files with tasks (the best first), then helpers."""
+    codes = _without_superseded(codes)
+    rivals: dict[str, list[Code]] = {module: [] for module in [*wanted.modules.values(), NOTEBOOK]}
+    for code in codes:
+        if code.module:
+            rivals[code.module].append(code)
+        elif names.is_notebook(code.name) and code.pieces:
+            rivals[NOTEBOOK].append(code)
+    chosen = {module: _pick(group, notes) for module, group in rivals.items() if group}
+
+    files = [code for code in codes if names.is_python(code.name) and code not in chosen.values()]
+    holders = sorted((code for code in files if not code.module and code.tasks), key=_rank)
+    work = [*chosen.values(), *holders]
+    homes = {code.folder for code in work or files[:1]}
+    imported = (
+        source.import_words(text for code in [*work, *files] for text in code.texts) if files else set()
+    )
+    others: dict[str, list[Code]] = defaultdict(list)
+    for code in dict.fromkeys([*holders, *files]):
+        name = _name_beside(code, homes, imported)
+        if name and wanted.given.get(name) != code.texts[0].strip():
+            others[name].append(code)
+    for name, group in others.items():
+        # Of helpers with one name, the one beside the work is the one that it imports.
+        chosen[name] = code = _pick([c for c in group if c.folder in homes] or group, notes)
+        if code.started:
+            notes.append(
+                f"{code.found.shown} is none of the lesson's files, but defines tasks. "
+                "It counts for those that are not started elsewhere."
+            )
+    return chosen
+
+
+def _without_superseded(codes: list[Code]) -> list[Code]:
+    """Drop an earlier attempt's file once later attempts have all its work, under whatever name."""
+    if not any(code.found.age for code in codes):
+        return codes
+
+    def is_superseded(code: Code) -> bool:
+        later = {task for other in codes if other.found.age < code.found.age for task in other.started}
+        return bool(code.tasks and later) and code.started <= later
+
+    return [code for code in codes if not is_superseded(code)]
+
+
+def _name_beside(code: Code, homes: set[tuple[str, ...]], imported: set[str]) -> str | None:
+    """Name a file that is not one of the lesson's own, or return None to leave it out."""
+    stem = names.identifier(names.split_copy(code.name)[0])
+    if stem == NOTEBOOK:
+        stem += "file"
+    above = [home for home in homes if code.folder[: len(home)] == home]
+    if not code.module and code.tasks:
+        # Its own folder is a home, and it may be a package within another.
+        inside = code.folder[len(min(above, key=len)) :]
+        return ".".join([*map(names.identifier, inside), stem]) if inside and inside[0] in imported else stem
+    if not above:
+        return stem if stem in imported and not code.module else None
+    inside = code.folder[len(max(above, key=len)) :]
+    if not inside:
+        is_test = stem.startswith("test_") and stem not in imported
+        is_blank_package = stem == "__init__" and not code.texts[0].strip()
+        return None if code.module or is_test or is_blank_package or stem == "conftest" else stem
+    if inside[0] not in imported and (code.tasks or names.is_backup(inside)):
+        return None
+    return ".".join([*inside, stem]) if all(part.isidentifier() for part in inside) else None
+
+
+def _pick(rivals: list[Code], notes: list[str]) -> Code:
+    if len(rivals) == 1:
+        return rivals[0]
+    best, *rest = sorted(rivals, key=_rank)
+    for other in rest:
+        if other.texts == best.texts or (other.found.age > best.found.age and other.started <= best.started):
+            continue
+        reason = next((why for why, rule in _RULES if rule(best) != rule(other)), "it was listed first")
+        note = f"{_called(best, other)} is graded, not {_called(other, best)}: {reason}."
+        if lost := sorted(other.started - best.started):
+            note += f" Only the latter has started {', '.join(lost)}."
+        notes.append(note)
+    return best
+
+
+def _called(code: Code, rival: Code) -> str:
+    return code.found.shown + (" of an earlier attempt" if code.found.age > rival.found.age else "")

@@ -1,0 +1,184 @@
+"""Telling what a path holds: one submission, or a class in one of several layouts."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..lesson import Lesson
+from ..submission import Origin, Submission
+from . import limits, names
+from .code import Wanted
+from .entry import Entry
+from .handin import Attempt, HandIn
+from .limits import Unreadable
+from .lms import split_download
+from .tree import Archive, File, Folder, Item, Refused, is_zip, on_disk
+from .walk import Walk
+
+# What lies about in a class's folder and is nobody's work: rosters, scores, an LMS's index.
+_PAPERWORK = re.compile(r"readme\b.*|index\.html?|.*\.(?:csv|tsv|xlsx?|json|ya?ml|toml|md|log)", re.I | re.S)
+_PACKAGES = ("exercises", "solutions")
+_WRAPPERS = 4
+
+
+def read_submission(path: Path, lesson: Lesson) -> Submission:
+    """Read one folder, zip, notebook or Python file."""
+    top = _top(path)
+    hand_ins, _ = split_download([top])
+    if not hand_ins and isinstance(top, Folder):
+        # One student's files, copied out of a flat download.
+        hand_ins, rest = split_download(_listing(top))
+        if rest:
+            hand_ins = []
+    if len(hand_ins) > 1:
+        problem = f"This is a download with {len(hand_ins)} students. `grader grade` grades a class."
+        return Submission(student=names.safe_student(top.name), problem=problem)
+    return _entries(hand_ins or _plain([top]), Wanted(lesson))[0].read()
+
+
+def read_class(path: Path, lesson: Lesson, *, ignore: Sequence[Path] = ()) -> list[Entry]:
+    """List a class, sorted by student, without reading anyone's code. `ignore` names paths to pass over."""
+    top, wanted = _top(path, ignore), Wanted(lesson)
+    single = InputError(f"{path} is one submission, not a class. `grader check` grades a single submission.")
+    if isinstance(top, File) and not is_zip(top):
+        if names.is_python(top.name) or names.is_notebook(top.name):
+            raise single
+        raise InputError(f"{path} is neither a folder nor a zip.")
+    try:
+        items = _unwrap(top.name, _children(top, limits.CLASS_MEMBERS), wanted)
+    except Unreadable as error:
+        raise InputError(f"{path} was not read: {error}.") from None
+    hand_ins, rest = split_download(items)
+    if not hand_ins and _is_one_submission(rest, wanted):
+        raise single
+    hand_ins += _plain(_without_paperwork(rest))
+    if not hand_ins:
+        raise InputError(
+            f"{path} holds no submissions. A class has a folder, zip or notebook for each student."
+        )
+    return _entries(hand_ins, wanted)
+
+
+def _top(path: Path, ignore: Sequence[Path] = ()) -> Item:
+    # The one link that is followed is the one that the user names.
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises where it may not look)
+        raise InputError(f"{path} does not exist.")
+    top = on_disk(path.resolve(), frozenset(other.resolve() for other in ignore))
+    return replace(top, name=on_disk(path).name) if path.is_symlink() else top
+
+
+def _children(item: Item, members: int) -> list[Item]:
+    if isinstance(item, Refused):
+        raise Unreadable(item.cause)
+    inside = item if isinstance(item, Folder) else Archive(item, members, limits.INNER_ZIP_BYTES)
+    return [child for child in inside.children() if not names.is_litter(child.name)]
+
+
+def _listing(item: Item) -> list[Item]:
+    """Look inside to tell the layout. What cannot be read is reported later, as an entry."""
+    try:
+        return _children(item, limits.MEMBERS) if _is_container(item) else []
+    except Unreadable:
+        return []
+
+
+def _is_container(item: Item) -> bool:
+    return isinstance(item, Folder) or is_zip(item)
+
+
+def _without_paperwork(items: list[Item]) -> list[Item]:
+    return [
+        item
+        for item in items
+        if _is_container(item)
+        or names.is_notebook(item.name)
+        or names.is_python(item.name)
+        or not _PAPERWORK.fullmatch(item.name)
+    ]
+
+
+def _unwrap(name: str, items: list[Item], wanted: Wanted) -> list[Item]:
+    """Go down through lone folders and zips to the level of the students.
+
+    A lone folder is a wrapper if there is a class below it, or if it repeats the name of the zip
+    around it. Otherwise it is a class of one.
+    """
+    level = items
+    for _ in range(_WRAPPERS):
+        entries = _without_paperwork(level)
+        if len(entries) != 1 or not _is_container(entries[0]) or split_download(level)[0]:
+            break
+        repeats_name = level is items and name.lower() == f"{entries[0].name}.zip".lower()
+        name, level = entries[0].name, _listing(entries[0])
+        if split_download(level)[0]:
+            return level
+        if repeats_name and level:
+            items = level
+        if _is_one_submission(level, wanted):
+            break
+        if _count_work(level, enough=2) == 2:
+            return level
+    return items
+
+
+def _is_one_submission(items: list[Item], wanted: Wanted) -> bool:
+    """Say whether the lesson's own files lie here, and outnumber what might be students."""
+    packages = [item for item in items if isinstance(item, Folder) and item.name in _PACKAGES]
+    files = [*items, *(child for package in packages for child in _listing(package))]
+    own = sum(wanted.module_of(item.name) is not None for item in files)
+    others = [item for item in items if item not in packages and not wanted.module_of(item.name)]
+    # A class's folder may hold a copy of the release, which is large.
+    enough = min(own + 1, 3)
+    return own > 0 and _count_work([i for i in others if not names.is_python(i.name)], enough) < enough
+
+
+def _count_work(items: list[Item], enough: int) -> int:
+    """Count, up to `enough`, the items that hold a notebook or code other than tests."""
+    count = 0
+    for item in items:
+        walk = Walk()
+        walk.add([item])
+        paths = [found.path for found in walk.code if "tests" not in found.path]
+        is_broken_zip = is_zip(item) and bool(walk.faults)
+        count += is_broken_zip or any(path[-1] != "conftest.py" for path in paths)
+        if count == enough:
+            break
+    return count
+
+
+def _plain(items: list[Item]) -> list[HandIn]:
+    clones = [item.name for item in items if _is_clone(item)]
+    # Every part of <classroom>-<assignment>-<username> may hold hyphens, so only a shared start is cut.
+    prefix = "".join(os.path.commonprefix(clones).rpartition("-")[:2]) if len(clones) > 1 else ""
+    hand_ins = []
+    for item in items:
+        origin = Origin(entry=item.name)
+        if item.name in clones:
+            origin.system = "git"
+            origin.ids = {"username": item.name.removeprefix(prefix)} if prefix else {}
+        if isinstance(item, Folder):
+            hand_ins.append(HandIn(item.name, origin, [Attempt([replace(item, name="")])]))
+        else:
+            hand_ins.append(HandIn(names.without_suffix(item.name), origin, [Attempt([item])]))
+    return hand_ins
+
+
+def _is_clone(item: Item) -> bool:
+    try:
+        return isinstance(item, Folder) and any(child.name == ".git" for child in item.children())
+    except Unreadable:
+        return False
+
+
+def _entries(hand_ins: list[HandIn], wanted: Wanted) -> list[Entry]:
+    safe = [names.safe_student(hand_in.student) for hand_in in hand_ins]
+    entries = []
+    for hand_in, name, student in zip(hand_ins, safe, names.unique_students(safe), strict=True):
+        if student != name:
+            entry = names.printable(hand_in.origin.entry)
+            hand_in.notes.append(f"Another entry is called {name} too, so {entry} is graded as {student}.")
+        entries.append(Entry(student, hand_in, wanted))
+    return sorted(entries, key=lambda entry: entry.student)

@@ -1,0 +1,56 @@
+"""IPython's additions to Python, made harmless line for line.
+
+IPython's own transformer would turn the body of a `%%time` cell into a string, and is slow to import.
+"""
+
+import re
+
+from .source import statement_end
+
+_CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+[ \t]*+(%%(\w++)([^\n]*+))")
+_RUNS_ITS_BODY = {"time", "timeit", "capture", "prun", "debug", "python", "python3", "memit", "pypy"}
+_WRITES_ITS_BODY = {"writefile", "file"}
+_FIRST_INDENT = re.compile(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+([ \t]*+)")
+_MAY_HOLD_MAGIC = re.compile(r"[%!?]|\binstall\b|^(?:cd|ls|pwd)\b", re.M)
+
+_TARGET = r"(?P<target>[\w.,()\[\]* \t]++=[ \t]*+)?"
+_REST = r"(?:[^\n\\]++|\\\n?)*+"
+_TIMED = re.compile(rf"(?P<indent>[ \t]*+){_TARGET}%time[ \t]++(?=[^\s#%!?-])")
+_ESCAPED = re.compile(rf"(?P<indent>[ \t]*+){_TARGET}[%!]{_REST}")
+_HELP_OR_SHELL = re.compile(
+    r"(?P<indent>[ \t]*+)(?:"
+    r"\?[^\n]*+|[\w.*\[\]]++\?\??[ \t]*+(?:#[^\n]*+)?$"
+    # IPython takes the commonest commands without their %.
+    rf"|(?:pip3?|conda)[ \t]++install\b{_REST}|cd[ \t]++[\w/~.][^\n=(]*+$|ls[ \t]++-\w++$"
+    r")",
+    re.M,
+)
+
+
+def plain_python(cell: str) -> str:
+    if magic := _CELL_MAGIC.match(cell):
+        writes_python = magic[2] in _WRITES_ITS_BODY and ".py" in magic[3].lower()
+        if magic[2] not in _RUNS_ITS_BODY and not writes_python:
+            return "\n" * cell.count("\n")
+        cell = cell[: magic.start(1)] + cell[magic.end() :]
+    # IPython accepts a cell that is indented as a whole.
+    if (first := _FIRST_INDENT.match(cell)) and first[1]:
+        cell = "\n".join(line.removeprefix(first[1]) for line in cell.split("\n"))
+    if not _MAY_HOLD_MAGIC.search(cell):
+        return cell
+    # Only the start of a logical line can be a magic: `% 2` inside brackets is arithmetic.
+    lines, start = [], 0
+    while start <= len(cell):
+        if match := _TIMED.match(cell, start):
+            end = statement_end(cell, match.end())
+            lines.append(match["indent"] + (match["target"] or "") + cell[match.end() : end])
+        elif match := _ESCAPED.match(cell, start) or _HELP_OR_SHELL.match(cell, start):
+            end, target = match.end(), match.groupdict().get("target")
+            lines.append(
+                match["indent"] + (f"{target}[]" if target else "pass") + "\n" * match[0].count("\n")
+            )
+        else:
+            end = statement_end(cell, start)
+            lines.append(cell[start:end])
+        start = end + 1
+    return "\n".join(lines)

@@ -1,0 +1,86 @@
+"""What a file's name stands for, and what a student's files may be called."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Longer names are cut before any pattern sees them: a zip allows 65,535 bytes.
+LONGEST = 400
+
+_PYTHON = re.compile(r"(.+?)(?:\.py)+(?:\.txt)?", re.I | re.S)
+_NOTEBOOK = re.compile(r"(.+?)(?:\.ipynb)+(?:\.txt|\.json)?", re.I | re.S)
+# What browsers, file managers and Canvas add to a name that is taken.
+_COPY_MARK = re.compile(r"(?:[ _+]?\((\d{1,6})\)|[- ](\d{1,6})|(?: -)? copy|-checkpoint)$|^copy of ", re.I)
+_BACKUP = re.compile(r"(?<![a-z])(?:backups?|bak|old|copy|draft|orig|original|checkpoint)(?![a-z])", re.I)
+_LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.I)
+_STUDENT_BYTES = 120
+
+
+def is_litter(name: str) -> bool:
+    return name.lower() in _LITTER or (name.startswith(".") and not name.startswith("../"))
+
+
+def is_python(name: str) -> bool:
+    return len(name) <= LONGEST and bool(_PYTHON.fullmatch(name))
+
+
+def is_notebook(name: str) -> bool:
+    return len(name) <= LONGEST and bool(_NOTEBOOK.fullmatch(name))
+
+
+def is_backup(path: Sequence[str]) -> bool:
+    return any(_BACKUP.search(part) for part in path)
+
+
+def split_copy(name: str) -> tuple[str, int]:
+    """Return a code file's plain stem, and which copy it is (0 for the original).
+
+    >>> split_copy("cells (2).py"), split_copy("cells.py"), split_copy("Copy of lab.ipynb")
+    (('cells', 2), ('cells', 0), ('lab', 1))
+    """
+    match = _PYTHON.fullmatch(name) or _NOTEBOOK.fullmatch(name)
+    stem, number = (match[1] if match else name).strip(), 0
+    while (mark := _COPY_MARK.search(stem)) and mark[0] != stem:
+        number = max(number, int(mark[1] or mark[2] or 0), 1)
+        stem = stem[: mark.start()] + stem[mark.end() :]
+    return stem, number
+
+
+def identifier(stem: str) -> str:
+    """Make a module's name of any text, the way Python would normalise it in an import."""
+    name = "".join(c if f"_{c}".isidentifier() else "_" for c in unicodedata.normalize("NFKC", stem))
+    return name if name.isidentifier() else f"_{name}"
+
+
+def printable(text: str, longest: int = 200) -> str:
+    shown = "".join(c if c.isprintable() else "?" for c in text[:longest])
+    return shown if len(text) <= longest else f"{shown}..."
+
+
+def without_suffix(name: str) -> str:
+    return re.sub(r"(?<=.)\.(?:zip|ipynb|py)$", "", name, flags=re.I)
+
+
+def safe_student(name: str) -> str:
+    """Make a name that every file system takes, with room for a suffix."""
+    name = re.sub(r'[<>:"/\\|?*]', "_", printable(name, LONGEST))
+    name = name.encode()[:_STUDENT_BYTES].decode(errors="ignore").strip().rstrip(". ")
+    return f"_{name}" if not name or name.startswith(".") or _WINDOWS_DEVICE.match(name) else name
+
+
+def unique_students(wanted: Sequence[str]) -> list[str]:
+    """Number the later of names that a case-insensitive file system takes for one."""
+
+    def key(name: str) -> str:
+        return unicodedata.normalize("NFKD", name.upper().casefold())
+
+    reserved, taken, students = {key(name) for name in wanted}, set(), []
+    for name in wanted:
+        student, number = name, 1
+        while key(student) in taken or (number > 1 and key(student) in reserved):
+            number += 1
+            student = f"{name}~{number}"
+        taken.add(key(student))
+        students.append(student)
+    return students

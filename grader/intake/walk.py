@@ -1,0 +1,108 @@
+"""Finding the code files of one submission, at any depth and inside zips."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from . import limits, names
+from .limits import Unreadable
+from .lms import undecorated
+from .tree import Archive, File, Folder, Item, Refused, is_zip
+
+_LIBRARIES = {"site-packages", "dist-packages", "node_modules"}
+_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+# Only these go, since `python -m venv .` puts an environment right beside the work.
+_ENVIRONMENT_PARTS = {
+    *("bin", "conda-meta", "dlls", "etc", "include", "lib", "lib64", "library", "libs"),
+    *("man", "pkgs", "scripts", "share", "tools"),
+}
+_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".gz", ".bz2", ".xz")
+
+
+@dataclass(frozen=True)
+class Found:
+    # From the top of the entry; a zip counts as a folder.
+    path: tuple[str, ...]
+    file: File
+    # 0 for the newest attempt.
+    age: int
+
+    @property
+    def shown(self) -> str:
+        return shown(self.path)
+
+
+def shown(path: Sequence[str]) -> str:
+    return names.printable("/".join(path))
+
+
+@dataclass
+class Walk:
+    code: list[Found] = field(default_factory=list)
+    timestamps: list[Found] = field(default_factory=list)
+    # A few of the files that are not code, to say what an entry holds instead.
+    others: list[str] = field(default_factory=list)
+    # A sentence for each thing that might have held code and was not read.
+    faults: list[str] = field(default_factory=list)
+    _items: int = 0
+    _zips: int = 0
+    _members: int = 0
+    _memory: int = 0
+
+    def refuse(self, path: Sequence[str], cause: object) -> None:
+        self.faults.append(f"{shown(path) or 'The entry'} was not read: {cause}.")
+
+    def add(self, items: Sequence[Item], age: int = 0) -> None:
+        """Go breadth first, so that a limit cuts off what lies deepest."""
+        queue: deque[tuple[tuple[str, ...], Item, int]] = deque(((), item, 0) for item in items)
+        while queue:
+            above, item, zips = queue.popleft()
+            # The folder that is the entry has no name, and is no part of any path.
+            path = (*above, undecorated(item)) if item.name else above
+            try:
+                children = self._visit(path, item, zips, age)
+            except Unreadable as error:
+                self.refuse(path, error)
+                continue
+            queue.extend((path, child, zips + is_zip(item)) for child in _worth_a_look(children))
+
+    def _visit(self, path: tuple[str, ...], item: Item, zips: int, age: int) -> list[Item]:
+        if isinstance(item, Refused):
+            raise Unreadable(item.cause)
+        if isinstance(item, Folder) or is_zip(item):
+            if len(path) > limits.FOLDER_DEPTH:
+                raise Unreadable(f"it lies more than {limits.FOLDER_DEPTH} folders deep")
+            if self._items > limits.MEMBERS:
+                raise Unreadable(f"the submission holds more than {limits.MEMBERS:,} files")
+            children = item.children() if isinstance(item, Folder) else self._unzip(item, zips)
+            self._items += len(children)
+            return children
+        name = path[-1]
+        if names.is_python(name) or names.is_notebook(name):
+            self.code.append(Found(path, item, age))
+        elif name == "timestamp.txt":
+            self.timestamps.append(Found(path, item, age))
+        elif name.lower().endswith(_OTHER_ARCHIVES):
+            raise Unreadable("zip is the only kind of archive that is opened")
+        elif len(self.others) <= 5:
+            self.others.append(shown(path))
+        return []
+
+    def _unzip(self, file: File, depth: int) -> list[Item]:
+        if depth >= limits.ZIP_DEPTH:
+            raise Unreadable(f"zips are nested more than {limits.ZIP_DEPTH} deep")
+        self._zips += 1
+        if self._zips > limits.ZIPS:
+            raise Unreadable(f"the submission holds more than {limits.ZIPS} zips")
+        memory = limits.INNER_ZIP_BYTES - self._memory
+        if file.size <= memory:
+            self._memory += file.size
+        archive = Archive(file, limits.MEMBERS - self._members, memory)
+        self._members += len(archive)
+        return archive.children()
+
+
+def _worth_a_look(items: list[Item]) -> list[Item]:
+    is_environment = any(item.name in _ENVIRONMENT_MARKS for item in items)
+    skipped = _LIBRARIES | _ENVIRONMENT_PARTS if is_environment else _LIBRARIES
+    return [item for item in items if not names.is_litter(item.name) and item.name.lower() not in skipped]
