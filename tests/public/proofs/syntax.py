@@ -1,0 +1,78 @@
+"""A proof after reading: expression trees, and chains of them."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """An expression.
+
+    kind                      holds
+    number, letter            `number`, or `letter`
+    gate, value               the index
+    sum, times                any number of operands
+    minus, inverse, abs       one operand
+    power                     the base and the exponent
+    prod                      the body and both limits; `letter` is the index
+    """
+
+    kind: str
+    children: tuple["Node", ...] = ()
+    letter: str = ""
+    number: Fraction = Fraction(0)
+
+    @cached_property
+    def free(self) -> tuple[str, ...]:
+        """The letters that no product inside this expression binds."""
+        if self.kind == "letter":
+            return (self.letter,)
+        groups = [set(child.free) for child in self.children]
+        if self.kind == "prod":
+            groups[0].discard(self.letter)
+        return tuple(sorted(set().union(*groups)))
+
+
+def literal(number: Fraction | int) -> Node:
+    return Node("number", number=Fraction(number))
+
+
+@dataclass(frozen=True)
+class Term:
+    """What stands between two relations."""
+
+    node: Node
+    text: str
+
+
+@dataclass(frozen=True)
+class Link:
+    left: Term
+    relation: str
+    right: Term
+
+    @property
+    def text(self) -> str:
+        return f"{self.left.text} {self.relation} {self.right.text}"
+
+
+@dataclass(frozen=True)
+class Chain:
+    """At least one link, each starting where the one before it ended."""
+
+    links: tuple[Link, ...]
+
+    @property
+    def free(self) -> list[str]:
+        return sorted({x for link in self.links for x in link.left.node.free + link.right.node.free})
+
+    @property
+    def directions(self) -> set[str]:
+        return {link.relation[0] for link in self.links} - {"="}
+
+    @property
+    def ends(self) -> Link:
+        """What the chain shows, if its links hold and point one way."""
+        relation = min(self.directions, default="") + "="
+        return Link(self.links[0].left, relation, self.links[-1].right)
