@@ -1,0 +1,20 @@
+"""From an output folder to feedback pages, the class report, grades.csv and gradebook imports.
+
+Only results/*.json, overrides.csv and policy.toml are read: never the lesson, and never a submission.
+The code listings and the similarity search use a result's `code` field, a copy of `Submission.modules`.
+"""
+
+from .build import check_inputs, write_reports
+from .policy import Policy, update_policy
+from .summary import Summary
+from .terminal import print_result, print_summary
+
+__all__ = [
+    "Policy",
+    "Summary",
+    "check_inputs",
+    "print_result",
+    "print_summary",
+    "update_policy",
+    "write_reports",
+]

@@ -1,0 +1,149 @@
+"""Delimited files as gradebooks and spreadsheets save them, and writing them back in the same form."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+
+from ..errors import InputError
+from .values import fold
+
+_HEADER_WITHIN = 20  # rows; people put titles above a table
+
+
+@dataclass
+class Row:
+    line: int
+    cells: list[str]
+
+
+@dataclass
+class Table:
+    path: Path
+    header: list[str]
+    rows: list[Row]
+    delimiter: str
+    newline: str
+    quote_all: bool
+    encoding: str
+    bom: bool
+
+    def column(self, *names: str) -> int | None:
+        """Find the column that has one of these headers."""
+        for name in names:
+            found = [index for index, header in enumerate(self.header) if label(header) == label(name)]
+            if len(found) > 1:
+                raise InputError(f"{self.path}: two columns are headed {name!r}. Remove one.")
+            if found:
+                return found[0]
+        return None
+
+    def to_bytes(self, rows: Iterable[Sequence[str]]) -> bytes:
+        text = io.StringIO()
+        quoting = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
+        for row in rows:
+            line = io.StringIO()
+            # The writer quotes only the line breaks that its own terminator holds.
+            csv.writer(line, delimiter=self.delimiter, quoting=quoting).writerow(row)
+            text.write(line.getvalue().removesuffix("\r\n") + self.newline)
+        # The utf_16 codec writes a byte-order mark by itself.
+        mark = "\ufeff" if self.bom and self.encoding == "utf_8" else ""
+        return (mark + text.getvalue()).encode(self.encoding)
+
+
+def label(header: str) -> str:
+    return re.sub(r"[ _-]", "", fold(header))
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula."""
+    harmless = re.fullmatch(r"-|[+-]?\d[\d.,]*%?", cell)
+    return f"'{cell}" if fold(cell).startswith(("=", "+", "-", "@")) and not harmless else cell
+
+
+def decode(path: Path) -> charset_normalizer.CharsetMatch:
+    text = charset_normalizer.from_bytes(
+        path.read_bytes(),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=10,
+        preemptive_behaviour=False,
+    ).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path} is not a text file. Save it as UTF-8; from a spreadsheet, as CSV UTF-8.")
+    return text
+
+
+def read_table(path: Path, is_header: Callable[[list[str], list[str]], bool], wanted: str) -> Table:
+    """Read the table under the first row that `is_header(row, next row)` accepts."""
+    decoded = decode(path)
+    text = str(decoded).lstrip("\ufeff")
+    starts = [start for delimiter in ",;\t|" if (start := _find_header(text, delimiter, is_header))]
+    if not starts:
+        raise InputError(f"{path}: found no header row with {wanted}")
+    _, position, delimiter = max(starts, key=lambda start: start[0])
+    header, *rows = _split(path, text, delimiter)[position:]
+    width = len(header.cells)
+    for row in rows:
+        if extra := [cell for cell in row.cells[width:] if cell.strip()]:
+            raise InputError(
+                f"{path}:{row.line}: {extra[0]!r} lies beyond the last column. "
+                f'Put double quotes around a value that holds "{delimiter}".'
+            )
+        row.cells = (row.cells + [""] * width)[:width]
+    # Joining two files repeats the header.
+    rows = [row for row in rows if row.cells != header.cells]
+    newline = re.search(r"\r\n|\n|\r", text)
+    quoted = delimiter.join(f'"{cell}"' for cell in header.cells) in text
+    return Table(
+        path,
+        header.cells,
+        rows,
+        delimiter,
+        newline[0] if newline else "\n",
+        quoted,
+        decoded.encoding,
+        decoded.bom,
+    )
+
+
+def _find_header(
+    text: str, delimiter: str, is_header: Callable[[list[str], list[str]], bool]
+) -> tuple[int, int, str] | None:
+    """Return the header's width and position when the text is split at this delimiter."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    try:
+        rows = list(islice(filter(_has_content, reader), _HEADER_WITHIN))
+    except csv.Error:
+        return None
+    for position, (row, below) in enumerate(zip(rows, [*rows[1:], []], strict=False)):
+        if is_header([cell.strip().strip('"') for cell in row], below):
+            return len(row), position, delimiter
+    return None
+
+
+def _split(path: Path, text: str, delimiter: str) -> list[Row]:
+    # Skipping spaces lets `a, "b, c"` be read, but would eat those that start Canvas's "    Points Possible".
+    spaced = f'{delimiter} "' in re.sub(rf'(?m)(?:^|(?<=[{delimiter}]))"[^"]*(?:""[^"]*)*"', "", text)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, strict=True, skipinitialspace=spaced
+    )
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            if _has_content(cells):
+                rows.append(Row(line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}:{line}: {error}. Close every double quote, and double any that is part of a value."
+        ) from None
+    return rows
+
+
+def _has_content(cells: list[str]) -> bool:
+    return any(cell.strip(" \t\xa0\x1a") for cell in cells)

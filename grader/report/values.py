@@ -1,0 +1,100 @@
+"""Numbers, times and spans as people type them. Whatever has two readings is refused with a ValueError."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+
+from dateutil import parser
+
+_UNITS = {"weeks": "w|weeks?", "days": "d|days?", "hours": "h|hrs?|hours?", "minutes": "mins?|minutes?"}
+_SPAN_PART = re.compile(rf"(\d[\d.,]*) ?({'|'.join(_UNITS.values())})(?![a-z])[, ]*")
+_TIME_FORM = "Write it as 2026-10-05 23:59"
+
+
+def tidy(text: str) -> str:
+    """Drop what a reader cannot see: odd spaces, doubled spaces and zero-width marks."""
+    visible = (char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
+    return " ".join("".join(visible).split())
+
+
+def fold(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def plain(number: float) -> str:
+    """Write points to the hundredth, without needless zeros."""
+    return f"{number + 0:.2f}".rstrip("0").rstrip(".")
+
+
+def count(number: float, noun: str) -> str:
+    return f"{plain(number)} {noun}{'' if number == 1 else 's'}"
+
+
+def parse_number(text: str) -> float:
+    text = tidy(text)
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"could be {text.replace(',', '.')} or {text.replace(',', '')}. Write one of those")
+    if not re.fullmatch(r"\d{1,9}([.,]\d*)?|[.,]\d+", text):
+        raise ValueError("is not a plain number of 0 or more. Write it as 3 or 2.5, with no sign or unit")
+    return float(text.replace(",", "."))
+
+
+def parse_span(text: str) -> timedelta | None:
+    """Read "2 days" or "1d 12h"; None if the text is not of that kind."""
+    text = fold(text).removeprefix("+")
+    if not text or _SPAN_PART.sub("", text):
+        return None
+    hours = 0.0
+    for number, word in _SPAN_PART.findall(text):
+        unit = next(unit for unit, words in _UNITS.items() if re.fullmatch(words, word))
+        hours += parse_number(number) * (timedelta(**{unit: 1}) / timedelta(hours=1))
+    if hours > 24 * 3660:
+        raise ValueError("is more than ten years. Write `waived` to lift the deadline")
+    return timedelta(hours=hours)
+
+
+def describe_span(span: timedelta) -> str:
+    hours, minutes = divmod(span.seconds // 60, 60)
+    parts = [(span.days, "day"), (hours, "hour"), (minutes, "minute")]
+    return " ".join(count(number, unit) for number, unit in parts if number) or "0 minutes"
+
+
+def parse_time(text: str) -> datetime:
+    """Read a date and time. A date alone means 23:59 on that day."""
+    text = tidy(text)
+    # dateutil reads UTC+2 as two hours west, and 23.59 as anything but a time of day.
+    if re.search(r"(?i)[a-z] ?[+-]\d\d?(:?\d\d)?$", text) and not re.search(
+        r"(?i)[ap]m ?[+-]|^\d+-[a-z]+-", text
+    ):
+        raise ValueError(f"names its zone in an unclear way. {_TIME_FORM}+02:00")
+    if re.search(r"\d{4},? \d\d?\.\d\d\b(?!\.\d{4})", text):
+        raise ValueError(f"has no colon in its time of day. {_TIME_FORM}")
+    year_first = re.match(r"\d{4}", text)
+    orders = [(False, True)] if year_first else [(False, False), (True, False), (False, True)]
+    try:
+        readings = {
+            parser.parse(text, default=default, dayfirst=day, yearfirst=year, tzinfos=_zone)
+            for day, year in orders
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        }
+    except (ValueError, ArithmeticError):
+        raise ValueError(f"is not a date, or has a zone's abbreviation. {_TIME_FORM}") from None
+    if len(readings) > 1:
+        raise ValueError(f"can be read as more than one date. {_TIME_FORM}")
+    time = readings.pop()
+    if not 1990 <= time.year <= 2200:
+        raise ValueError(f"is in the year {time.year}. {_TIME_FORM}")
+    has_clock = time.time() != datetime.min.time() or re.search(r"(?i)\d:\d|\d ?[ap]\.?m|\dT\d", text)
+    return time if has_clock else time.replace(hour=23, minute=59)
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    if offset is not None:
+        return timezone(timedelta(seconds=offset)) if offset else UTC
+    if name:  # CST and IST each stand for three zones.
+        raise ValueError(name)
+    return None
+
+
+def describe_time(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M %Z}".strip()
