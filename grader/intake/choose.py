@@ -40,9 +40,12 @@ def _rank(code: Code) -> list[Any]:
 def choose(codes: list[Code], wanted: Wanted, notes: list[str]) -> dict[str, Code]:
     """Return the lesson's modules, the notebook, other files with tasks (the best first), then helpers."""
     codes = _without_superseded(codes)
+    imported = source.import_words(text for code in codes for text in code.texts)
     rivals: dict[str, list[Code]] = {module: [] for module in [*wanted.modules.values(), NOTEBOOK]}
     for code in codes:
-        if code.module:
+        # A helper package may hold a file that only shares its name with one of the lesson's.
+        is_packaged = code.folder and code.folder[-1] in imported and code.folder[-1] not in names.PACKAGES
+        if code.module and (not is_packaged or code.tasks):
             rivals[code.module].append(code)
         elif names.is_notebook(code.name) and code.pieces:
             rivals[NOTEBOOK].append(code)
@@ -52,13 +55,13 @@ def choose(codes: list[Code], wanted: Wanted, notes: list[str]) -> dict[str, Cod
     holders = sorted((code for code in files if not code.module and code.tasks), key=_rank)
     work = [*chosen.values(), *holders]
     homes = {code.folder for code in work or files[:1]}
-    imported = (
-        source.import_words(text for code in [*work, *files] for text in code.texts) if files else set()
-    )
     others: dict[str, list[Code]] = defaultdict(list)
     for code in dict.fromkeys([*holders, *files]):
         name = _name_beside(code, homes, imported)
         if name and wanted.given.get(name) != code.texts[0].strip():
+            # part-1.py and part-2.py are no copies of each other if they hold different tasks.
+            while others[name] and code.started and code.started.isdisjoint(others[name][0].started):
+                name += "_"
             others[name].append(code)
     for name, group in others.items():
         # Of helpers with one name, the one beside the work is the one that it imports.
@@ -88,21 +91,25 @@ def _name_beside(code: Code, homes: set[tuple[str, ...]], imported: set[str]) ->
     stem = names.identifier(names.split_copy(code.name)[0])
     if stem == NOTEBOOK:
         stem += "file"
-    above = [home for home in homes if code.folder[: len(home)] == home]
-    if not code.module and code.tasks:
-        # Its own folder is a home, and it may be a package within another.
-        inside = code.folder[len(min(above, key=len)) :]
-        return ".".join([*map(names.identifier, inside), stem]) if inside and inside[0] in imported else stem
-    if not above:
-        return stem if stem in imported and not code.module else None
-    inside = code.folder[len(max(above, key=len)) :]
-    if not inside:
-        is_test = stem.startswith("test_") and stem not in imported
-        is_blank_package = stem == "__init__" and not code.texts[0].strip()
-        return None if code.module or is_test or is_blank_package or stem == "conftest" else stem
-    if inside[0] not in imported and (code.tasks or names.is_backup(inside)):
+    # The way down to the file from each folder of work above it, the longest first.
+    ways = sorted((code.folder[len(home) :] for home in homes if code.folder[: len(home)] == home), key=len)[
+        ::-1
+    ]
+    packages = [
+        way for way in ways if way and way[0] not in names.PACKAGES and all(map(str.isidentifier, way))
+    ]
+    if used := [way for way in packages if way[0] in imported]:
+        return ".".join([*used[0], stem])
+    if code.module or stem == "conftest":
         return None
-    return ".".join([*inside, stem]) if all(part.isidentifier() for part in inside) else None
+    if code.tasks:
+        return stem
+    if () in ways:
+        is_test = stem.startswith("test_") and stem not in imported
+        return None if is_test or (stem == "__init__" and not code.texts[0].strip()) else stem
+    if packages and not names.is_backup(packages[-1]):
+        return ".".join([*packages[-1], stem])
+    return stem if stem in imported else None
 
 
 def _pick(rivals: list[Code], notes: list[str]) -> Code:

@@ -1,7 +1,6 @@
 """Telling what a path holds: one submission, or a class in one of several layouts."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,12 +14,9 @@ from .entry import Entry
 from .handin import Attempt, HandIn
 from .limits import Unreadable
 from .lms import split_download
-from .tree import Archive, File, Folder, Item, Refused, is_zip, on_disk
+from .tree import Archive, File, Folder, Item, Refused, is_paperwork, is_zip, on_disk
 from .walk import Walk
 
-# What lies about in a class's folder and is nobody's work: rosters, scores, an LMS's index.
-_PAPERWORK = re.compile(r"readme\b.*|index\.html?|.*\.(?:csv|tsv|xlsx?|json|ya?ml|toml|md|log)", re.I | re.S)
-_PACKAGES = ("exercises", "solutions")
 _WRAPPERS = 4
 
 
@@ -30,12 +26,8 @@ def read_submission(path: Path, lesson: Lesson) -> Submission:
     hand_ins, _ = split_download([top])
     if not hand_ins and isinstance(top, Folder):
         # One student's files, copied out of a flat download.
-        hand_ins, rest = split_download(_listing(top))
-        if rest:
-            hand_ins = []
-    if len(hand_ins) > 1:
-        problem = f"This is a download with {len(hand_ins)} students. `grader grade` grades a class."
-        return Submission(student=names.safe_student(top.name), problem=problem)
+        found, rest = split_download(_listing(top))
+        hand_ins = found if len(found) == 1 and not rest else []
     return _entries(hand_ins or _plain([top]), Wanted(lesson))[0].read()
 
 
@@ -44,7 +36,7 @@ def read_class(path: Path, lesson: Lesson, *, ignore: Sequence[Path] = ()) -> li
     top, wanted = _top(path, ignore), Wanted(lesson)
     single = InputError(f"{path} is one submission, not a class. `grader check` grades a single submission.")
     if isinstance(top, File) and not is_zip(top):
-        if names.is_python(top.name) or names.is_notebook(top.name):
+        if names.is_code(top.name):
             raise single
         raise InputError(f"{path} is neither a folder nor a zip.")
     try:
@@ -90,14 +82,7 @@ def _is_container(item: Item) -> bool:
 
 
 def _without_paperwork(items: list[Item]) -> list[Item]:
-    return [
-        item
-        for item in items
-        if _is_container(item)
-        or names.is_notebook(item.name)
-        or names.is_python(item.name)
-        or not _PAPERWORK.fullmatch(item.name)
-    ]
+    return [item for item in items if not is_paperwork(item)]
 
 
 def _unwrap(name: str, items: list[Item], wanted: Wanted) -> list[Item]:
@@ -106,27 +91,31 @@ def _unwrap(name: str, items: list[Item], wanted: Wanted) -> list[Item]:
     A lone folder is a wrapper if there is a class below it, or if it repeats the name of the zip
     around it. Otherwise it is a class of one.
     """
-    level = items
+    level, strays = items, list[Item]()
     for _ in range(_WRAPPERS):
-        entries = _without_paperwork(level)
+        entries = [item for item in level if _is_container(item) or names.is_code(item.name)]
         if len(entries) != 1 or not _is_container(entries[0]) or split_download(level)[0]:
             break
+        # A stray file beside a wrapper might be a student's, so it is kept to be reported.
+        strays += [item for item in level if item is not entries[0]]
         repeats_name = level is items and name.lower() == f"{entries[0].name}.zip".lower()
         name, level = entries[0].name, _listing(entries[0])
         if split_download(level)[0]:
-            return level
+            return level + strays
         if repeats_name and level:
-            items = level
+            items = level + strays
         if _is_one_submission(level, wanted):
             break
         if _count_work(level, enough=2) == 2:
-            return level
+            return level + strays
     return items
 
 
 def _is_one_submission(items: list[Item], wanted: Wanted) -> bool:
     """Say whether the lesson's own files lie here, and outnumber what might be students."""
-    packages = [item for item in items if isinstance(item, Folder) and item.name in _PACKAGES]
+    packages = [item for item in items if isinstance(item, Folder) and item.name in names.PACKAGES]
+    if len(packages) > 1:
+        return False
     files = [*items, *(child for package in packages for child in _listing(package))]
     own = sum(wanted.module_of(item.name) is not None for item in files)
     others = [item for item in items if item not in packages and not wanted.module_of(item.name)]
@@ -150,9 +139,9 @@ def _count_work(items: list[Item], enough: int) -> int:
 
 
 def _plain(items: list[Item]) -> list[HandIn]:
-    clones = [item.name for item in items if _is_clone(item)]
+    clones = {item.name for item in items if _is_clone(item)}
     # Every part of <classroom>-<assignment>-<username> may hold hyphens, so only a shared start is cut.
-    prefix = "".join(os.path.commonprefix(clones).rpartition("-")[:2]) if len(clones) > 1 else ""
+    prefix = "".join(os.path.commonprefix(list(clones)).rpartition("-")[:2]) if len(clones) > 1 else ""
     hand_ins = []
     for item in items:
         origin = Origin(entry=item.name)

@@ -10,7 +10,7 @@ NOTEBOOK_BYTES = 32 * MB
 NOTEBOOK_BRACKETS = 1_000_000
 CELLS = 5000
 # All the code of one submission, and all the bytes that it is taken from.
-CODE_BYTES = 8 * MB
+CODE_BYTES = 4 * MB
 READ_BYTES = 128 * MB
 CODE_FILES = 500
 
@@ -23,7 +23,7 @@ MEMBERS = 200_000
 CLASS_MEMBERS = 5_000_000
 FOLDER_DEPTH = 40
 
-METADATA_BYTES = 512 * MB
+METADATA_BYTES = 256 * MB
 NOTES = 30
 
 

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 # Longer names are cut before any pattern sees them: a zip allows 65,535 bytes.
 LONGEST = 400
 
+# The folders in which a lesson's modules are handed out and kept.
+PACKAGES = ("exercises", "solutions")
+
 _PYTHON = re.compile(r"(.+?)(?:\.py)+(?:\.txt)?", re.I | re.S)
 _NOTEBOOK = re.compile(r"(.+?)(?:\.ipynb)+(?:\.txt|\.json)?", re.I | re.S)
 # What browsers, file managers and Canvas add to a name that is taken.
@@ -27,6 +30,10 @@ def is_python(name: str) -> bool:
 
 def is_notebook(name: str) -> bool:
     return len(name) <= LONGEST and bool(_NOTEBOOK.fullmatch(name))
+
+
+def is_code(name: str) -> bool:
+    return is_python(name) or is_notebook(name)
 
 
 def is_backup(path: Sequence[str]) -> bool:

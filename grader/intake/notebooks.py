@@ -1,4 +1,4 @@
-"""A notebook's code cells. nbformat is not used: it rejects or rewrites the mangled files that students send."""
+"""A notebook's code cells. nbformat would reject or rewrite the mangled files that students send."""
 
 import json
 import re

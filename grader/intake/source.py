@@ -20,7 +20,7 @@ _STRING_OR_COMMENT = "|".join(
 _TEXT = re.compile(_STRING_OR_COMMENT, re.S)
 _TOKEN = re.compile(_STRING_OR_COMMENT + r"|\\\n|[()\[\]{}\n]", re.S)
 _DEFINITION = re.compile(r"(?:async\s++)?(?:def|class)\s++(\w++)|(\w++)\s*+(?::[^=]*+)?=(?!=)")
-_IMPORT_LINE = re.compile(r"^[ \t]*+(?:from|import)\b.*", re.M)
+_IMPORT_LINE = re.compile(r"\n[ \t]*+(?:from|import)\b.*")
 # All that a stub holds, once its docstring is gone.
 _SCAFFOLD = re.compile(
     r"raise\s++NotImplementedError\b|def\s|@|super\(\)\.__init__\(\)$|(?:pass|\.\.\.|[rR]?)$"
@@ -87,5 +87,8 @@ def definitions(texts: Iterable[str]) -> dict[str, bool]:
 def import_words(texts: Iterable[str]) -> set[str]:
     """Every word on a line that imports something, at any depth."""
     return {
-        word for text in texts for line in _IMPORT_LINE.findall(text) for word in re.findall(r"\w+", line)
+        word
+        for text in texts
+        for line in _IMPORT_LINE.findall(f"\n{text}")
+        for word in re.findall(r"\w+", line)
     }

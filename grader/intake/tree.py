@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 import struct
 import threading
@@ -18,6 +19,7 @@ from typing import IO, cast
 
 from . import limits
 from .limits import Unreadable
+from .names import is_notebook
 
 LINK = "it is a link, and links are not followed"
 _ZIP_FAULTS = (
@@ -28,6 +30,9 @@ _ZIP_FAULTS = (
     RuntimeError,
     ValueError,
     OverflowError,
+)
+_PAPERWORK = re.compile(
+    r"readme(?:\.txt|\.rst)?|index\.html?|.*\.(?:csv|tsv|xlsx?|json|ya?ml|toml|md|log)", re.I | re.S
 )
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _INDEX_RECORD, _INDEX_BYTES_A_MEMBER = b"PK\x01\x02", 256
@@ -61,6 +66,13 @@ Item = Folder | File | Refused
 
 def is_zip(item: Item) -> bool:
     return isinstance(item, File) and item.name.lower().endswith(".zip")
+
+
+def is_paperwork(item: Item) -> bool:
+    """What lies about in a class's folder and is nobody's work: rosters, scores, an LMS's index."""
+    return (
+        not isinstance(item, Folder) and bool(_PAPERWORK.fullmatch(item.name)) and not is_notebook(item.name)
+    )
 
 
 def _shown(name: bytes) -> str:

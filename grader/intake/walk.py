@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from . import limits, names
 from .limits import Unreadable
-from .lms import undecorated
+from .lms import holds_several_students, undecorated
 from .tree import Archive, File, Folder, Item, Refused, is_zip
 
 _LIBRARIES = {"site-packages", "dist-packages", "node_modules"}
@@ -16,7 +16,7 @@ _ENVIRONMENT_PARTS = {
     *("bin", "conda-meta", "dlls", "etc", "include", "lib", "lib64", "library", "libs"),
     *("man", "pkgs", "scripts", "share", "tools"),
 }
-_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".gz", ".bz2", ".xz")
+_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,13 @@ class Walk:
         queue: deque[tuple[tuple[str, ...], Item, int]] = deque(((), item, 0) for item in items)
         while queue:
             above, item, zips = queue.popleft()
-            # The folder that is the entry has no name, and is no part of any path.
-            path = (*above, undecorated(item)) if item.name else above
+            # The folder or zip that is the entry is no part of any path.
+            is_entry = not item.name or (len(items) == 1 and item is items[0] and is_zip(item))
+            path = above if is_entry else (*above, undecorated(item))
             try:
                 children = self._visit(path, item, zips, age)
             except Unreadable as error:
-                self.refuse(path, error)
+                self.refuse(path or [item.name], error)
                 continue
             queue.extend((path, child, zips + is_zip(item)) for child in _worth_a_look(children))
 
@@ -76,9 +77,11 @@ class Walk:
                 raise Unreadable(f"the submission holds more than {limits.MEMBERS:,} files")
             children = item.children() if isinstance(item, Folder) else self._unzip(item, zips)
             self._items += len(children)
+            if len(path) <= 1 and holds_several_students(children):
+                raise Unreadable("it is the download of a whole class; give it to `grader grade` by itself")
             return children
         name = path[-1]
-        if names.is_python(name) or names.is_notebook(name):
+        if names.is_code(name):
             self.code.append(Found(path, item, age))
         elif name == "timestamp.txt":
             self.timestamps.append(Found(path, item, age))

@@ -18,6 +18,11 @@ _PERSON = re.compile(r"[^:\n]{1,40}: (.{0,200}) \((.{1,100})\)\s*$", re.M)
 _FILE = re.compile(r"^\tOriginal filename: (.+)\n\tFilename: (.+)$", re.M)
 
 
+def owner(name: str) -> str | None:
+    match = _NAME.fullmatch(name)
+    return match["owner"] if match else None
+
+
 def original_name(name: str) -> str | None:
     match = _NAME.fullmatch(name)
     return match["file"] if match else None
@@ -55,7 +60,7 @@ def split(items: list[Item]) -> tuple[list[HandIn], list[Item]]:
         for time in sorted(by_time, reverse=True):
             originals = {stored: original for original, stored in receipts.get((owner, time), [])}
             named = [
-                replace(item, name=originals.pop(item.name, None) or original_name(item.name) or item.name)
+                replace(item, name=originals.pop(item.name, "") or original_name(item.name) or item.name)
                 for item in by_time[time]
             ]
             hand_in.attempts.append(Attempt(list(named), _time(time)))

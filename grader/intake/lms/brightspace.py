@@ -15,13 +15,19 @@ _NAME = re.compile(
     re.S,
 )
 _TIME = re.compile(
-    r"(?:(?P<month>[a-z]{3})[a-z]*\.? (?P<day>\d\d?)|(?P<day_first>\d\d?) (?P<month_last>[a-z]{3})[a-z]*\.?),? "
+    r"(?:(?P<month>[a-z]{3})[a-z]*\.? (?P<day>\d\d?)"
+    r"|(?P<day_first>\d\d?) (?P<month_last>[a-z]{3})[a-z]*\.?),? "
     r"(?P<year>\d{4}),? (?P<hour>\d\d?)[:_]?(?P<minute>\d\d)\s?(?P<half>[ap]m)?",
     re.I,
 )
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Without a dash after it, a username must not be mistaken for the "de" or "van" of a name.
 _USERNAME = re.compile(r"(\S+) - (.+)|([a-z0-9._@-]{4,}|[a-z]*\d+) (\S+ .+)", re.S)
+
+
+def owner(name: str) -> str | None:
+    match = _NAME.fullmatch(name)
+    return match["person"] if match else None
 
 
 def original_name(name: str) -> str | None:
@@ -49,7 +55,7 @@ def split(items: list[Item]) -> tuple[list[HandIn], list[Item]]:
             hand_in.attempts.append(attempts[key])
             if not attempts[key].time:
                 hand_in.notes.append(
-                    f"The time {printable(match['time'])!r} was not understood, so that upload counts as the oldest."
+                    f"The time {printable(match['time'])!r} is not understood, and counts as the earliest."
                 )
         name = match["file"] or ("" if isinstance(item, Folder) else item.name)
         attempts[key].items.append(replace(item, name=name))

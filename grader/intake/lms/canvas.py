@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...submission import Origin
 from ..handin import Attempt, HandIn
-from ..tree import Folder, Item
+from ..tree import Folder, Item, is_paperwork
 
 _ANONYMOUS = re.compile(r"(LATE_)?anon_([A-Za-z0-9]+)_(?:([0-9]+)_(.+)|((?:text|link)\.html))", re.S)
 _NAMED = re.compile(r"([^\s.]*?)_(LATE_|late_)?((?:[0-9]+_)+)(.+)", re.S)
@@ -41,23 +41,29 @@ def _parse(name: str) -> _Name | None:
     return _Name(person, bool(match[2]), numbers[at - 1], numbers[at], original)
 
 
+def owner(name: str) -> str | None:
+    parsed = _parse(name)
+    return parsed.person or parsed.user if parsed else None
+
+
 def original_name(name: str) -> str | None:
     parsed = _parse(name)
     # A date, as in cells_2026_10_05.py, is no pair of ids.
-    return parsed.original if parsed and len(parsed.file_id) >= len(parsed.user) else None
+    return parsed.original if parsed and len(parsed.file_id) > 2 else None
 
 
 def split(items: list[Item]) -> tuple[list[HandIn], list[Item]]:
     parsed = [(item, _parse(item.name)) for item in items]
     files = [name for item, name in parsed if name and not isinstance(item, Folder)]
     file_ids = [name.file_id for name in files if name.file_id]
-    # Names such as ada_2026_1005_lab.zip fit the pattern, and reading them so would merge students.
-    are_ids = len(set(file_ids)) == len(file_ids) and (
-        len({name.user for name in files}) == len({(name.user, name.person) for name in files})
-    )
-    if not files or not are_ids:
-        return [], items
     users = {name.user for name in files}
+    # Names such as lab_2026_1005_ada.zip fit the pattern, and reading them so would merge students.
+    if (
+        2 * len(files) < sum(not is_paperwork(item) for item in items)
+        or (file_ids and 2 * len(set(file_ids)) <= len(file_ids))
+        or len(users) != len({(name.user, name.person) for name in files})
+    ):
+        return [], items
     students: dict[str, HandIn] = {}
     rest = []
     for item, name in parsed:

@@ -17,6 +17,12 @@ _NAME = re.compile(r"submission_([0-9]+)(?:\.zip|\.ipynb|\.py|\.pdf)?")
 _DEEPEST = 100
 
 
+def owner(name: str) -> str | None:
+    match = _NAME.fullmatch(name)
+    # A student's own submission_1 and submission_2 are not Gradescope's.
+    return match[1] if match and len(match[1]) > 4 else None
+
+
 def split(items: list[Item]) -> tuple[list[HandIn], list[Item]]:
     metadata = next((item for item in items if item.name == METADATA and isinstance(item, File)), None)
     if not metadata:

@@ -10,6 +10,11 @@ from ..tree import Folder, Item
 _NAME = re.compile(r"(?P<person>.*?)_(?P<id>[0-9]+)_assignsubmission_[a-z]+(?:_(?P<file>.*)|\.zip)?", re.S)
 
 
+def owner(name: str) -> str | None:
+    match = _NAME.fullmatch(name)
+    return match["id"] if match else None
+
+
 def original_name(name: str) -> str | None:
     match = _NAME.fullmatch(name)
     return match["file"] if match else None
