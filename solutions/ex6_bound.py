@@ -30,7 +30,45 @@ def bound(max_gate: float, steps: int) -> float:
 
 
 def proof() -> str:
-    """Return your derivation of g(50) <= 0.9^50."""
+    """Return, as a string, your own derivation of g(50) <= 0.9^50. It is checked link by link.
+
+    f(t) is a unit's forget gate, for t >= 1, and g(t) is its cell-path gradient, for t >= 0. Given:
+
+        the recurrence    g(0) = 1 and g(t) = f(t)*g(t-1)
+        the gate bound    0 <= f(t) <= 0.9, and so g(t) >= 0
+
+    Write one of these:
+
+    - One chain of = and <= from g(50) to 0.9^50, or of = and >= from the other end.
+    - An induction, in three lines that begin `claim:`, `base:` and `step:`. The claim is one inequality in t
+      that gives the goal. The base is a chain that shows the claim at its first index, 0 or 1, say. The step
+      is a chain that shows the claim at t+1 from the claim at t, or at t from t-1.
+
+    A link is one =, <= or >= with its two sides. Each link may use algebra and at most ONE of: the recurrence
+    (once, or unrolled into a product; g(0) = 1 is part of it), the gate bound (on any number of gates), the
+    claim (in the step only). That nothing is negative is free. A link that is true but needs two of these is
+    refused: put in the missing step. The inequalities of a chain all point one way, and none is strict.
+
+    Notation: + - * / and ^ or **, with brackets; ≤, ≥ and · work too, and so does 9/10. Numbers are exact, so
+    do not round. prod(EXPR, t, FROM, TO) multiplies EXPR over t = FROM, ..., TO, counting upwards, both ends
+    included. Any letter but f and g may be an index; indices and exponents are whole numbers. Divide by
+    numbers only, since a gate may be 0. Break lines before a relation, and put remarks after a #.
+    A proof in words is not wrong, but it waits for your instructor to read it.
+
+    Two examples, about something else. A colony has n(0) = 1 and n(t) = r(t)*n(t-1), with 2 <= r(t) <= 3.
+
+    A chain that proves n(9) - n(7) >= 3*n(7):
+
+        n(9) - n(7) = (prod(r(k), k, 8, 9) - 1) * n(7)   # the recurrence
+                   >= (2*2 - 1) * n(7)                   # the bound on r
+                    = 3*n(7)                             # algebra
+
+    An induction that proves n(20) >= 21:
+
+        claim: n(t) >= t + 1
+        base:  n(0) = 1
+        step:  n(t) = r(t)*n(t-1) >= n(t-1) + n(t-1) >= 2*t >= t + 1
+    """
     # BEGIN SOLUTION
     return """
     g(50) = prod(f(t), t, 1, 50)   # the recurrence, unrolled

@@ -33,6 +33,13 @@ class Facts:
             terms.append(term)
         return self.algebra.add(*terms)
 
+    def with_start(self, p: Polynomial) -> Polynomial:
+        """Return `p` with the number that value(0) is in its place."""
+        algebra, start = self.algebra, self.theorem.start
+        return algebra.add(
+            *({tuple(filter(None, m)): a * algebra.number_power(start, m.count(0))} for m, a in p.items())
+        )
+
     def by_recurrence(self, p: Polynomial) -> bool:
         return plainly_nonnegative(self.unrolled(p))
 

@@ -33,7 +33,8 @@ class Proof:
             parts = dict(parts)
             conclusion = parts.pop("conclusion")
             chain = parts.get("chain", replace(conclusion, statements=[]))
-            parts["chain"] = replace(chain, statements=sorted(chain.statements + conclusion.statements))
+            in_order = sorted(chain.statements + conclusion.statements, key=lambda statement: statement[0])
+            parts["chain"] = replace(chain, statements=in_order)
         self.parts, self.theorem = parts, theorem
         self.chains = {label: read_chain(part, theorem, budget) for label, part in parts.items()}
         self.judge = Judge(theorem, budget)
@@ -72,12 +73,13 @@ class Proof:
             checked += [t for t in indices if part.covers(t) and self.judge.is_defined(chain, t)]
         setting = replace(setting, indices=checked)
         self._check_direction(chain, setting, checked[0], [self.goal])
-        self.judge.check_links(chain, replace(setting, target=lambda t: self._goal_at(chain, t)))
+        if chain.free and at is not None:
+            setting = replace(setting, target=lambda t: self.judge.evaluator.slack(chain.ends, t))
+        else:
+            setting = replace(setting, target=lambda t: self.goal)
+        self.judge.check_links(chain, setting)
         if at is None:
             raise self._wrong_ends(chain, setting.name, quote(self.theorem.goal))
-
-    def _goal_at(self, chain: Chain, t: int) -> Polynomial:
-        return self.judge.evaluator.slack(chain.ends, t) if chain.free else self.goal
 
     def _check_direction(self, chain: Chain, setting: Setting, t: int, wanted: list[Polynomial]) -> None:
         name = setting.name.capitalize()
@@ -153,7 +155,9 @@ class Proof:
             self._check_chain("conclusion", setting, proved)
 
     def _gives_goal(self, claim: Link, t: int) -> bool:
-        return self.judge.facts.by_assuming(self.judge.content(claim, t))(self.goal)
+        facts = self.judge.facts
+        said = [facts.with_start(p) for p in self.judge.content(claim, t)]
+        return facts.by_assuming(said)(facts.with_start(self.goal))
 
     def _check_base(self, claim: Link) -> int:
         """Return the index at which the base shows the claim."""
@@ -202,7 +206,11 @@ class Proof:
             return [p for n in reversed(earlier) for p in judge.content(claim, n)]
 
         setting = Setting(
-            "the step", indices, earlier_cases, lambda t: judge.evaluator.slack(claim, t + reach)
+            "the step",
+            indices,
+            earlier_cases,
+            lambda t: judge.evaluator.slack(claim, t + reach),
+            is_step=True,
         )
         self._check_direction(step, setting, middle - reach, judge.content(claim, middle))
         judge.check_links(step, setting)

@@ -31,9 +31,7 @@ _CONDITION = (
 )
 _FOR = r"(?:for|at|when|with|where) (?:(?:all|every|each|any) )?(?:(?:integer|(?:natural|whole) number)s? )?"
 _SCOPE = rf"(?:(?:{_FOR})?{_CONDITION}|{_FOR}{_LETTER})"
-_LEADING_SCOPE = re.compile(
-    rf"(?:\(|(?=.{{1,60}}[:,])|(?={_FOR})){_SCOPE}(?:\) ?[:,]?| ?[:,]| (?![-+*/^<>=])) ?", re.I
-)
+_LEADING_SCOPE = re.compile(rf"\(?{_SCOPE}(?:\) ?[:,]?| ?[:,]| (?![-+*/^<>=])|$) ?", re.I)
 _TRAILING_SCOPE = re.compile(rf"(?:, ?| (?P<open>\()|(?:^| )(?={_FOR})){_SCOPE}(?(open)\))$", re.I)
 
 # Words only: a reason that holds a formula could be false, and so is left to a human.
@@ -63,7 +61,9 @@ def split_parts(lines: list[str]) -> dict[str, Part]:
     label, depth = "chain", 0
     pieces = ((n, piece.strip()) for n, line in enumerate(lines, 1) for piece in _BREAK.split(line))
     for number, text in pieces:
-        if found := _LABEL.match(text):
+        for _ in range(2):  # as in "Proof: claim: ..."
+            if not (found := _LABEL.match(text)):
+                break
             text, depth = text[found.end() :], 0
             label = found.lastgroup or label
             if label in ("claim", "base", "step") and parts[label].statements:
@@ -78,6 +78,8 @@ def split_parts(lines: list[str]) -> dict[str, Part]:
         if part.statements and (inside_brackets or _continues(part.statements[-1][1], text)):
             number, before = part.statements.pop()
             text = _joined(before, text)
+        elif part.statements and label == "claim":  # a claim is one statement, so its proof starts here
+            label, part = "chain", parts["chain"]
         part.statements.append((number, text))
     return {label: part for label, part in parts.items() if part.statements}
 

@@ -25,6 +25,7 @@ class Setting:
     indices: Sequence[int] = (0,)
     assumed: Callable[[int], list[Polynomial]] | None = None
     target: Callable[[int], Polynomial] | None = None
+    is_step: bool = False
 
 
 class Judge:
@@ -109,7 +110,7 @@ class Judge:
         if (target := setting.target) and all(
             self.facts.by_assuming([target(t)])(self.evaluator.slack(link, t)) for t in samples
         ):
-            if setting.name == "the step":
+            if setting.is_step:
                 return Refusal(
                     "circular-step",
                     f"{name} is circular: it uses the claim at the very index that the step has to reach.",

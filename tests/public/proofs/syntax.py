@@ -63,15 +63,15 @@ class Chain:
 
     links: tuple[Link, ...]
 
-    @property
+    @cached_property
     def free(self) -> list[str]:
         return sorted({x for link in self.links for x in link.left.node.free + link.right.node.free})
 
-    @property
+    @cached_property
     def directions(self) -> set[str]:
         return {link.relation[0] for link in self.links} - {"="}
 
-    @property
+    @cached_property
     def ends(self) -> Link:
         """What the chain shows, if its links hold and point one way."""
         relation = min(self.directions, default="") + "="

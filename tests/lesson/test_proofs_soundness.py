@@ -1,0 +1,197 @@
+"""Whatever the checker accepts is true in numbers, by an evaluator that shares no code with it."""
+
+import math
+import random
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import accumulate
+from operator import eq, ge, le, mul
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.public.proofs import FAULTS, Theorem, check_proof
+
+HIGH = Fraction(9, 10)
+COMPARE = {"=": eq, "<=": le, ">=": ge}
+RIGHT = [
+    "g(50) = prod(f(k), k, 1, 50) <= prod(0.9, k, 1, 50) = 0.9^50",
+    "0.9^50 = 0.9*0.9^49 >= 0.9*prod(f(k+1), k, 0, 48) = 0.9*g(49) >= f(50)*g(49) = g(50)",
+    "claim: g(t) <= 0.9^t\nbase: g(0) = 1 = 0.9^0\n"
+    "step: g(t+1) = f(t+1)*g(t) <= 0.9*g(t) <= 0.9*0.9^t = 0.9^(t+1)",
+    "claim: 0.9^t >= g(t)\nbase: 0.9 >= f(1) = g(1)\n"
+    "step: 0.9^t >= f(t)*0.9^(t-1) >= f(t)*g(t-1) = prod(f(k), k, 1, t) = g(t)",
+]
+SWAPS = [
+    ["=", "<=", ">="],
+    ["0", "1", "2", "48", "49", "50", "51", "0.9", "0.8", "1.0"],
+    ["f", "g"],
+    ["t", "(t+1)", "(t-1)", "(t+0)", "1"],
+    ["+", "-", "*"],
+]
+
+
+class World:
+    """Gates within the bounds, and Python itself to do the sums. It only ever sees text made here."""
+
+    def __init__(self, gates: list[Fraction]) -> None:
+        self.f = dict(enumerate(gates, 1))
+        self.g = dict(enumerate(accumulate(gates, mul, initial=Fraction(1))))
+
+    def value(self, term: str, t: int) -> Fraction:
+        code = re.sub(r"[0-9.]+", r"F('\g<0>')", term).replace("^", "**")
+        code = re.sub(r"prod\((.*?), k,", r"prod(lambda k: \1,", code)
+        return eval(
+            code,
+            {
+                "F": Fraction,
+                "t": Fraction(t),
+                "f": self.f.__getitem__,
+                "g": self.g.__getitem__,
+                "prod": lambda body, a, b: math.prod(body(Fraction(k)) for k in range(int(a), int(b) + 1)),
+            },
+        )
+
+    def holds(self, chain: str, t: int = 0) -> bool:
+        pieces = re.split(r" ([<>]?=) ", chain)
+        values = [self.value(term, t) for term in pieces[::2]]
+        return all(COMPARE[r](a, b) for r, a, b in zip(pieces[1::2], values, values[1:], strict=False))
+
+
+def worlds(low: Fraction, high: Fraction, size: int, count: int) -> list[World]:
+    rng = random.Random(0)
+    levels = [low + (high - low) * Fraction(n, 3) for n in range(4)]
+    draws = [rng.choices(levels[i % 2 :], k=size) for i in range(count)]
+    return [World(gates) for gates in ([high] * size, [low] * size, *draws)]
+
+
+WORLDS = worlds(Fraction(0), HIGH, size=120, count=4)
+
+
+def mutated(rng: random.Random) -> str:
+    tokens = re.findall(r"[<>]?=|[0-9.]+|[a-z]+|.|\n", rng.choice(RIGHT))
+    for _ in range(rng.choice([1, 1, 2])):
+        at, group = rng.choice([(i, group) for i, x in enumerate(tokens) for group in SWAPS if x in group])
+        tokens[at] = rng.choice([other for other in group if other != tokens[at]])
+    return "".join(tokens)
+
+
+def accepted_mutants(count: int) -> Iterator[str]:
+    rng = random.Random(1)
+    texts = dict.fromkeys(mutated(rng) for _ in range(count))
+    return (text for text in texts if check_proof(text).outcome == "accepted")
+
+
+@pytest.mark.parametrize("count", [300, pytest.param(4000, marks=pytest.mark.long)])
+def test_every_line_of_an_accepted_mutant_is_true(count: int) -> None:
+    accepted = list(accepted_mutants(count))
+    assert len(accepted) >= 15
+    for text in accepted:
+        for line in text.splitlines():
+            for t in (2, 3, 49):
+                assert all(world.holds(line.split(": ")[-1], t) for world in WORLDS), text
+
+
+def random_term(rng: random.Random) -> list[str]:
+    factors = ["f(1)", "f(2)", "f(3)", "g(0)", "g(1)", "g(2)", "g(3)", "0.9", "0.5", "2", "f(1)^2"]
+    factors += ["prod(f(k), k, 1, 2)", "(1 - f(2))", "(f(1) + g(1))", "(0.9 - f(3))", "(0 - 1)"]
+    return rng.choices(factors, k=rng.randint(1, 3))
+
+
+def random_link(rng: random.Random) -> str:
+    """Return a link whose sides are alike, as unrelated sides are hardly ever in order."""
+    near = {"f(1)": "g(1)", "f(2)": "0.9", "f(3)": "0.5", "g(0)": "1", "g(2)": "f(2)*g(1)", "0.9": "f(3)"}
+    left = [random_term(rng) for _ in range(rng.randint(1, 3))]
+    right = [[near.get(x, "1") if rng.random() < 0.3 else x for x in term] for term in left]
+    right += [random_term(rng)] * (rng.random() < 0.2)
+    sides = [" + ".join("*".join(term) for term in side) for side in (left, right)]
+    rng.shuffle(sides)
+    return f" {rng.choice(['<=', '>=', '='])} ".join(sides)
+
+
+@pytest.mark.parametrize("count", [300, pytest.param(5000, marks=pytest.mark.long)])
+@pytest.mark.parametrize(("low", "high"), [(Fraction(0), HIGH), (Fraction(1, 2), Fraction(2))])
+def test_a_random_link_is_true_if_accepted(low: Fraction, high: Fraction, count: int) -> None:
+    rng = random.Random(2)
+    small_worlds = worlds(low, high, size=3, count=12)
+    accepted = 0
+    for link in (random_link(rng) for _ in range(count)):
+        theorem = Theorem(link, 3, "g", "f", start=Fraction(1), low=low, high=high)
+        if check_proof(link, theorem).outcome == "accepted":
+            accepted += 1
+            assert all(world.holds(link) for world in small_worlds), link
+    assert accepted > count / 5
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(
+    scale=st.sampled_from(["1", "1", "0.5", "0.9", "2"]),
+    rate=st.sampled_from(["0.9", "0.8", "1"]),
+    gate=st.sampled_from(["0.9", "0.8", "1"]),
+    base=st.integers(0, 7),
+    goal=st.integers(1, 6),
+)
+def test_an_induction_is_accepted_exactly_when_it_is_right(
+    scale: str, rate: str, gate: str, base: int, goal: int
+) -> None:
+    text = (
+        f"claim: g(t) <= {scale}*{rate}^t\n"
+        f"base: g({base}) = prod(f(k), k, 1, {base}) <= {scale}*{rate}^{base}\n"
+        f"step: g(t+1) = f(t+1)*g(t) <= {gate}*g(t) <= {scale}*{rate}^(t+1)"
+    )
+    theorem = Theorem(f"g({goal}) <= {scale}*{rate}^{goal}", goal, "g", "f", Fraction(1), Fraction(0), HIGH)
+    starts = HIGH**base <= Fraction(scale) * Fraction(rate) ** base and base <= goal
+    goes_on = HIGH <= Fraction(gate) <= Fraction(rate)
+    assert (check_proof(text, theorem).outcome == "accepted") == (starts and goes_on)
+
+
+PIECES = [
+    *"fgtk()[]{}|_^*/+-=<>,.:;#$\\ \n·≤⁵ₜ…∏∀½٣",
+    "50",
+    "0.9",
+    "0",
+    "999",
+    "1e999",
+    "prod",
+    "frac",
+    "abs",
+]
+PIECES += [
+    "claim:",
+    "base:",
+    "step:",
+    "so ",
+    " for t >= 1",
+    " for t = 0",
+    "g(t)",
+    "f(t+1)",
+    "<=",
+    "...",
+    " by ",
+]
+
+
+def assert_well_formed(text: str) -> None:
+    verdict = check_proof(text)
+    assert (verdict.fault in FAULTS) == (verdict.outcome == "refused"), text
+    assert verdict.message.isprintable() and 0 < len(verdict.message) < 1000, text
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.text() | st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_noise_gets_a_verdict_and_is_never_accepted(text: str) -> None:
+    assert_well_formed(text)
+    assert check_proof(text).outcome != "accepted"
+
+
+@pytest.mark.parametrize("count", [600, pytest.param(10_000, marks=pytest.mark.long)])
+def test_a_damaged_proof_gets_a_verdict(count: int) -> None:
+    rng = random.Random(3)
+    for _ in range(count):
+        text = rng.choice(RIGHT)
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice(["", *PIECES]) + text[at + rng.randint(0, 3) :]
+        assert_well_formed(text)
