@@ -41,6 +41,9 @@ class Entry:
         if walk.timestamps and origin.system == "folder":
             _stamp(origin, walk.timestamps[0], notes)
 
+        empty = [code for code in chosen.values() if code.module and not code.texts[0].strip()]
+        notes += [f"{code.found.shown} is empty." for code in empty]
+
         problem = None
         if walk.faults and not any(code.started for code in chosen.values()):
             problem = " ".join(["No work could be read.", *_at_most(walk.faults, 3)])

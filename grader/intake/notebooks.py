@@ -16,7 +16,8 @@ def notebook_pieces(text: str | bytes) -> list[tuple[str, str]]:
     """
     pieces, size = [], 0
     for number, cell in enumerate(_cells(text), start=1):
-        if not isinstance(cell, dict) or cell.get("cell_type", "code") != "code":
+        # A cell whose type is lost or garbled may be code, and costs only itself if it is not.
+        if not isinstance(cell, dict) or cell.get("cell_type") in ("markdown", "raw", "heading"):
             continue
         source = _source(cell)
         if not source.strip() or _is_kit(cell, source):

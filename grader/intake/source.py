@@ -18,6 +18,7 @@ _STRING_OR_COMMENT = "|".join(
     ]
 )
 _TEXT = re.compile(_STRING_OR_COMMENT, re.S)
+_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _TOKEN = re.compile(_STRING_OR_COMMENT + r"|\\\n|[()\[\]{}\n]", re.S)
 _DEFINITION = re.compile(r"(?:async\s++)?(?:def|class)\s++(\w++)|(\w++)\s*+(?::[^=]*+)?=(?!=)")
 _IMPORT_LINE = re.compile(r"\n[ \t]*+(?:from|import)\b.*")
@@ -58,7 +59,7 @@ def statement_end(text: str, start: int) -> int:
 
 
 def _logical_lines(text: str) -> Iterator[str]:
-    code, start = _TEXT.sub("", text), 0
+    code, start = _BLANK_LINES.sub("\n", _TEXT.sub("", text)), 0
     while start < len(code):
         end = statement_end(code, start)
         if line := code[start:end].rstrip():

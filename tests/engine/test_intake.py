@@ -240,3 +240,7 @@ def test_intake_does_not_import_torch():
 def test_numbered_files_with_different_tasks_are_no_copies(read):
     modules = read({"part-1.py": CELLS, "part-2.py": MEMORY}).modules
     assert list(modules.values()) == [[("part-1.py", CELLS)], [("part-2.py", MEMORY)]]
+
+
+def test_an_empty_module_is_remarked_on(read):
+    assert read(WORK | {"cells.py": ""}).notes == ["cells.py is empty."]

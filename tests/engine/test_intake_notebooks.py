@@ -102,3 +102,9 @@ def test_a_byte_order_mark_is_accepted(text):
 def test_what_is_no_notebook_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         notebook_pieces(text)
+
+
+@pytest.mark.parametrize("kind", ["CODE", "code ", "", None, []])
+def test_a_cell_of_no_known_type_is_taken_for_code(kind):
+    cells = [{"cell_type": "raw", "source": "a = 1"}, {"cell_type": kind, "source": "b = 2"}]
+    assert notebook_pieces(json.dumps({"cells": cells})) == [("cell 2", "b = 2")]
