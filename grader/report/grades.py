@@ -101,7 +101,7 @@ def make_grade(result: Result, overrides: list[Override], policy: Policy) -> Gra
     maxima = {task.id: task.max_score for task in result.tasks}
     maxima |= {item.id: item.manual_points for item in result.explanations} | {WHOLE: grade.maximum}
     first: dict[tuple[str, str], Override] = {}
-    comments = defaultdict(list)
+    comments: dict[str, list[str]] = defaultdict(list)
     for row in overrides:
         try:
             target = _target(row, maxima)

@@ -41,7 +41,7 @@ def create_overrides(out: Path) -> None:
 def read_overrides(out: Path) -> list[Override]:
     """Read the rows and check their form. Whom and what they name is checked against the results."""
     path = out / FILE
-    if not path.exists() or not tidy(str(decode(path))):
+    if not path.exists() or not tidy(decode(path).text):
         return []
     table = read_table(
         path,

@@ -82,7 +82,7 @@ def _read_settings(out: Path, skip: set[str] | None = None) -> dict[str, Any]:
     path = out / FILE
     if not path.exists():
         return {}
-    text = "\n".join(str(decode(path)).splitlines())
+    text = "\n".join(decode(path).text.splitlines())
     try:
         table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -115,6 +115,8 @@ def _parse(key: str, value: object, place: str) -> object:
             raise ValueError(
                 f'could be a fraction or a percentage. Write {plain(number * 100)} or "{number}%"'
             )
+        if key == "cutoff_days" and not number.is_integer():
+            raise ValueError("is not a whole number. Days late are counted whole")
         return number
     except ValueError as error:
         raise InputError(f"{place} {text!r} {error}.") from None

@@ -79,7 +79,7 @@ class Similarity:
 
 def definitions(code: list[tuple[str, str]]) -> dict[str, tuple[Definition, str]]:
     """The last top-level definition of each name, with the source of the piece that holds it."""
-    found = {}
+    found: dict[str, tuple[Definition, str]] = {}
     for _, source in code:
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -1,9 +1,9 @@
 """What is kept of a class while its results stream past: a few numbers and names for each student."""
 
-import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean, median
 
 from ..kit.text import shorten
 from .grades import Grade
@@ -164,8 +164,14 @@ class Summary:
 
     def statistics(self) -> dict[str, float]:
         scores = self.scores()
-        measures = {"median": statistics.median, "mean": statistics.fmean, "lowest": min, "highest": max}
-        return {name: measure(scores) for name, measure in measures.items()} if scores else {}
+        if not scores:
+            return {}
+        return {
+            "median": median(scores),
+            "mean": fmean(scores),
+            "lowest": min(scores),
+            "highest": max(scores),
+        }
 
     def distribution(self) -> list[tuple[str, int]]:
         """Ten bands, each labelled with the lowest score in it."""

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from ..errors import InputError
 from .values import fold
@@ -45,14 +46,13 @@ class Table:
 
     def to_bytes(self, rows: Iterable[Sequence[str]]) -> bytes:
         text = io.StringIO()
-        quoting = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
+        quoting: Literal[0, 1] = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
         for row in rows:
             line = io.StringIO()
             # The writer quotes only the line breaks that its own terminator holds.
             csv.writer(line, delimiter=self.delimiter, quoting=quoting).writerow(row)
             text.write(line.getvalue().removesuffix("\r\n") + self.newline)
-        # The utf_16 codec writes a byte-order mark by itself.
-        mark = "\ufeff" if self.bom and self.encoding == "utf_8" else ""
+        mark = "\ufeff" if self.bom else ""
         return (mark + text.getvalue()).encode(self.encoding)
 
 
@@ -66,22 +66,24 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if fold(cell).startswith(("=", "+", "-", "@")) and not harmless else cell
 
 
-def decode(path: Path) -> charset_normalizer.CharsetMatch:
-    text = charset_normalizer.from_bytes(
-        path.read_bytes(),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=10,
-        preemptive_behaviour=False,
-    ).best()
-    if text is None or "\0" in str(text):
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    bom: bool
+
+
+def decode(path: Path) -> Decoded:
+    found = UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "cp1252"])
+    text = found.unicode_markup or ""
+    if "\0" in text or (text and found.contains_replacement_characters):
         raise InputError(f"{path} is not a text file. Save it as UTF-8; from a spreadsheet, as CSV UTF-8.")
-    return text
+    return Decoded(text, found.original_encoding or "utf-8", bool(found.detector.sniffed_encoding))
 
 
 def read_table(path: Path, is_header: Callable[[list[str], list[str]], bool], wanted: str) -> Table:
     """Read the table under the first row that `is_header(row, next row)` accepts."""
     decoded = decode(path)
-    text = str(decoded).lstrip("\ufeff")
+    text = decoded.text.lstrip("\ufeff")
     starts = [start for delimiter in ",;\t|" if (start := _find_header(text, delimiter, is_header))]
     if not starts:
         raise InputError(f"{path}: found no header row with {wanted}")

@@ -1,8 +1,8 @@
 """One result, or a class, on the terminal. Text is never read as markup or as escape codes."""
 
-from textwrap import indent
+from itertools import groupby, zip_longest
+from textwrap import dedent, indent
 
-from rich.columns import Columns
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -68,14 +68,28 @@ def print_result(result: Result) -> None:
 
 
 def _print_tasks(screen: _Screen, tasks: list[TaskResult]) -> None:
-    points = [f"{plain(task.score)}/{plain(task.max_score)}" for task in tasks]
-    width = max(map(len, points), default=0)
-    cells = [screen.text(f"{_MARKS[task.status]:>4}", _STYLES[task.status]).copy() for task in tasks]
-    lines = [
-        Text.assemble(mark, screen.text(f" {score:>{width}} {task.id}"))
-        for mark, score, task in zip(cells, points, tasks, strict=True)
-    ]
-    screen.console.print(Columns(lines, column_first=True, padding=(0, 1)))
+    """A block for each module, in two columns where they fit."""
+    points = {task.id: f"{plain(task.score)}/{plain(task.max_score)}" for task in tasks}
+    width = max(map(len, points.values()), default=0)
+    lines: list[Text] = []
+    starts = []
+    for module, group in groupby(tasks, lambda task: task.id.rpartition(".")[0]):
+        starts.append(len(lines))
+        lines.append(screen.text(module, "bold"))
+        for task in group:
+            mark = screen.text(f"{_MARKS[task.status]:>4}", _STYLES[task.status])
+            name = screen.text(task.id.rpartition(".")[2])
+            lines.append(Text.assemble(" ", mark, f" {points[task.id]:>{width}} ", name))
+    fold = min(starts, key=lambda start: abs(2 * start - len(lines)), default=0)
+    left = max((line.cell_len for line in lines[:fold]), default=0) + 2
+    if (
+        len(lines) > 12
+        and fold
+        and left + max(line.cell_len for line in lines[fold:]) <= screen.console.width
+    ):
+        rows = zip_longest(lines[:fold], lines[fold:], fillvalue=Text())
+        lines = [Text.assemble(one, " " * (left - one.cell_len) if two else "", two) for one, two in rows]
+    screen.console.print(Text("\n").join(lines), soft_wrap=True)
 
 
 def _print_failure(screen: _Screen, task: TaskResult, named_checks: bool) -> None:
@@ -89,7 +103,7 @@ def _print_failure(screen: _Screen, task: TaskResult, named_checks: bool) -> Non
         if first.startswith(heading):
             heading, body = first, rest
         else:
-            body = indent(body, "  ")
+            body = indent(dedent(body), "  ")
         screen.say(heading, _STYLES[task.status])
         screen.say(body)
 
