@@ -14,10 +14,11 @@ _GAPS = ("restates-claim", "circular-step", "missing-step")
 
 def check_proof(text: str, theorem: Theorem = CELL_PATH) -> Verdict:
     """Judge `text` as a proof of `theorem`. Never raises, and always answers the same."""
-    if len(text) > MAX_CHARACTERS:
+    lines = plain_lines(text[:MAX_CHARACTERS])
+    # A symbol may have become several characters.
+    if max(len(text), sum(map(len, lines))) > MAX_CHARACTERS:
         refusal = too_large(f"the proof is longer than {MAX_CHARACTERS:,} characters")
         return Verdict("refused", refusal.fault, refusal.message)
-    lines = plain_lines(text)
     try:
         parts = split_parts(lines)
         if not parts:

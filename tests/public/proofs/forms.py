@@ -62,6 +62,11 @@ class Proof:
         claim = self._claim()
         if not any(self.judge.shows(claim, t, [self.goal]) for t in self.all_indices):
             raise self._weak_claim(claim)
+        # Nothing rests on it, but a proof that opens with a falsehood is not right.
+        indices = [t for t in range(1, self.theorem.horizon + 1) if self.parts["claim"].covers(t)]
+        setting = Setting("the claim", indices if self.chains["claim"].free else [0])
+        if numbers := self.judge.first_false_link(self.chains["claim"], setting):
+            raise Refusal("false-link", f"The claim does not hold.{numbers}")
 
     def _check_chain(self, label: str, setting: Setting, indices: Iterable[int]) -> None:
         """Check a chain that shows the goal: outright, or at one value of its letter."""

@@ -115,7 +115,7 @@ class Judge:
                     "circular-step",
                     f"{name} is circular: it uses the claim at the very index that the step has to reach.",
                 )
-            return Refusal("restates-claim", f"{name} only restates what is to be proved. Derive it.")
+            return Refusal("restates-claim", f"{name} only restates, or leans on, what is to be proved.")
         facts = "the recurrence, the bound on the gates" + (", the claim" if setting.assumed else "")
         message = (
             f"{name} may be true, but a step is missing: a link uses algebra and at most one of: {facts}."

@@ -6,7 +6,7 @@ _NOTATION = {"prod", "product", "abs", "frac", "claim", "base", "step", "case", 
 _JOINING = {"and", "as", "assume", "because", "if", "let", "since", "suppose", "then", "where", "with"}
 # A word before a bracket or a colon is a misspelt function or label. Scripts without spaces count by pairs.
 _WORD = re.compile(r"[\u2e80-\u9fff]{2}|(?<![^\W\d_])[^\W\d_]{2,30}(?![^\W\d_]|[(:])")
-_OTHER_NOTATION = re.compile(r"\\[a-zA-Z]{2}|\.\.\.|[∂⇒⟹⇔]|=>|\bd ?c_?[0-9T{(]")
+_OTHER_NOTATION = re.compile(r"\\[a-zA-Z]{2}|\.\.\.|[≈∂⇒⟹⇔]|=>|\bd ?c_?[0-9T{(]")
 _WORDS_IN_A_SENTENCE = 5
 
 
