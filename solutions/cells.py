@@ -104,3 +104,9 @@ def cell_gradient(cell: nn.LSTMCell, xs: Tensor) -> float:
     (gradient,) = torch.autograd.grad(c.sum(), c_0)
     return gradient.abs().mean().item()
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.forget_bias_experiment, globals())

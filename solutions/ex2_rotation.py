@@ -90,3 +90,9 @@ def rotation_findings() -> dict[str, str | list[str]]:
         "radius_one": ["no_exponential_growth", "some_may_fade"],
     }
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.rotation_experiment, globals())

@@ -118,3 +118,9 @@ def memory_findings() -> dict[str, str | list[str]]:
         "evidence": ["start_matters", "b_is_able"],
     }
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.memory_experiment, globals())

@@ -109,3 +109,9 @@ def clipping_findings() -> dict[str, str | list[str]]:
         "faded": "same_share",
     }
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.clipping_experiment, globals())

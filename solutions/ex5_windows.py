@@ -81,3 +81,9 @@ def window_findings() -> dict[str, str | list[str]]:
         "long_window": ["fresh_noise", "little_news"],
     }
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.window_experiment, globals())

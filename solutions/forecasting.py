@@ -102,3 +102,9 @@ def train_forecaster(
             loss.backward()
             optimiser.step()
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.forecast_experiment, globals())

@@ -64,3 +64,9 @@ def gradient_after(W: Tensor, steps: int) -> float:
         g = W.T @ g
     return torch.linalg.norm(g).item()
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.spectral_experiment, globals())
