@@ -93,9 +93,9 @@ def memory_findings() -> dict[str, str | list[str]]:
 
     forget_bias: What does a forget bias of 3 change, compared with the default? Choose one.
         wipes_noise: The cell forgets more at each step, so the noise is wiped out before it can pile up.
-        slower_fade: The gradient fades more slowly at first, so training can feel the first step.
+        reaches_back: From the start, far more of the gradient survives the way back to the first step.
         adds_capacity: The model becomes able to hold a value for 200 steps, which no default LSTM can.
-        stops_fade: The gate is held at 1 throughout training, so the gradient does not fade at all.
+        pins_gate: The gate is held at exactly 1 all through training, so the cell never loses anything.
         damps_growth: The gradient, which would otherwise explode over 200 steps, is kept small.
 
     evidence: Suppose that model A learns on three seeds of five, and model B on two. The data is the
@@ -113,8 +113,8 @@ def memory_findings() -> dict[str, str | list[str]]:
     return {
         "default_lstm": "chance",
         "open_lstm": "more",
-        # A gate of sigmoid(3) = 0.95 leaves 6e-5 of the gradient after 200 steps; 0.5 leaves 6e-61.
-        "forget_bias": "slower_fade",
+        # Along 200 steps of the cell path, a gate of sigmoid(3) = 0.95 leaves 6e-5, and 0.5 leaves 6e-61.
+        "forget_bias": "reaches_back",
         "evidence": ["start_matters", "b_is_able"],
     }
     # END SOLUTION

@@ -13,7 +13,7 @@ KEY: dict[str, dict[str, list[set[str]]]] = {
     "memory_findings": {
         "default_lstm": [{"chance"}],
         "open_lstm": [{"more"}, {"as_many"}],
-        "forget_bias": [{"slower_fade"}],
+        "forget_bias": [{"reaches_back"}],
         "evidence": [{"start_matters", "b_is_able"}],
     },
     "clipping_findings": {
