@@ -32,7 +32,8 @@ def write_reports(out: Path) -> Summary:
         for grade in folder.grades():
             student = grade.result.student
             code = folder.code(student)
-            write_if_changed(out / "feedback" / f"{student}.html", feedback_page(grade, code))
+            page = out / "feedback" / f"{folder.files[student].stem}.html"
+            write_if_changed(page, feedback_page(grade, code))
             summary.add(grade)
             report.add(grade)
             similarity.add(

@@ -1,5 +1,6 @@
 """An output folder, read one student at a time."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -8,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from ..errors import InputError
-from ..results import read_result, result_path
+from ..results import read_result
 from .grades import Grade, make_grade
 from .overrides import Override, read_overrides
 from .policy import read_policy
@@ -25,7 +26,8 @@ class Folder:
     def __init__(self, out: Path) -> None:
         self.out = out
         self.policy = read_policy(out)
-        self.students = list_students(out)
+        self.files = result_files(out)
+        self.students = list(self.files)
         # Rows of overrides.csv that name nobody.
         self.complaints: list[str] = []
         self._overrides: dict[str, list[Override]] = defaultdict(list)
@@ -47,14 +49,14 @@ class Folder:
 
     def grades(self) -> Iterator[Grade]:
         for student in self.students:
-            result = read_result(result_path(self.out, student))
+            result = read_result(self.files[student])
             # The file's name is what pages and overrides go by, even if it was copied or renamed.
             result.student = student
             yield make_grade(result, self._overrides.get(student, []), self.policy)
 
     def code(self, student: str) -> list[tuple[str, str]]:
         """The student's files or cells, each with its label."""
-        path = result_path(self.out, student)
+        path = self.files[student]
         try:
             modules = msgspec.json.decode(path.read_bytes(), type=_Code).code
         except msgspec.DecodeError as error:
@@ -62,18 +64,21 @@ class Folder:
         return [piece for pieces in modules.values() for piece in pieces]
 
 
-def list_students(out: Path) -> list[str]:
+def result_files(out: Path) -> dict[str, Path]:
+    """Each student's result file, in alphabetical order."""
     # macOS leaves a ._ twin beside each file that it copies to another kind of disk.
-    names = (path.stem for path in (out / "results").glob("*.json") if not path.name.startswith("._"))
-    return sorted(names, key=lambda name: (fold(name), name))
+    paths = (path for path in (out / "results").glob("*.json") if not path.name.startswith("._"))
+    # The names are UTF-8 whatever the locale says.
+    files = {os.fsencode(path.stem).decode(errors="replace"): path for path in paths}
+    return {name: files[name] for name in sorted(files, key=lambda name: (fold(name), name))}
 
 
 def require_results(out: Path, lesson: str | None) -> None:
     """Refuse a folder that was never graded into, or whose results are not for the lesson of this name."""
-    students = list_students(out)
-    if not students:
+    files = result_files(out)
+    if not files:
         raise InputError(f"{out} holds no results. Name the folder that `grader grade --out` wrote.")
-    for student in students if lesson else ():
-        found = read_result(result_path(out, student)).lesson
+    for student, path in files.items() if lesson else ():
+        found = read_result(path).lesson
         if found and found != lesson:
             raise InputError(f"The result of {student} in {out} is for the lesson {found!r}, not {lesson!r}.")

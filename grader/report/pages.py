@@ -132,6 +132,6 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "of": count,
         "anchor": _anchor,
-        "page": lambda student: f"feedback/{quote(student, safe='', errors='surrogateescape')}.html",
+        "page": lambda student: f"feedback/{quote(student, safe='')}.html",
     }
     return environment

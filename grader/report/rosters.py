@@ -55,6 +55,9 @@ class Roster:
             place = f"{self.table.path}:{column.line}" if column.line else self.table.path
             raise InputError(f"{place}: the maximum {column.maximum!r} of {column.title} {error}.") from None
 
+    def has_grades(self, column: Column) -> bool:
+        return any(re.search(r"\d", person.row.cells[column.index]) for person in self.people)
+
     @property
     def decimal_mark(self) -> str:
         cells = [row.cells[column.index] for column in self.columns for row in self.table.rows]
@@ -223,15 +226,18 @@ def choose_column(roster: Roster, wanted: str | None, lesson: str, title: str) -
         ]
     else:
         tests = [
-            lambda column: len(columns) == 1,
             lambda column: _words(column.title) in (_words(title), _words(lesson)),
             lambda column: any(name and _words(name) in _words(column.title) for name in (title, lesson)),
+            # An only column that has grades under another title may be last week's assignment.
+            lambda column: len(columns) == 1 and (roster.system == "moodle" or not roster.has_grades(column)),
         ]
     found = next((found for test in tests if (found := list(filter(test, columns)))), [])
     if len(found) != 1:
         names = ", ".join(repr(tidy(roster.table.header[column.index])) for column in found or columns)
         cause = (
-            f"no column is called {wanted!r}" if wanted and not found else "several columns could be meant"
+            f"no column is called {wanted!r}"
+            if wanted and not found
+            else "it is unclear which column to fill"
         )
         raise InputError(f"{path}: {cause}. Choose with --column from: {names}")
     return found[0]

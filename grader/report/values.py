@@ -34,7 +34,7 @@ def parse_number(text: str) -> float:
     text = tidy(text)
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise ValueError(f"could be {text.replace(',', '.')} or {text.replace(',', '')}. Write one of those")
-    if not re.fullmatch(r"\d{1,9}([.,]\d*)?|[.,]\d+", text):
+    if not re.fullmatch(r"(\d{1,9}([.,]\d*)?|[.,]\d+)(E[+-]0\d)?", text):
         raise ValueError("is not a plain number of 0 or more. Write it as 3 or 2.5, with no sign or unit")
     return float(text.replace(",", "."))
 
@@ -71,6 +71,8 @@ def parse_time(text: str) -> datetime:
         raise ValueError(f"has no colon in its time of day. {_TIME_FORM}")
     year_first = re.match(r"\d{4}", text)
     orders = [(False, True)] if year_first else [(False, False), (True, False), (False, True)]
+    if re.match(r"\d\d?-[A-Za-z]{3}-\d\d\b", text):  # 5-Oct-26, as spreadsheets write it
+        orders = [(True, False)]
     try:
         readings = {
             parser.parse(text, default=default, dayfirst=day, yearfirst=year, tzinfos=_zone)
@@ -80,7 +82,7 @@ def parse_time(text: str) -> datetime:
     except (ValueError, ArithmeticError):
         raise ValueError(f"is not a date, or has a zone's abbreviation. {_TIME_FORM}") from None
     if len(readings) > 1:
-        raise ValueError(f"can be read as more than one date. {_TIME_FORM}")
+        raise ValueError(f"can be read as more than one date. {_TIME_FORM} (in a spreadsheet, as text)")
     time = readings.pop()
     if not 1990 <= time.year <= 2200:
         raise ValueError(f"is in the year {time.year}. {_TIME_FORM}")

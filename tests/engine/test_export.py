@@ -203,6 +203,14 @@ def test_an_unclear_column_must_be_chosen(tmp_path):
         run(tmp_path, "canvas", roster, wanted="exam")
 
 
+def test_an_only_column_that_holds_other_grades_is_not_overwritten_unasked(tmp_path):
+    add(tmp_path, "aquill")
+    roster = "Student,ID,SIS Login ID,Essay (7700)\nAda,1,aquill,9.00\n"
+    with pytest.raises(InputError, match="unclear which column"):
+        run(tmp_path, "canvas", roster)
+    assert run(tmp_path, "canvas", roster, wanted="essay").content.endswith(b",90.00\n")
+
+
 def test_a_name_that_looks_like_a_formula_stays_text(tmp_path):
     add(tmp_path, "aquill")
     made = run(tmp_path, "moodle", MOODLE.replace("Bö Fern", "=SUM(A1:A9)"))

@@ -64,6 +64,7 @@ def test_an_unclear_time_is_refused(text):
 
 def test_a_date_alone_means_the_end_of_that_day():
     assert parse_time("2026-10-05") == datetime(2026, 10, 5, 23, 59)
+    assert parse_time("5-Oct-26") == datetime(2026, 10, 5, 23, 59)
     assert parse_time("2026-10-05 00:00") == datetime(2026, 10, 5)
     assert parse_time("2026-10-05T12:00+02:00") == datetime(2026, 10, 5, 10, tzinfo=UTC)
 
