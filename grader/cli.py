@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from .commands import check, export, measure, release, report, stubs, verify
 from .errors import InputError, KitError
 from .kit.text import printable
 
@@ -13,11 +14,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-@app.callback()
-def _group() -> None:
-    pass
+for command in (
+    release.release,
+    check.check,
+    report.report,
+    export.export,
+    verify.verify,
+    measure.measure,
+    stubs.stubs,
+):
+    app.command()(command)
 
 
 def main() -> None:

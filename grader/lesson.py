@@ -64,8 +64,10 @@ class Limits(_Table, kw_only=True):
     statement_seconds: Positive = 1
     import_seconds: Positive = 10
     load_seconds: Positive = 30
+    submission_seconds: Positive = 240
     full_cpu_seconds: Positive = 7200
     memory_mb: Count = 1024
+    full_memory_mb: Count = 4096
     output_mb: Count = 16
     reply_mb: Count = 16
     disk_mb: Count = 32
@@ -120,7 +122,9 @@ class Lesson(Manifest, kw_only=True):
 
     def digest(self) -> str:
         """Identify the lesson and the engine, wherever they are installed."""
-        engine = [path for path in sorted(PACKAGE_DIR.rglob("*.py")) if PACKAGE_DIR / "rnn" not in path.parents]
+        engine = [
+            path for path in sorted(PACKAGE_DIR.rglob("*.py")) if PACKAGE_DIR / "rnn" not in path.parents
+        ]
         digest = hashlib.sha256()
         for path in [*self.files("lesson.toml", "solutions", "tests/public", "tests/hidden"), *engine]:
             digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
@@ -181,7 +185,9 @@ def _check_references(lesson: Lesson) -> None:
     for name in lesson.given:
         if ".." in Path(name).parts or Path(name).is_absolute() or not lesson.files(f"solutions/{name}"):
             refuse(f"There is no {name} in solutions/", "given")
-        if any(path.stem in lesson.modules and path.parent.name == "solutions" for path in lesson.given_files()):
+        if any(
+            path.stem in lesson.modules and path.parent.name == "solutions" for path in lesson.given_files()
+        ):
             refuse("A module with tasks cannot be given: students would get its solutions", "given")
 
 

@@ -62,6 +62,8 @@ class Result(msgspec.Struct, kw_only=True):
     # Top-level statements that were skipped, and syntax errors.
     load_notes: list[str] = []
     confinement: str = ""
+    # The submission's modules, for the feedback page and the search for similar work.
+    code: dict[str, list[tuple[str, str]]] = {}
     # A rerun grades a submission again only when one of these has changed.
     submission_digest: str = ""
     suite_digest: str = ""

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-NOTEBOOK = "__notebook__"
+from .kit.outline import NOTEBOOK as NOTEBOOK
 
 
 class Origin(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -41,4 +41,4 @@ class Submission(msgspec.Struct, kw_only=True):
 
     def digest(self) -> str:
         """Identify everything that can change the score."""
-        return hashlib.sha256(msgspec.json.encode([self.modules, self.problem], order="sorted")).hexdigest()
+        return hashlib.sha256(msgspec.json.encode([self.modules, self.problem])).hexdigest()

@@ -11,8 +11,8 @@ KEY: dict[str, dict[str, list[set[str]]]] = {
         "radius_one": [{"no_exponential_growth", "some_may_fade"}],
     },
     "memory_findings": {
-        "default_lstm": [{"chance"}],
-        "open_lstm": [{"more"}, {"as_many"}],
+        "learned": [{"some"}, {"none"}],
+        "failures": [{"guessing"}],
         "forget_bias": [{"reaches_back"}],
         "evidence": [{"start_matters", "b_is_able"}],
     },
@@ -22,8 +22,8 @@ KEY: dict[str, dict[str, list[set[str]]]] = {
         "faded": [{"same_share"}],
     },
     "window_findings": {
-        "best": [{"window_100"}, {"window_30"}],
-        "gain": [{"smaller"}],
+        "best": [{"window_30"}, {"window_100"}],
+        "gain": [{"comparable"}],
         "short_window": [{"rough_estimate"}],
         "long_window": [{"fresh_noise", "little_news"}],
     },

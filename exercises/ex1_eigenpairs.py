@@ -1,0 +1,52 @@
+"""Exercise 1: find the eigenpairs of W = [[2, 1], [1, 2]] by hand, and check them with torch."""
+
+import torch
+from torch import Tensor
+
+
+def characteristic_polynomial() -> list[float]:
+    """Return the coefficients of lam^2, lam and 1 in det(W - lam I), for W = [[2, 1], [1, 2]].
+
+    Any non-zero multiple of the three is right. For [[5, 0], [0, 7]] an answer would be [1, -12, 35].
+
+    >>> len(characteristic_polynomial())
+    3
+    """
+    raise NotImplementedError("ex1_eigenpairs.characteristic_polynomial")
+
+
+def eigenpairs() -> list[tuple[float, list[float]]]:
+    """Return both (eigenvalue, eigenvector) pairs of W = [[2, 1], [1, 2]].
+
+    Any order, any sign and any non-zero scale; three significant digits are enough.
+    For [[5, 0], [0, 7]] an answer would be [(5, [1, 0]), (7, [0, 1])].
+
+    >>> [len(vector) for value, vector in eigenpairs()]
+    [2, 2]
+    """
+    raise NotImplementedError("ex1_eigenpairs.eigenpairs")
+
+
+def tenth_power(v: Tensor) -> Tensor:
+    """Return W^10 v, shape (2,), for W = [[2, 1], [1, 2]] and either of its eigenvectors v.
+
+    v may have any sign and scale. Within 1% of the result's length is enough. Leave v unchanged.
+    For [[5, 0], [0, 7]] and v = [-2, 0] the answer would be [-19531250, 0].
+
+    >>> tenth_power(torch.linalg.eigh(torch.tensor([[2., 1.], [1., 2.]])).eigenvectors[:, 0]).shape
+    torch.Size([2])
+    """
+    raise NotImplementedError("ex1_eigenpairs.tenth_power")
+
+
+def torch_eigenpairs(W: Tensor) -> list[tuple[float, Tensor]]:
+    """Return all (eigenvalue, eigenvector) pairs of W, as torch.linalg.eig finds them.
+
+    W is (n, n), real, not always symmetric, and has distinct real eigenvalues. Return real numbers
+    and real vectors: a complex type fails. Any order, sign and scale. Leave W unchanged.
+
+    >>> pairs = torch_eigenpairs(torch.tensor([[5., 1.], [0., 7.]]))
+    >>> sorted((round(float(value)), round(float(v[1] / v[0]))) for value, v in pairs)
+    [(5, 0), (7, 2)]
+    """
+    raise NotImplementedError("ex1_eigenpairs.torch_eigenpairs")

@@ -1,0 +1,92 @@
+"""Finding your functions, and saying in one line what went wrong in them."""
+
+import importlib
+import io
+import sysconfig
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .tuning import tuned_torch
+
+Namespace = Mapping[str, Any]
+LAB = Path(__file__).resolve().parent
+STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+
+
+class LabError(Exception):
+    """An experiment cannot go on. The message says why, and what to do."""
+
+    def _render_traceback_(self) -> list[str]:
+        # A notebook shows this in place of a traceback.
+        return [str(self)]
+
+
+def find(namespace: Namespace, task: str) -> Any:
+    """Find a task such as "memory.Reader" in the namespace, or else in its module beside it."""
+    module, _, name = task.partition(".")
+    if name in namespace:
+        return namespace[name]
+    package = namespace.get("__package__")
+    if not package:
+        raise LabError(f"{name} is not defined yet. Run the cell that defines it.")
+    with reporting(task):
+        found = getattr(importlib.import_module(f"{package}.{module}"), name, None)
+    if found is None:
+        raise LabError(f"{module}.py does not define {name}. Put it back, under that name.")
+    return found
+
+
+def is_own(namespace: Namespace) -> bool:
+    """Tell the globals of your files and cells from those of a library, or of the lab."""
+    file = namespace.get("__file__")
+    if not isinstance(file, str):
+        return True
+    path = Path(file).resolve()
+    if path.parent in (LAB, LAB.parent):
+        return path.parent != LAB
+    return STANDARD_LIBRARY not in path.parents and not {"site-packages", "dist-packages"} & set(path.parts)
+
+
+@contextmanager
+def reporting(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong while `name` is run, or its result is used, into a LabError."""
+    try:
+        yield
+    except LabError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise LabError(_describe(error, name)) from None
+
+
+@contextmanager
+def trying(name: str) -> Iterator[None]:
+    """Run a short piece of your code here: silently, and leaving torch's state as it was."""
+    with (
+        reporting(name),
+        tuned_torch(),
+        torch.random.fork_rng(devices=[]),
+        redirect_stdout(io.StringIO()),
+        redirect_stderr(io.StringIO()),
+    ):
+        yield
+
+
+def _describe(error: BaseException, name: str) -> str:
+    said = str(error).strip().partition("\n")[0][:200].rstrip(".")
+    what = f"{type(error).__name__}: {said}" if said else type(error).__name__
+    own = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_own(frame.f_globals)]
+    if not own:
+        return f"The lab could not use {name} ({what}). Do its tests pass?"
+    frame, line = own[-1]
+    function = getattr(frame.f_code, "co_qualname", frame.f_code.co_name)
+    if isinstance(error, NotImplementedError):
+        # A stub's error names its task.
+        task = said if said.replace(".", "").isidentifier() else function
+        return f"{task} is not started yet, and this experiment needs it."
+    file = frame.f_globals.get("__file__")
+    return f"{function} raised {what} ({Path(file).name if file else 'its cell'}, line {line})."

@@ -1,0 +1,58 @@
+"""Eigenvalues, and what they do to a gradient.
+
+W is any real square matrix: it need not be symmetric, and its eigenvalues may be complex.
+"""
+
+import torch
+from torch import Tensor
+
+
+def is_eigenpair(W: Tensor, lam: float, v: Tensor, tol: float = 1e-4) -> bool:
+    """Return whether v is not zero and |Wv - lam v| <= tol |v|, where |.| is Euclidean length.
+
+    Shapes: W (n, n), v (n,); lam is a real number. Leave the arguments unchanged.
+
+    >>> W = torch.tensor([[2., 1.], [0., 5.]])
+    >>> is_eigenpair(W, 2., torch.tensor([7., 0.])), is_eigenpair(W, 5., torch.tensor([0., 1.]))
+    (True, False)
+    """
+    raise NotImplementedError("spectral.is_eigenpair")
+
+
+def spectral_radius(W: Tensor) -> float:
+    """Return the largest modulus of an eigenvalue of W, shape (n, n). Leave W unchanged.
+
+    >>> round(spectral_radius(torch.tensor([[0., -4.], [1., 0.]])), 4)  # the eigenvalues are 2i and -2i
+    2.0
+    """
+    raise NotImplementedError("spectral.spectral_radius")
+
+
+def with_spectral_radius(W: Tensor, radius: float) -> Tensor:
+    """Return W times the positive number that makes its spectral radius `radius`.
+
+    `radius` is positive, and W's own spectral radius is not zero. Leave W unchanged.
+
+    >>> with_spectral_radius(torch.tensor([[2., 6.], [0., -4.]]), 1.)
+    tensor([[ 0.5000,  1.5000],
+            [ 0.0000, -1.0000]])
+    """
+    raise NotImplementedError("spectral.with_spectral_radius")
+
+
+def gradient_after(W: Tensor, steps: int) -> float:
+    """Return the Euclidean length of a vector g of ones after `steps` backward steps.
+
+    A backward step replaces g with (W transposed) times g. W is (n, n), and `steps` may be 0.
+    Leave W unchanged.
+
+    >>> gradient_after(torch.tensor([[3., 1.], [0., 3.]]), 1)  # g becomes [3, 4]
+    5.0
+    """
+    raise NotImplementedError("spectral.gradient_after")
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.spectral_experiment, globals())

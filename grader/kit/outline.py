@@ -1,0 +1,35 @@
+"""What everybody may know of a lesson: nothing here is an answer."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+PACKAGE = "exercises"
+NOTEBOOK = "__notebook__"
+
+
+@dataclass
+class TaskOutline:
+    id: str
+    parameters: list[str] = field(default_factory=list)
+    defaults: dict[str, Any] = field(default_factory=dict)
+    needs: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    revisit: str = ""
+
+    @property
+    def module(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.id.partition(".")[2]
+
+
+def builds_on(task: TaskOutline, tasks: list[TaskOutline], uses: dict[str, list[str]]) -> list[TaskOutline]:
+    """Return the earlier tasks that a task's tests need, or that its code reaches by `uses`.
+
+    Earlier ones only: two tasks that each hand the work to the other must not both be excused.
+    """
+    needed = [need.partition(".")[2] for need in task.needs]
+    reached = {*needed, *(name for start in [task.name, *needed] for name in uses.get(start, []))}
+    return [other for other in tasks[: tasks.index(task)] if other.name in reached]

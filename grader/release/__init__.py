@@ -1,0 +1,1 @@
+"""What is handed out, in each format, all generated from the lesson."""

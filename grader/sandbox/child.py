@@ -1,0 +1,144 @@
+"""The confined side: load a submission, then answer questions about its tasks.
+
+Once a student's code has run here, nothing in this process is trusted.
+"""
+
+import gc
+import io
+import os
+import socket
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any, NoReturn
+
+import msgspec
+
+from ..kit.loading import Options, Work
+from ..kit.serving import Probes, serve
+from ..kit.state import restore_settings
+from .confine import Confinement, Exposed
+from .protocol import TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
+from .wire import Channel
+
+# Python's own ways to start a process. The kernel refuses them in a task; this also covers loading.
+_STARTS_A_PROCESS = {"os.fork", "os.forkpty", "os.system", "os.exec", "os.posix_spawn", "subprocess.Popen"}
+_fork, _exit, _waitpid = getattr(os, "fork", None), os._exit, os.waitpid
+
+
+class _Meter(io.RawIOBase):
+    """Counts what is printed, and keeps none of it."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = self.left = limit
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1
+
+    def write(self, data: Any) -> int:
+        self.left -= len(data)
+        if self.left < 0:
+            _exit(TOO_MUCH_OUTPUT)
+        return len(data)
+
+
+class Child:
+    def __init__(self, setup: Setup, confinement: Confinement, probes: Probes) -> None:
+        self._setup = setup
+        self._confinement = confinement
+        self._probes = probes
+        self._tasks = {task.name: task for task in setup.tasks}
+        self._meter = _Meter(setup.limits.output_mb * 2**20)
+        self._forking = False
+
+    def run_forking(self, link: socket.socket) -> NoReturn:
+        """Give each task a fork of the loaded submission, so that no task can disturb another."""
+        channel = Channel.over(link)
+        work, loaded = self._load(channel)
+        if threading.active_count() > 1:
+            loaded.moved = True
+            if successor := self._fork():
+                _waitpid(successor, 0)
+                _exit(0)
+        gc.freeze()
+        channel.send({"loaded": as_message(loaded)})
+        while descriptors := socket.recv_fds(link, 1, 1)[1]:
+            if (task := self._fork()) == 0:
+                os.close(link.fileno())
+                self._confinement.enter_task()
+                self._answer(work, Channel.over(socket.socket(fileno=descriptors[0])))
+            os.close(descriptors[0])
+            channel.send(os.waitstatus_to_exitcode(_waitpid(task, 0)[1]))
+        _exit(0)
+
+    def run_alone(self, channel: Channel) -> NoReturn:
+        """Where there is no fork, one process answers for every task."""
+        work, loaded = self._load(channel)
+        self._confinement.enter_task()
+        channel.send({"loaded": as_message(loaded)})
+        self._answer(work, channel)
+
+    def _fork(self) -> int:
+        assert _fork
+        self._forking = True
+        try:
+            return _fork()
+        finally:
+            self._forking = False
+
+    def _load(self, channel: Channel) -> tuple[Work, Loaded]:
+        request = msgspec.convert(channel.receive(), Load)
+        self._settle_in(request.scratch, channel)
+        tasks, limits = self._setup.tasks, self._setup.limits
+        reference = Work(request.stand_in_sources, tasks)
+        options = Options(
+            prelude=self._setup.prelude,
+            statement_seconds=limits.statement_seconds,
+            import_seconds=limits.import_seconds,
+            skip=request.skip,
+            definitions_only=request.definitions_only,
+            announce=lambda place: channel.send({"at": place}),
+            stand_ins={name: reference.find(name) for name in request.stand_ins},
+        )
+        work = Work(request.sources, tasks, options)
+        started = [name for name in request.wanted if work.is_started(name)]
+        texts = (
+            {} if request.stand_ins else {id: work.text(*id.split(".")) for id in self._setup.explanations}
+        )
+        obstacles = {name: obstacle for name in request.wanted if (obstacle := work.obstacle(name))}
+        return work, Loaded(started, obstacles, work.uses(), work.notes[:100], texts, work.slow)
+
+    def _settle_in(self, scratch: str, channel: Channel) -> None:
+        os.environ.update(dict.fromkeys(["HOME", "TMPDIR", "MPLCONFIGDIR", "GRADER_SCRATCH"], scratch))
+        tempfile.tempdir = scratch
+        try:
+            self._confinement.enter(Path(scratch))
+        except Exposed as cause:
+            channel.send({"exposed": str(cause)})
+            _exit(0)
+        silence = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(silence, descriptor)
+        sys.stdout = sys.stderr = io.TextIOWrapper(io.BufferedWriter(self._meter), "utf-8", "replace")
+        sys.addaudithook(self._refuse_processes)
+        channel.send({"confined": self._confinement.name})
+
+    def _refuse_processes(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _STARTS_A_PROCESS and not self._forking:
+            raise PermissionError("A new process cannot be started.")
+
+    def _answer(self, work: Work, channel: Channel) -> NoReturn:
+        current = None
+        while True:
+            try:
+                task, probe, case = channel.receive()
+            except EOFError:
+                _exit(0)
+            if task != current:
+                current, self._meter.left = task, self._meter.limit
+                restore_settings()
+            channel.send(serve(work, self._tasks[task], self._probes, self._probes[probe], case))

@@ -1,0 +1,151 @@
+"""Taking from a child everything that a right answer does not need."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from .protocol import Setup
+from .readable import library_roots, readable_paths
+
+_MB = 2**20
+_OPEN_FILES = 64
+_SIGNALS_ABI = 6
+# Ids that systems keep free for short-lived users.
+_SPARE_USERS = range(61184, 65520)
+_REMEDY = "To grade all the same, trusting every submission with your files, pass --unconfined."
+
+
+class Exposed(Exception):
+    """This machine cannot keep a student's code from the answers."""
+
+
+class Confinement:
+    """Prepared once in the warm parent, and applied in each child."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._landlock: Any = None
+        self._user: int | None = None
+        self._filters: tuple[bytes, bytes] | None = None
+        self.name = "none"
+        if setup.confinement == "none":
+            return
+        if sys.platform != "linux":
+            raise Exposed(f"Only on Linux can students' code be kept from your files. {_REMEDY}")
+        abi = _landlock_abi() if setup.confinement == "best" else 0
+        self._filters = _seccomp_filters(may_signal=not 0 < abi < _SIGNALS_ABI)
+        if abi and self._filters:
+            self._landlock = _landlock_rules([Path(secret) for secret in setup.secrets])
+            self.name = "landlock+seccomp"
+        elif os.geteuid() == 0:
+            self._user = _SPARE_USERS[os.getpid() % len(_SPARE_USERS)]
+            self.name = "user+seccomp" if self._filters else "user"
+        else:
+            lacking = "libseccomp (the package libseccomp2)" if abi else "Landlock (Linux 5.13 or newer)"
+            raise Exposed(f"This machine lacks {lacking}, so students' code could read your files. {_REMEDY}")
+
+    def enter(self, scratch: Path) -> None:
+        """Confine this process for good, before any of a student's code is in it."""
+        os.chdir(scratch)
+        self._limit_resources()
+        if self._user is not None:
+            os.chown(scratch, self._user, self._user)
+            os.setgroups([])
+            os.setgid(self._user)
+            os.setuid(self._user)
+        die_with_parent()
+        if self._landlock:
+            from py_landlock import AccessFs as Access
+
+            from .syscalls import drop_capabilities
+
+            files = (
+                Access.READ_FILE | Access.WRITE_FILE | Access.MAKE_REG | Access.REMOVE_FILE | Access.TRUNCATE
+            )
+            folders = Access.READ_DIR | Access.MAKE_DIR | Access.REMOVE_DIR | Access.REFER
+            self._landlock.add_path_rule(scratch, access=files | folders).apply()
+            drop_capabilities()
+        self._install(0)
+        if self.name != "none":
+            self._prove()
+
+    def enter_task(self) -> None:
+        die_with_parent()
+        self._install(1)
+
+    def _install(self, stage: int) -> None:
+        if self._filters:
+            from .syscalls import install
+
+            install(self._filters[stage])
+
+    def _limit_resources(self) -> None:
+        if sys.platform == "win32":
+            return
+        import resource
+
+        limits = self._setup.limits
+        wanted = {
+            resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_FSIZE: limits.disk_mb * _MB,
+            resource.RLIMIT_NOFILE: _OPEN_FILES,
+        }
+        if sys.platform == "linux":
+            wanted[resource.RLIMIT_AS] = psutil.Process().memory_info().vms + limits.memory_mb * _MB
+        for kind, value in wanted.items():
+            ceiling = resource.getrlimit(kind)[1]
+            value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+            resource.setrlimit(kind, (value, value))
+
+    def _prove(self) -> None:
+        for witness in self._setup.witnesses:
+            try:
+                Path(witness).open("rb").close()
+            except OSError:
+                continue
+            raise Exposed(
+                f"Students' code could read {witness}. Without Landlock only file modes protect it: "
+                f"`chmod go-rwx` the folders of the lesson, the class and the results. {_REMEDY}"
+            )
+        if not os.access(os.__file__, os.R_OK):
+            raise Exposed(f"An unprivileged user cannot read this Python, {sys.base_prefix}. {_REMEDY}")
+
+
+def die_with_parent() -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.pythonapi.prctl(1, signal.SIGKILL, 0, 0, 0)
+
+
+def _landlock_abi() -> int:
+    import py_landlock
+
+    try:
+        return int(py_landlock.get_abi_version())
+    except (py_landlock.LandlockError, OSError):
+        return 0
+
+
+def _seccomp_filters(may_signal: bool) -> tuple[bytes, bytes] | None:
+    try:
+        from . import syscalls
+    except (RuntimeError, OSError):
+        # pyseccomp raises on import when the system has no libseccomp.
+        return None
+    return syscalls.submission_filter(may_signal), syscalls.task_filter()
+
+
+def _landlock_rules(secrets: list[Path]) -> Any:
+    from py_landlock import AccessFs, Landlock
+
+    roots = library_roots()
+    rules = Landlock(strict=False)
+    rules.add_path_rule(*readable_paths(roots, secrets), access=AccessFs.READ_FILE)
+    # Imports list folders. That shows names, never content.
+    rules.add_path_rule(*(root for root in roots if root.is_dir()), access=AccessFs.READ_DIR)
+    return rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)

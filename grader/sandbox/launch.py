@@ -1,0 +1,46 @@
+"""Starting the sandbox's interpreter, with nothing of the grader's environment in it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from ..lesson import PACKAGE_DIR
+
+# What an interpreter or a numerical library may need in order to start.
+_PASSED_ON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+_FIXED = {
+    # A parent that has computed on several threads has children that hang.
+    **ONE_THREAD,
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "MPLBACKEND": "Agg",
+    "CUDA_VISIBLE_DEVICES": "",
+    "USER": "student",
+    # There is no compiler in the sandbox; torch.compile then runs the code as it is.
+    "TORCHDYNAMO_DISABLE": "1",
+    # A heap of huge pages has few page-table entries to copy, which halves the cost of a fork.
+    "PYTHONMALLOC": "malloc",
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1",
+}
+
+
+def import_path() -> list[str]:
+    """This interpreter's path without the working folder, which may be a student's."""
+    return [*(item for item in sys.path if item and Path(item) != Path.cwd()), str(PACKAGE_DIR.parent)]
+
+
+def launch(entry: str, folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
+    """Run a function of `parent` in a new interpreter."""
+    code = f"import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; import {__package__}.parent as p; p.{entry}()"
+    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *import_path()],
+        env={**environment, **_FIXED, "TORCHINDUCTOR_CACHE_DIR": str(folder)},
+        cwd=folder,
+        start_new_session=True,
+        bufsize=0,
+        **streams,
+    )

@@ -1,0 +1,119 @@
+"""The warm parent: a clean interpreter that has torch loaded, and forks a child for each submission.
+
+It never sees an answer or anybody's work, so a child that searches its own memory finds neither.
+"""
+
+import contextlib
+import gc
+import importlib
+import os
+import signal
+import socket
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+import msgspec
+import torch
+
+from ..kit.serving import probes_in
+from ..kit.state import restore_settings
+from .child import Child
+from .confine import Confinement, Exposed
+from .protocol import Setup
+from .wire import Channel
+
+
+def serve_forks() -> NoReturn:
+    """Talk to the trusted side over standard input, which is a Unix socket."""
+    link = socket.socket(fileno=os.dup(0))
+    channel = Channel.over(link)
+    children: set[int] = set()
+    try:
+        child = _prepare(channel, warm=True)
+        while True:
+            request = channel.receive()
+            if request == "fork":
+                (descriptor,) = socket.recv_fds(link, 1, 1)[1]
+                if (pid := os.fork()) == 0:
+                    _become(child, link, descriptor)
+                os.close(descriptor)
+                children.add(pid)
+                channel.send(pid)
+            else:
+                # Reaping only on request keeps the id from being reused while it may still be signalled.
+                children.remove(request)
+                channel.send(os.waitstatus_to_exitcode(os.waitpid(request, 0)[1]))
+    except (EOFError, ConnectionError):
+        for pid in children:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(pid, signal.SIGKILL)
+        os._exit(0)
+
+
+def serve_alone() -> NoReturn:
+    """Be the child of one submission, talking over standard input and output."""
+    channel = Channel(os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0))
+    os.dup2(2, 1)
+    child = _prepare(channel, warm=False)
+    try:
+        child.run_alone(channel)
+    finally:
+        os._exit(1)
+
+
+def _become(child: Child, link: socket.socket, descriptor: int) -> NoReturn:
+    try:
+        os.setsid()
+        os.close(link.fileno())
+        child.run_forking(socket.socket(fileno=descriptor))
+    except OSError:
+        # Visible only before confinement, where it is the machine's fault.
+        sys.excepthook(*sys.exc_info())
+    finally:
+        os._exit(1)
+
+
+def _prepare(channel: Channel, warm: bool) -> Child:
+    restore_settings()
+    # oneDNN compiles a kernel for every new shape, which costs more than these small tests do.
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    _keep_loaders_in_process()
+    # The first optimiser imports for a second or two. No student should be charged for it.
+    weight = torch.ones(2, 2, requires_grad=True)
+    torch.linalg.eigvals(weight).abs().sum().backward()
+    torch.optim.Adam([weight]).step()
+    setup = msgspec.convert(channel.receive(), Setup)
+    modules = [_import_probes(Path(file)) for file in setup.probe_files]
+    for module in modules if warm else []:
+        vars(module).get("warm_up", lambda: None)()
+    try:
+        child = Child(setup, Confinement(setup), probes_in(modules))
+    except Exposed as cause:
+        channel.send({"exposed": str(cause)})
+        os._exit(0)
+    # Without this, a child's first collection would copy every page of the parent.
+    gc.collect()
+    gc.freeze()
+    gc.enable()
+    channel.send("ready")
+    return child
+
+
+def _import_probes(file: Path) -> ModuleType:
+    """Import a file of probes, which may import others, without running anything else of the tests."""
+    package = f"probes_{file.parent.name}"
+    sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(file.parent)]
+    return importlib.import_module(f"{package}.{file.stem}")
+
+
+def _keep_loaders_in_process() -> None:
+    """A DataLoader with workers is a right answer, and gives the same batches without them."""
+    original = torch.utils.data.DataLoader.__iter__
+
+    def in_process(loader: Any) -> Any:
+        vars(loader).update(num_workers=0, persistent_workers=False, timeout=0, prefetch_factor=None)
+        return original(loader)
+
+    torch.utils.data.DataLoader.__iter__ = in_process  # type: ignore[method-assign, assignment]

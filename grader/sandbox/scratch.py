@@ -1,0 +1,36 @@
+"""A child's own folder: measuring it, and emptying it whatever was built there."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+
+def exceeds(folder: Path, files: int, size: int) -> bool:
+    """Tell whether a folder holds too much. One that cannot be measured does."""
+    waiting = [str(folder)]
+    while waiting:
+        try:
+            with os.scandir(waiting.pop()) as entries:
+                for entry in entries:
+                    files -= 1
+                    size -= entry.stat(follow_symlinks=False).st_size
+                    if files < 0 or size < 0:
+                        return True
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            return True
+    return False
+
+
+def remove(path: Path) -> None:
+    with contextlib.suppress(OSError, RecursionError):
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+    if os.path.lexists(path) and os.name == "posix":
+        # Folders without permissions, or nested deeper than Python recurses.
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, str(path)], stderr=subprocess.DEVNULL, check=False)

@@ -1,0 +1,215 @@
+"""The trusted side's hold on one loaded submission. Nothing that comes back is believed unchecked."""
+
+import contextlib
+import signal
+import socket
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..errors import KitError
+from ..kit.cases import Case
+from ..kit.failure import Overran, Stopped
+from ..kit.probes import name_of
+from ..kit.student import Ask, Probe
+from ..kit.values import Malformed
+from . import scratch
+from .protocol import TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
+from .routes import Process, SandboxFault, expect_greeting
+from .watchdog import Breach, Watchdog
+from .wire import Channel
+
+_RESTARTS = 12
+_STATEMENTS = 50_000
+_BROKEN = (EOFError, OSError, Malformed, msgspec.ValidationError)
+
+
+class Killed(Stopped):
+    """Something outside the sandbox may have ended the child, such as the kernel when memory is short."""
+
+
+class Session:
+    """A submission in a confined child. If the child dies, the next task gets a new one."""
+
+    def __init__(self, start: Callable[[Setup], Process], setup: Setup, folder: Path, request: Load) -> None:
+        self.request = request
+        self.confinement = ""
+        # Why no task can run, if the submission cannot be loaded at all.
+        self.unloadable = ""
+        self._start = start
+        self._setup = setup
+        self._folder = folder
+        self._process: Process | None = None
+        self._spent = 0.0
+        self.loaded = self._load()
+
+    @property
+    def spent(self) -> float:
+        """Seconds charged to the submission so far."""
+        return self._spent + (self._watchdog.total if self._process else 0)
+
+    def close(self) -> int | None:
+        """End every process of the child, and return the first one's exit status."""
+        process, self._process = self._process, None
+        if not process:
+            return None
+        self._watchdog.stop()
+        self._spent += self._watchdog.total
+        process.channel.close()
+        if process.link:
+            process.link.close()
+        try:
+            return process.reap()
+        finally:
+            scratch.remove(Path(self.request.scratch))
+
+    @contextlib.contextmanager
+    def task(self, name: str, seconds: float) -> Iterator[Ask]:
+        """Give a task `seconds`, in a process of its own where the route allows."""
+        if not self._process and not self.unloadable:
+            self._load()
+        self._stopped = Stopped(self.unloadable) if self.unloadable else None
+        self._fork: tuple[socket.socket, Channel] | None = None
+        if self._process:
+            self._watchdog.allow(seconds)
+            self._fork_for_task(self._process)
+        try:
+            yield lambda probe, case: self._ask(name, probe, case)
+        finally:
+            self._end_task()
+
+    def _fork_for_task(self, process: Process) -> None:
+        if process.link:
+            ours, theirs = socket.socketpair()
+            self._fork = ours, Channel.over(ours, self._setup.limits.reply_mb * 2**20)
+            # If the loader is gone, the first question finds that out.
+            with theirs, contextlib.suppress(OSError), self._waiting():
+                socket.send_fds(process.link, [b"."], [theirs.fileno()])
+
+    def _ask(self, name: str, probe: Probe, case: Case) -> Any:
+        if not self._stopped:
+            assert self._process
+            channel = self._fork[1] if self._fork else self._process.channel
+            try:
+                with self._waiting():
+                    channel.send([name, name_of(probe), case])
+                    return channel.receive()
+            except _BROKEN as error:
+                self._stopped = self._explain(error, self._end_task if self._fork else self.close)
+        raise type(self._stopped)(self._stopped.seen)
+
+    def _end_task(self) -> int | None:
+        """Return the exit status of the task's process, and clear away what it wrote."""
+        process, fork, status = self._process, self._fork, None
+        self._fork = None
+        if process and fork:
+            fork[1].close()
+            fork[0].close()
+            try:
+                with self._waiting():
+                    status = msgspec.convert(process.channel.receive(), int)
+                self._watchdog.breach = None
+            except _BROKEN:
+                return self.close()
+        if process and self._watchdog.breach:
+            return self.close()
+        if process:
+            for path in set(Path(self.request.scratch).iterdir()) - self._kept:
+                scratch.remove(path)
+        return status
+
+    def _explain(self, error: Exception, end: Callable[[], int | None]) -> Stopped:
+        """Work out why the child stopped answering. `end` finishes it off and gives its status."""
+        watchdog = self._watchdog
+        breach = watchdog.breach
+        if not breach and not isinstance(error, EOFError | OSError):
+            cause = error if isinstance(error, Malformed) else "it has the wrong form"
+            breach = Breach(f"sent the grader something that is not an answer: {cause}")
+            watchdog.kill_unspared(watchdog.spared)
+        status = end()
+        if breach and breach.is_overload:
+            raise KitError("The machine was too busy to run this task in time. Grade again.")
+        if breach:
+            sentence = f"Your code {breach.what}" + ("" if breach.what.endswith("?") else ".")
+            return Overran(sentence) if breach.is_time else Stopped(sentence)
+        if status == TOO_MUCH_OUTPUT:
+            return Stopped(f"Your code printed more than {self._setup.limits.output_mb} MB.")
+        if status is not None and -status in set(signal.Signals):
+            name = signal.Signals(-status).name
+            return (Killed if name == "SIGKILL" else Stopped)(f"Your code crashed Python ({name}).")
+        return Stopped(f"Your code ended Python, with exit status {status}, instead of returning.")
+
+    @contextlib.contextmanager
+    def _waiting(self) -> Iterator[None]:
+        self._watchdog.waiting = True
+        try:
+            yield
+        finally:
+            self._watchdog.waiting = False
+
+    def _load(self) -> Loaded:
+        """Load the submission; if a statement ends the child, start again without it."""
+        allowance = self._setup.limits.load_seconds
+        for only_definitions in sorted({self.request.definitions_only, True}):
+            self.request.definitions_only = only_definitions
+            deadline = self.spent + allowance
+            for _ in range(_RESTARTS):
+                self._place = ""
+                try:
+                    return self._try_to_load(deadline)
+                except _BROKEN as error:
+                    cause = self._explain(error, self.close).seen
+                    self.request.skip[self._place] = "it" + cause.removeprefix("Your code")
+                if self.spent > deadline:
+                    break
+        self.unloadable = f"The submission could not be loaded. {cause} Keep top-level code to definitions."
+        return Loaded(started=self.request.wanted)
+
+    def _try_to_load(self, deadline: float) -> Loaded:
+        limits = self._setup.limits
+        process = self._start(self._setup)
+        self.request.scratch = tempfile.mkdtemp(dir=self._folder)
+        self._process, self._watchdog = process, Watchdog(process.pid, Path(self.request.scratch), limits)
+        watchdog = self._watchdog
+        try:
+            process.channel.send(as_message(self.request))
+            self.confinement = expect_greeting(process.channel)["confined"]
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError):
+                raise SandboxFault("A child ended before it was given any work.") from None
+            raise
+        for _ in range(_STATEMENTS):
+            # The child stops a slow statement itself. This catches one that sleeps, or will not stop.
+            seconds = min(limits.import_seconds + limits.statement_seconds, max(deadline - self.spent, 0.1))
+            watchdog.allow(seconds, asleep=limits.statement_seconds)
+            with self._waiting():
+                message = process.channel.receive()
+            match message:
+                case {"at": str(place)} if self.spent <= deadline:
+                    self._place = place[:300]
+                case {"at": _}:
+                    watchdog.breach = Breach("ran out of time while loading", is_time=True)
+                    raise EOFError
+                case {"loaded": loaded}:
+                    return self._settle(msgspec.convert(loaded, Loaded))
+                case _:
+                    raise Malformed("it has the wrong form")
+        raise Malformed(f"it has more than {_STATEMENTS} top-level statements")
+
+    def _settle(self, loaded: Loaded) -> Loaded:
+        """Leave nothing running that a task would be charged for."""
+        watchdog = self._watchdog
+        members = watchdog.members()
+        if self._process and self._process.link:
+            watchdog.spared = {member.pid for member in members} if loaded.moved else {watchdog.leader}
+            if len(members) > len(watchdog.spared):
+                watchdog.kill_unspared(watchdog.spared)
+            if loaded.moved:
+                next(member for member in members if member.pid == watchdog.leader).suspend()
+        self._kept = set(Path(self.request.scratch).iterdir())
+        self.request.skip.update(loaded.slow)
+        return loaded

@@ -1,0 +1,202 @@
+"""A lesson's tests, reference and known mistakes, loaded once in the trusted process."""
+
+import ast
+import hashlib
+import importlib.machinery
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any, Literal
+
+import torch
+
+from .catalogue import Answer, read_catalogue
+from .errors import InputError, KitError
+from .kit.cases import Case
+from .kit.checks import Check, collect
+from .kit.diagnosis import same_behaviour
+from .kit.loading import Options, Work
+from .kit.outline import TaskOutline
+from .kit.running import attempt
+from .kit.serving import Probes, probes_in, serve
+from .kit.state import restore_settings
+from .kit.student import Ask, Probe, Student
+from .kit.values import plain
+from .lesson import Lesson, read_text
+from .stubs import read_solutions
+
+Side = Literal["public", "hidden"]
+Sources = dict[str, list[tuple[str, str]]]
+# The lesson's own code is trusted, so nothing in it is cut short.
+_TRUSTED = Options(statement_seconds=3600, import_seconds=3600)
+
+
+class Suite:
+    def __init__(self, lesson: Lesson, seed: int | None = None) -> None:
+        restore_settings()
+        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+        self.lesson = lesson
+        self.seed = lesson.seed if seed is None else seed
+        self.solutions = read_solutions(lesson)
+        self.given: Sources = {
+            ".".join(path.relative_to(lesson.root / "solutions").with_suffix("").parts): [
+                (path.name, read_text(path))
+            ]
+            for path in lesson.given_files()
+            if path.suffix == ".py"
+        }
+        self.tasks = [
+            TaskOutline(t.id, needs=t.needs, hints=t.hints, revisit=t.revisit) for t in lesson.tasks
+        ]
+        self.reference = Work(self.sources(), self.tasks, _TRUSTED)
+        for task in self.tasks:
+            self._read_signature(task)
+        self.package = self._import_tests()
+        self.checks: dict[Side, dict[str, list[Check]]] = {
+            side: self._collect(side) for side in ("public", "hidden")
+        }
+        self.probe_files = [
+            path for path in lesson.files("tests/public", "tests/hidden") if path.match("*probes.py")
+        ]
+        # The reference's answers, by task and question.
+        self.answers: dict[str, dict[str, Any]] = {task.id: {} for task in self.tasks}
+        self._traces: dict[tuple[str, str, Side], list[Any]] = {}
+
+    def sources(self, keep: Collection[str] | None = None) -> Sources:
+        """Return the solutions as a submission: all of them, or those in `keep` among stubs."""
+        texts = {
+            name: item.text if keep is None else item.source(keep) for name, item in self.solutions.items()
+        }
+        return self.given | {name: [(f"{name}.py", text)] for name, text in texts.items()}
+
+    def sources_with(self, answer: Answer) -> Sources:
+        return self.sources() | {answer.task.module: [(f"{answer.task.module}.py", answer.source)]}
+
+    def outline(self, task_id: str) -> TaskOutline:
+        return next(task for task in self.tasks if task.id == task_id)
+
+    @cached_property
+    def catalogue(self) -> list[Answer]:
+        return read_catalogue(self.lesson, self.solutions)
+
+    @cached_property
+    def prelude(self) -> str:
+        """The imports that the stubs come with."""
+        nodes = (node for solution in self.solutions.values() for node in solution.tree.body)
+        imports = (
+            n for n in nodes if isinstance(n, ast.Import) or (isinstance(n, ast.ImportFrom) and not n.level)
+        )
+        return "\n".join(sorted(set(map(ast.unparse, imports))))
+
+    def checks_of(self, task: TaskOutline, side: Side, full: bool = False) -> list[Check]:
+        return [check for check in self.checks[side][task.id] if full or not check.full]
+
+    def student(self, task: TaskOutline, ask: Ask, side: Side) -> Student:
+        def oracle(question: str | None, probe: Probe, case: Case) -> Any:
+            known, key = self.answers[task.id], f"{side}/{question}"
+            if question and key in known:
+                return known[key]
+            reply = self.asker(self.reference, task)(probe, case)
+            if "value" not in reply:
+                raise KitError(f"The reference for {task.id} fails on a test's own input: {reply}")
+            if question:
+                known[key] = reply["value"]
+            return reply["value"]
+
+        return Student(task, ask, oracle, self.seed)
+
+    def asker(self, work: Work, task: TaskOutline) -> Ask:
+        """Run probes in this process. Only for the lesson's own code."""
+        return lambda probe, case: serve(work, task, self._probes, probe, case)
+
+    def mistakes(self, task: TaskOutline) -> list[Answer]:
+        return [
+            item for item in self.catalogue if item.task.id == task.id and not item.is_right and not item.like
+        ]
+
+    def trace(self, mistake: Answer, side: Side) -> list[Any]:
+        """Return how a known mistake behaves. It runs when first needed, and once."""
+        task, key = self.outline(mistake.task.id), (mistake.task.id, mistake.source, side)
+        if key not in self._traces:
+            student = self.student(
+                task, self.asker(Work(self.sources_with(mistake), self.tasks, _TRUSTED), task), side
+            )
+            self._traces[key] = plain(
+                attempt(self.checks_of(task, side), student, every_case=side == "public").trace
+            )
+            restore_settings()
+        return self._traces[key]
+
+    def diagnose(self, task: TaskOutline, public: list[Any], hidden: list[Any]) -> Answer | None:
+        """Return the one known mistake that behaves like this code, if there is exactly one.
+
+        The public tests decide, as they do on a student's own machine. The hidden ones settle what they leave open.
+        """
+        if any(public):
+            alike = [
+                item for item in self.mistakes(task) if same_behaviour(public, self.trace(item, "public"))
+            ]
+            if len(alike) < 2:
+                return next(iter(alike), None)
+        else:
+            alike = [item for item in self.mistakes(task) if not any(self.trace(item, "public"))]
+        alike = [item for item in alike if same_behaviour(hidden, self.trace(item, "hidden"))]
+        return alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _probes(self) -> Probes:
+        names = (
+            ".".join(path.relative_to(self.lesson.root / "tests").with_suffix("").parts)
+            for path in self.probe_files
+        )
+        return probes_in(importlib.import_module(f"{self.package}.{name}") for name in names)
+
+    def _read_signature(self, task: TaskOutline) -> None:
+        if not self.reference.is_started(task.name) or self.reference.notes:
+            cause = "; ".join(self.reference.notes) or f"{task.name} only raises NotImplementedError"
+            raise InputError(f"{self.lesson.root / 'solutions'}: the solutions do not load. {cause}")
+        parameters = inspect.signature(self.reference.find(task.name)).parameters
+        task.parameters = list(parameters)
+        task.defaults = {
+            name: plain(item.default) for name, item in parameters.items() if item.default is not item.empty
+        }
+
+    def _import_tests(self) -> str:
+        """Import tests/ under a name of its own, so that two lessons can be open at once."""
+        folder = self.lesson.root / "tests"
+        stamp = repr(
+            [(path, path.stat().st_mtime_ns) for path in self.lesson.files("tests/public", "tests/hidden")]
+        )
+        name = f"lesson_{hashlib.sha256(stamp.encode()).hexdigest()[:12]}"
+        spec = importlib.machinery.ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [str(folder)]
+        sys.modules.setdefault(name, importlib.util.module_from_spec(spec))
+        return name
+
+    def _collect(self, side: Side) -> dict[str, list[Check]]:
+        folder = self.lesson.root / "tests" / side
+        try:
+            found = collect(f"{self.package}.{side}")
+        except Exception as error:
+            frames = [
+                frame
+                for frame in traceback.extract_tb(error.__traceback__)
+                if str(folder.parent) in frame.filename
+            ]
+            place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else folder
+            raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+        for task_id in found.keys() - {task.id for task in self.tasks}:
+            code = found[task_id][0].body.__code__
+            raise InputError(
+                f"{code.co_filename}:{code.co_firstlineno}: lesson.toml lists no task {task_id}."
+            )
+        for task in self.tasks:
+            checks = found.get(task.id, [])
+            if not any(check.weight for check in checks):
+                raise InputError(f"{folder}: no test has @check({task.id!r}).")
+            if len({check.name for check in checks}) < len(checks):
+                raise InputError(f"{folder}: two checks of {task.id} have the same name.")
+        return found

@@ -1,0 +1,16 @@
+from grader.kit.api import check, listed
+
+from . import inputs, properties, protocols
+
+
+@check(
+    "ex5_windows.window_errors",
+    listed(inputs.window_study, length=[61, 30], windows=[(2, 4), (3, 1)], epochs=[2, 1], seed=[7, None]),
+)
+def test_window_errors_follows_the_protocol(student, case):
+    protocols.follows_window_protocol(student, case)
+
+
+@check("ex5_windows.window_findings")
+def test_window_findings_answers_every_question(student):
+    properties.answers_every_question(student)
