@@ -80,16 +80,17 @@ def memory_findings() -> dict[str, str | list[str]]:
     Where a question says "all that hold", give a list. A question earns its share only when exactly
     the right options are chosen.
 
-    default_lstm: Where did the default LSTM's median accuracy end? Choose one.
-        high: At 90% or more, so it learned the task.
-        middle: From 65% to 90%, so it kept part of the signal.
-        chance: From 35% to 65%, about as good as guessing.
-        low: Below 35%, so it learned the opposite of the target.
+    learned: How many of your fifteen runs learned? Choose one.
+        all: All fifteen of them.
+        most: From eleven to fourteen.
+        some: From one to ten.
+        none: Not one of them.
 
-    open_lstm: On how many seeds did the LSTM with forget bias 3 learn? Choose one.
-        fewer: On fewer than the default LSTM.
-        as_many: On as many as the default LSTM.
-        more: On more than the default LSTM.
+    failures: If any runs did not learn, where did they end, going by their median? Choose one.
+        near_miss: From 80% to 90%, so they had almost learned.
+        part_way: From 65% to 80%, so they kept part of the signal.
+        guessing: From 35% to 65%, so they kept little or none of it.
+        reversed: Below 35%, so they learned the opposite of the target.
 
     forget_bias: What does a forget bias of 3 change, compared with the default? Choose one.
         wipes_noise: The cell forgets more at each step, so the noise is wiped out before it can pile up.
@@ -107,12 +108,12 @@ def memory_findings() -> dict[str, str | list[str]]:
         b_is_able: There are weights with which B solves the task.
 
     >>> sorted(memory_findings())
-    ['default_lstm', 'evidence', 'forget_bias', 'open_lstm']
+    ['evidence', 'failures', 'forget_bias', 'learned']
     """
     # BEGIN SOLUTION
     return {
-        "default_lstm": "chance",
-        "open_lstm": "more",
+        "learned": "some",
+        "failures": "guessing",
         # Along 200 steps of the cell path, a gate of sigmoid(3) = 0.95 leaves 6e-5, and 0.5 leaves 6e-61.
         "forget_bias": "reaches_back",
         "evidence": ["start_matters", "b_is_able"],

@@ -78,11 +78,11 @@ def clipping_findings() -> dict[str, str | list[str]]:
     Where a question says "all that hold", give a list. A question earns its share only when exactly
     the right options are chosen.
 
-    outcome: Which arms learned on at least three of your five seeds? Choose one.
-        clipped_only: The clipped arm did, and the plain arm did not.
-        both: The plain arm did, and so did the clipped arm.
-        plain_only: The plain arm did, and the clipped arm did not.
-        neither: The plain arm did not, and nor did the clipped arm.
+    outcome: Did the plain RNN need clipping to learn? Choose one.
+        clipped_only: Yes: some clipped runs learned, and no plain run did.
+        both: No: some runs learned with clipping, and some without it.
+        plain_only: No, it did harm: some plain runs learned, and no clipped run did.
+        neither: It made no difference: no run learned, with clipping or without.
 
     effect: What does clipping at 1.0 do during training? Choose all that hold.
         limits_weights: It keeps the spectral radius of the recurrent weights at or below 1.

@@ -50,11 +50,11 @@ def window_findings() -> dict[str, str | list[str]]:
         window_30: The window of 30.
         window_100: The window of 100.
 
-    gain: What did you gain by going from 30 to 100, beside going from 5 to 30? Choose one.
-        larger: The error fell at both changes, and by more at the second.
-        smaller: The error fell at the first change, and less or not at all at the second.
-        only_late: The error did not fall at the first change, but fell at the second.
-        none: The error fell at neither of the two changes.
+    gain: A window of 100 holds over three times as much as one of 30. What was its error? Choose one.
+        a_third: Less than a third of the error with 30.
+        a_half: From a third to half of the error with 30.
+        comparable: From half to twice the error with 30.
+        double: More than twice the error with 30.
 
     short_window: What limits a forecaster that sees only 5 values of this series? Choose one.
         under_a_period: A wave cannot be forecast from less than one whole period, 63 values.
@@ -75,8 +75,8 @@ def window_findings() -> dict[str, str | list[str]]:
     # BEGIN SOLUTION
     return {
         # The windows of 30 and 100 are a tie within seed noise.
-        "best": "window_100",
-        "gain": "smaller",
+        "best": "window_30",
+        "gain": "comparable",
         "short_window": "rough_estimate",
         "long_window": ["fresh_noise", "little_news"],
     }

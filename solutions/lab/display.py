@@ -26,9 +26,12 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
 def show_plot(name: str, draw: Callable[..., None], panels: int = 1) -> None:
     """Call `draw` with the axes of each panel; show the plot inline, or else save it."""
     try:
+        from matplotlib import __version_info__ as version
         from matplotlib.figure import Figure
     except ImportError:
-        print("For a plot as well, install matplotlib: python -m pip install matplotlib")
+        version = None
+    if version is None or version < (3, 7):
+        print("For a plot as well, get matplotlib 3.7 or newer: python -m pip install matplotlib --upgrade")
         return
     # Without pyplot, no window opens and no display is needed.
     figure = Figure(figsize=(5 + 2.5 * panels, 4.2), dpi=110, layout="constrained")

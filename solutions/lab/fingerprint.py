@@ -8,6 +8,7 @@ import dis
 import functools
 import hashlib
 import importlib
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath
@@ -25,8 +26,12 @@ BOOKKEEPING = {"__doc__", "__module__", "__firstlineno__", "__annotations__", "_
 
 def fingerprint(*values: object) -> str:
     digest = hashlib.sha256()
-    for part in _parts(values, {}):
-        digest.update(part.encode(errors="backslashreplace") + b"\0")
+    try:
+        for part in _parts(values, {}):
+            digest.update(part.encode(errors="backslashreplace") + b"\0")
+    except Exception:
+        # Something that cannot be read must count as changed.
+        digest.update(os.urandom(16))
     return digest.hexdigest()[:20]
 
 

@@ -154,7 +154,7 @@ def test_runs_that_cannot_be_kept_still_give_their_numbers(tmp_path, capsys):
 @pytest.mark.parametrize(
     "module, old, new, matters",
     [
-        ("ex3_memory", '"default_lstm": "chance"', '"default_lstm": "high"', False),
+        ("ex3_memory", '"learned": "some"', '"learned": "all"', False),
         ("ex3_memory", 'MEMORY_EXPLANATION = ""', 'MEMORY_EXPLANATION = """My\nown\nwords"""', False),
         ("ex3_memory", "score >= threshold", "score > threshold", False),
         ("memory", "Train `model` in place", "Train it", False),
@@ -185,6 +185,11 @@ def test_an_edit_is_seen_however_the_function_is_reached(package, top, body):
     package("ex3_memory", "train_reader(model,", f"{body}(model,")
     before = fingerprint(package("ex3_memory", "# In your own words", f"{top}\n#")["memory_accuracies"])
     assert fingerprint(package("memory", "range(steps)", "range(steps + 1)")["memory_accuracies"]) != before
+
+
+def test_what_cannot_be_read_counts_as_changed():
+    unreadable = torch.empty(2, device="meta")
+    assert fingerprint(unreadable) != fingerprint(unreadable)
 
 
 @pytest.mark.parametrize("forks", [True, False])

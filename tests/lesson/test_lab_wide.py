@@ -8,8 +8,15 @@ from torch import nn
 
 from solutions.lab import wide
 from solutions.lab.run import Run, perform
+from solutions.lab.tuning import tuned_torch
 
 N = wide.FEWEST_SEQUENCES
+
+
+@pytest.fixture(autouse=True)
+def as_in_a_worker():
+    with tuned_torch():
+        yield
 
 
 def flatten(result):
