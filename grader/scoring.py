@@ -40,8 +40,9 @@ def unscored(task: Task, status: Status, message: str, detail: str = "") -> Task
 def stand_in_message(result: TaskResult) -> str:
     """Only scores and the names of checks may come out of a run that had the reference in it."""
     failed = "; ".join(check.name for check in result.checks if not check.passed)
-    text = f"Graded with the reference standing in for {', '.join(result.stand_ins)}, so that a fault there costs "
-    text += "nothing here." + (f" Still failing: {failed}. Mend that first to see more." if failed else "")
+    text = f"Graded with the reference standing in for {', '.join(result.stand_ins)}, "
+    text += "so that a fault there costs nothing here."
+    text += f" Still failing: {failed}. Mend what it builds on to see why." if failed else ""
     return textwrap.fill(text, 100)
 
 

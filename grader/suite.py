@@ -133,7 +133,7 @@ class Suite:
     def diagnose(self, task: TaskOutline, public: list[Any], hidden: list[Any]) -> Answer | None:
         """Return the one known mistake that behaves like this code, if there is exactly one.
 
-        The public tests decide, as they do on a student's own machine. The hidden ones settle what they leave open.
+        The public tests decide, as on a student's own machine. The hidden ones settle what is left open.
         """
         if any(public):
             alike = [

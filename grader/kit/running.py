@@ -40,7 +40,7 @@ class Attempt:
 
 
 def attempt(checks: list[Check], student: Student, *, every_case: bool = False) -> Attempt:
-    """Run the checks, then the rules for every task. A check ends at its first failure, or runs `every_case`."""
+    """Run the checks, then the rules for every task. Each ends at its first failure, unless `every_case`."""
     made = Attempt()
     student.changed = None
     for check in [*checks, *_rules_for_every_task(student)]:

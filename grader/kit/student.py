@@ -72,7 +72,7 @@ class Student:
         self._last = (probe, case)
         if used:
             raise Failure(
-                f"This task is there to be written out, but the work went to torch's {shorten(str(used), 60)}.",
+                f"This task is there to be written out, but it ran torch's own {shorten(str(used), 60)}.",
                 mark="ready-made",
             )
 
@@ -82,7 +82,7 @@ class Student:
             probe, failure.inputs = self._last
             if probe is probes.ready_made:
                 probe, failure.inputs = probes.call, failure.inputs["case"]
-            summary = (probe.__doc__ or "TASK").splitlines()[0].rstrip(".")
+            summary = (probe.__doc__ or "TASK").splitlines()[0]
             failure.call = summary.replace("TASK", self.task.name).replace(
                 "ARGUMENTS", ", ".join(failure.inputs)
             )

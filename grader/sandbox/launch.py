@@ -34,7 +34,8 @@ def import_path() -> list[str]:
 
 def launch(entry: str, folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
     """Run a function of `parent` in a new interpreter."""
-    code = f"import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; import {__package__}.parent as p; p.{entry}()"
+    code = "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; "
+    code += f"from {__package__} import parent; parent.{entry}()"
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     return subprocess.Popen(
         [sys.executable, "-c", code, *import_path()],

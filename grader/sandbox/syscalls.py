@@ -15,7 +15,18 @@ _CLONE_THREAD = 0x10000
 _NEW_NAMESPACES = 0x7E020000
 PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 15, 22, 38
 
-_ALLOWED = ["read", "readv", "pread64", "write", "writev", "pwrite64", "lseek", "close", "close_range", "dup", "dup2", "dup3", "fsync", "fdatasync", "ftruncate", "stat", "lstat", "fstat", "newfstatat", "statx", "statfs", "fstatfs", "access", "faccessat", "faccessat2", "readlink", "readlinkat", "getdents", "getdents64", "getcwd", "chdir", "fchdir", "mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2", "brk", "mmap", "mremap", "munmap", "mprotect", "madvise", "msync", "membarrier", "get_mempolicy", "futex", "set_robust_list", "set_tid_address", "rseq", "arch_prctl", "sched_yield", "sched_getaffinity", "getcpu", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "rt_sigpending", "rt_sigsuspend", "rt_sigtimedwait", "sigaltstack", "pause", "nanosleep", "clock_nanosleep", "clock_gettime", "clock_getres", "gettimeofday", "time", "times", "alarm", "getitimer", "setitimer", "getpid", "getppid", "gettid", "getuid", "geteuid", "getgid", "getegid", "getpgrp", "getrlimit", "getrusage", "sysinfo", "uname", "getrandom", "pipe", "pipe2", "poll", "ppoll", "select", "pselect6", "epoll_create1", "epoll_ctl", "epoll_wait", "epoll_pwait", "eventfd2", "recvfrom", "recvmsg", "sendto", "getsockname", "getsockopt", "wait4", "exit", "exit_group", "restart_syscall"]
+_ALLOWED = """
+    read readv pread64 write writev pwrite64 lseek close close_range dup dup2 dup3 fsync fdatasync
+    ftruncate stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink
+    readlinkat getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat
+    renameat2 brk mmap mremap munmap mprotect madvise msync membarrier get_mempolicy futex set_robust_list
+    set_tid_address rseq arch_prctl sched_yield sched_getaffinity getcpu rt_sigaction rt_sigprocmask
+    rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack pause nanosleep clock_nanosleep
+    clock_gettime clock_getres gettimeofday time times alarm getitimer setitimer getpid getppid gettid
+    getuid geteuid getgid getegid getpgrp getrlimit getrusage sysinfo uname getrandom pipe pipe2 poll
+    ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 recvfrom recvmsg sendto
+    getsockname getsockopt wait4 exit exit_group restart_syscall
+"""
 
 
 class _Program(ctypes.Structure):
@@ -56,7 +67,7 @@ def submission_filter(may_signal: bool) -> bytes:
         for value in values:
             allow(name, Arg(index, EQ, value))
 
-    for name in [*_ALLOWED, *(["kill", "tgkill"] if may_signal else [])]:
+    for name in [*_ALLOWED.split(), *(["kill", "tgkill"] if may_signal else [])]:
         allow(name)
     for name, flags in (("open", 1), ("openat", 2)):
         # Older Landlock lets a file that is opened for reading be truncated.
