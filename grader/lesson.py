@@ -15,6 +15,8 @@ FORMAT = 1
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the default lesson inside the package; a checkout is that lesson's folder.
 DEFAULT_LESSON = PACKAGE_DIR / "rnn" if (PACKAGE_DIR / "rnn").is_dir() else PACKAGE_DIR.parent
+# The small lesson that `grader new` starts from.
+TEMPLATE = PACKAGE_DIR / "template"
 PARTS = ("lesson.toml", "solutions", "prose", "tests/__init__.py", "tests/public", "tests/hidden")
 
 Feedback = Literal["score", "diagnosis", "input"]
@@ -122,9 +124,8 @@ class Lesson(Manifest, kw_only=True):
 
     def digest(self) -> str:
         """Identify the lesson and the engine, wherever they are installed."""
-        engine = [
-            path for path in sorted(PACKAGE_DIR.rglob("*.py")) if PACKAGE_DIR / "rnn" not in path.parents
-        ]
+        lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
+        engine = [path for path in sorted(PACKAGE_DIR.rglob("*.py")) if lessons.isdisjoint(path.parents)]
         digest = hashlib.sha256()
         for path in [*self.files("lesson.toml", "solutions", "tests/public", "tests/hidden"), *engine]:
             digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
