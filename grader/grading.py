@@ -145,6 +145,7 @@ class _Run:
                 except (SandboxFault, InputError):
                     raise
                 except Exception as error:
+                    session.refresh()
                     cause = str(error) if isinstance(error, KitError) else traceback.format_exc()
                     self._results[task.id] = grader_error(self._lesson.task(task.id), printable(cause))
         result = make_result(self._lesson, self._submission, list(self._results.values()))
@@ -184,14 +185,21 @@ class _Run:
         return helped if helped.score > own.score else own
 
     def _on_its_own(self, task: TaskOutline) -> tuple[TaskResult, bool]:
+        """Tasks share a process, as a fork costs more than most of them. Only a new one can fail a task."""
+        session = self._session
         for is_last_try in (False, True):
-            with self._session.task(task.name, self._seconds(task)) as ask:
+            with session.task(task.name, self._seconds(task)) as ask:
                 made = self._attempt(task, ask)
-                if is_last_try or not isinstance(made.stopped, Killed):
+                is_doubtful = made.failures and (session.is_reused or isinstance(made.stopped, Killed))
+                if is_last_try or not is_doubtful:
                     result = score(self._lesson.task(task.id), made)
                     if made.failures and self._explains:
                         self._explain(task, made, ask, result)
                     break
+            session.refresh()
+        if made.failures:
+            session.refresh()
+        self._overruns += isinstance(made.stopped, Overran)
         return result, any(failure.error for _, failure in made.failures)
 
     def _with_stand_ins(self, task: TaskOutline, bases: list[TaskOutline]) -> TaskResult:
@@ -212,6 +220,7 @@ class _Run:
             with session.task(task.name, self._seconds(task)) as ask:
                 made = self._attempt(task, ask)
             self._spent_with_stand_ins += session.spent
+        self._overruns += isinstance(made.stopped, Overran)
         result = score(self._lesson.task(task.id), made)
         result.stand_ins = [base.id for base in bases]
         result.detail = stand_in_message(result)
@@ -221,7 +230,6 @@ class _Run:
     def _attempt(self, task: TaskOutline, ask: Ask) -> Attempt:
         checks = self._suite.checks_of(task, "hidden", self._grader.settings.full)
         made = self._grader.attempts[task.id] = attempt(checks, self._suite.student(task, ask, "hidden"))
-        self._overruns += isinstance(made.stopped, Overran)
         return made
 
     def _explain(self, task: TaskOutline, made: Attempt, ask: Ask, result: TaskResult) -> None:

@@ -16,14 +16,16 @@ from typing import Any, NoReturn
 import msgspec
 
 from ..kit.loading import Options, Work
+from ..kit.outline import PACKAGE
 from ..kit.serving import Probes, serve
 from ..kit.state import restore_settings
 from .confine import Confinement, Exposed
-from .protocol import TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
+from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .wire import Channel
 
 # Python's own ways to start a process. The kernel refuses them in a task; this also covers loading.
 _STARTS_A_PROCESS = {"os.fork", "os.forkpty", "os.system", "os.exec", "os.posix_spawn", "subprocess.Popen"}
+_OFTEN_PATCHED = {"builtins", "math", "torch", "torch.nn", "torch.nn.functional", "torch.optim"}
 _fork, _exit, _waitpid = getattr(os, "fork", None), os._exit, os.waitpid
 
 
@@ -56,7 +58,7 @@ class Child:
         self._forking = False
 
     def run_forking(self, link: socket.socket) -> NoReturn:
-        """Give each task a fork of the loaded submission, so that no task can disturb another."""
+        """Run tasks in a fork of the loaded submission, and in a new fork whenever that is asked for."""
         channel = Channel.over(link)
         work, loaded = self._load(channel)
         if threading.active_count() > 1:
@@ -133,12 +135,28 @@ class Child:
 
     def _answer(self, work: Work, channel: Channel) -> NoReturn:
         current = None
+        names = [name for name in sys.modules if name.partition(".")[0] == PACKAGE or name in _OFTEN_PATCHED]
+        namespaces = [vars(sys.modules[name]) for name in names]
+        pristine = _bindings(namespaces)
         while True:
             try:
-                task, probe, case = channel.receive()
+                question = channel.receive()
             except EOFError:
                 _exit(0)
+            if question == IS_CLEAN:
+                channel.send(_bindings(namespaces) == pristine and threading.active_count() == 1)
+                continue
+            task, probe, case = question
             if task != current:
                 current, self._meter.left = task, self._meter.limit
                 restore_settings()
             channel.send(serve(work, self._tasks[task], self._probes, self._probes[probe], case))
+
+
+def _bindings(namespaces: list[dict[str, Any]]) -> list[tuple[int, int]]:
+    """Describe what every name is bound to, and how full it is if it is a container."""
+    return [
+        (id(value), len(value) if type(value) in (list, dict, set) else 0)
+        for namespace in namespaces
+        for value in namespace.values()
+    ]

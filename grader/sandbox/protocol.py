@@ -9,6 +9,8 @@ from ..lesson import Limits
 
 # A child that prints too much ends with this status.
 TOO_MUCH_OUTPUT = 97
+# Asks a child whether its tasks have left everything as they found it.
+IS_CLEAN = "clean?"
 
 
 class Setup(msgspec.Struct):

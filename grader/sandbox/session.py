@@ -11,13 +11,12 @@ from typing import Any
 import msgspec
 
 from ..errors import KitError
-from ..kit.cases import Case
 from ..kit.failure import Overran, Stopped
 from ..kit.probes import name_of
-from ..kit.student import Ask, Probe
+from ..kit.student import Ask
 from ..kit.values import Malformed
 from . import scratch
-from .protocol import TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
+from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .routes import Process, SandboxFault, expect_greeting
 from .watchdog import Breach, Watchdog
 from .wire import Channel
@@ -43,6 +42,9 @@ class Session:
         self._setup = setup
         self._folder = folder
         self._process: Process | None = None
+        self._fork: tuple[socket.socket, Channel] | None = None
+        # Whether the current task's process has run other tasks before.
+        self.is_reused = False
         self._spent = 0.0
         self.loaded = self._load()
 
@@ -57,6 +59,7 @@ class Session:
         if not process:
             return None
         self._watchdog.stop()
+        self._drop_fork()
         self._spent += self._watchdog.total
         process.channel.close()
         if process.link:
@@ -68,20 +71,42 @@ class Session:
 
     @contextlib.contextmanager
     def task(self, name: str, seconds: float) -> Iterator[Ask]:
-        """Give a task `seconds`, in a process of its own where the route allows."""
+        """Give a task `seconds`. It runs where the last one did, unless that one left a trace there."""
         if not self._process and not self.unloadable:
             self._load()
         self._stopped = Stopped(self.unloadable) if self.unloadable else None
-        self._fork: tuple[socket.socket, Channel] | None = None
+        self.is_reused = self._fork is not None
         if self._process:
             self._watchdog.allow(seconds)
-            self._fork_for_task(self._process)
-        try:
-            yield lambda probe, case: self._ask(name, probe, case)
-        finally:
-            self._end_task()
+            if not self._fork:
+                self._start_fork(self._process)
+        yield lambda probe, case: self._ask([name, name_of(probe), case])
+        if self._process:
+            written = set(Path(self.request.scratch).iterdir()) - self._kept
+            if self._fork and (written or not self._is_clean()):
+                self.refresh()
+            elif self._watchdog.breach:
+                self.close()
+            for path in written:
+                scratch.remove(path)
 
-    def _fork_for_task(self, process: Process) -> None:
+    def refresh(self) -> int | None:
+        """End the tasks' process, so that the next starts from the loaded submission. Return its status."""
+        process, fork = self._process, self._fork
+        if not process or not fork:
+            return None
+        self._drop_fork()
+        try:
+            with self._waiting():
+                status = msgspec.convert(process.channel.receive(), int)
+        except _BROKEN:
+            return self.close()
+        for path in set(Path(self.request.scratch).iterdir()) - self._kept:
+            scratch.remove(path)
+        self._watchdog.breach = None
+        return status
+
+    def _start_fork(self, process: Process) -> None:
         if process.link:
             ours, theirs = socket.socketpair()
             self._fork = ours, Channel.over(ours, self._setup.limits.reply_mb * 2**20)
@@ -89,37 +114,29 @@ class Session:
             with theirs, contextlib.suppress(OSError), self._waiting():
                 socket.send_fds(process.link, [b"."], [theirs.fileno()])
 
-    def _ask(self, name: str, probe: Probe, case: Case) -> Any:
+    def _drop_fork(self) -> None:
+        if self._fork:
+            self._fork[1].close()
+            self._fork[0].close()
+        self._fork = None
+
+    def _is_clean(self) -> bool:
+        try:
+            return self._ask(IS_CLEAN) is True and not self._watchdog.breach
+        except Stopped:
+            return False
+
+    def _ask(self, question: Any) -> Any:
         if not self._stopped:
             assert self._process
             channel = self._fork[1] if self._fork else self._process.channel
             try:
                 with self._waiting():
-                    channel.send([name, name_of(probe), case])
+                    channel.send(question)
                     return channel.receive()
             except _BROKEN as error:
-                self._stopped = self._explain(error, self._end_task if self._fork else self.close)
+                self._stopped = self._explain(error, self.refresh if self._fork else self.close)
         raise type(self._stopped)(self._stopped.seen)
-
-    def _end_task(self) -> int | None:
-        """Return the exit status of the task's process, and clear away what it wrote."""
-        process, fork, status = self._process, self._fork, None
-        self._fork = None
-        if process and fork:
-            fork[1].close()
-            fork[0].close()
-            try:
-                with self._waiting():
-                    status = msgspec.convert(process.channel.receive(), int)
-                self._watchdog.breach = None
-            except _BROKEN:
-                return self.close()
-        if process and self._watchdog.breach:
-            return self.close()
-        if process:
-            for path in set(Path(self.request.scratch).iterdir()) - self._kept:
-                scratch.remove(path)
-        return status
 
     def _explain(self, error: Exception, end: Callable[[], int | None]) -> Stopped:
         """Work out why the child stopped answering. `end` finishes it off and gives its status."""
