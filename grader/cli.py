@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from .commands import check, export, measure, release, report, stubs, verify
+from .commands import check, export, grade, measure, release, report, stubs, verify
 from .errors import InputError, KitError
 from .kit.text import printable
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 for command in (
     release.release,
     check.check,
+    grade.grade,
     report.report,
     export.export,
     verify.verify,

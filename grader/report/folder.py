@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from ..errors import InputError
+from ..journal import require_finished
 from ..results import read_result
 from .grades import Grade, make_grade
 from .overrides import Override, read_overrides
@@ -75,6 +76,7 @@ def result_files(out: Path) -> dict[str, Path]:
 
 def require_results(out: Path, lesson: str | None) -> None:
     """Refuse a folder that was never graded into, or whose results are not for the lesson of this name."""
+    require_finished(out)
     files = result_files(out)
     if not files:
         raise InputError(f"{out} holds no results. Name the folder that `grader grade --out` wrote.")
