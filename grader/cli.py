@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from .commands import check, export, grade, measure, release, report, stubs, verify
+from .commands import check, export, grade, measure, new, release, report, stubs, verify
 from .errors import InputError, KitError
 from .kit.text import printable
 
@@ -22,6 +22,7 @@ for command in (
     export.export,
     verify.verify,
     measure.measure,
+    new.new,
     stubs.stubs,
 ):
     app.command()(command)

@@ -34,5 +34,4 @@ def cosines(x: Tensor, y: Tensor) -> Tensor:
 
 
 # In a sentence or two: why does a cosine stay the same when a row is doubled?
-COSINES_EXPLANATION = """
-"""
+COSINES_EXPLANATION = ""
