@@ -3,17 +3,12 @@
 import json
 import subprocess
 import sys
+from statistics import mean, median
 
 import pytest
 
 from tests.hidden import measure, table
 
-COMMAND = """
-from grader import cli
-from grader.commands.measure import measure
-cli.app.command("measure")(measure)
-cli.main()
-"""
 MANIFEST = 'name = "toy"\ntitle = "Toy"\n[[tasks]]\nid = "sums.add"\npoints = 1\nhints = ["Add."]\n'
 
 
@@ -30,7 +25,7 @@ def run_on_a_toy_lesson(root, arms):
     if arms:
         (root / "tests/hidden/measure.py").write_text(arms)
     arguments = ["measure", "--lesson", str(root), "--jobs", "3"]
-    return subprocess.run([sys.executable, "-c", COMMAND, *arguments], capture_output=True, text=True)
+    return subprocess.run([sys.executable, "-m", "grader", *arguments], capture_output=True, text=True)
 
 
 def test_the_command_writes_a_lessons_own_arms_with_versions_and_seeds(tmp_path):
@@ -84,3 +79,17 @@ def test_the_committed_table_has_the_full_protocol_and_ten_seeds_an_arm():
             planned.setdefault(arm, []).append(run.seed)
     for arm, seeds in planned.items():
         assert list(table.by_seed(arm)) == seeds and len(seeds) >= 10
+
+
+def test_the_docs_quote_the_committed_table():
+    docs = (table.PATH.parents[2] / "docs/experiments.md").read_text(encoding="utf-8")
+    for arm in table.table()["arms"]:
+        values = table.values(arm)
+        if arm.startswith("naive"):
+            cells = [f"{values[0]:.4f}"]
+        elif arm.startswith("window"):
+            cells = [f"`{arm}`", str(len(values)), *(f"{pick(values):.4f}" for pick in (min, mean, max))]
+        else:
+            count = f"{table.learned(arm)} of {len(values)}"
+            cells = [f"`{arm}`", count, *(f"{pick(values):.1%}" for pick in (min, median, max))]
+        assert " | ".join(cells) in docs
