@@ -51,6 +51,12 @@ def test_clip_gradients_skips_parameters_without_a_gradient(student, case):
     clips(student, case)
 
 
+@rule(CLIP, drawn(inputs.gradients_to_clip, shapes=SHAPES[1:2], excess=[2], max_norm=[1e-3], examples=0))
+def test_clip_gradients_reaches_a_small_limit(student, case):
+    # Here 1e-6 in the divisor makes a difference of 5e-4, and ten times as much must show.
+    student.agrees(case, probes.clip, rtol=1.6e-3, atol=0)
+
+
 @rule(CLIP, drawn(inputs.gradients_to_clip, shapes=SHAPES[1:], excess=[3, 0.5], examples=0), cost=1)
 def test_clip_gradients_is_written_out(student, case):
     student.avoids(case, probes.READY_MADE, probes.clip)

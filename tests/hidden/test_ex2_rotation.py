@@ -8,7 +8,10 @@ from .findings import question_checks
 
 HAS_REAL = "ex2_rotation.has_real_eigenvectors"
 KINDS = [(True, False), (False, True), (True, True)] * 3
-SPECIAL = [*(scale * torch.eye(2) for scale in (1, -2.5, 0, 0.1)), torch.tensor([[0.0, -3.0], [3.0, 0.0]])]
+# Powers of two, so that rounding cannot push a discriminant of zero to either side.
+SPECIAL = [*(scale * torch.eye(2) for scale in (1, -2, 0, 0.5)), torch.tensor([[0.0, -3.0], [3.0, 0.0]])]
+SPECIAL += [torch.tensor([[3.0, -1.0], [1.5, 1.0]]), torch.tensor([[3.5, -1.0], [1.25, 1.0]])]
+SPECIAL += [torch.tensor([[0.0, 0.02], [-0.01, 0.0]])]
 SPECIAL += [
     torch.tensor(W)
     for W in ([[0.98, -0.17], [0.17, 0.98]], [[1.0, 2.0], [2.0, 4.0]], [[0.0, 1.0], [1.0, 0.0]])

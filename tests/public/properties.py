@@ -21,7 +21,8 @@ def is_characteristic_polynomial(student):
         # Every matrix is a root of its own characteristic polynomial.
         return (M @ M + b / a * M + c / a * torch.eye(2)).abs().max() < 0.02
 
-    clues = [vanishes_at(-W), c != 0 and vanishes_at(W, a=c, c=a), bool(abs(b / a + W.trace()) < 0.02)]
+    clues = [vanishes_at(-W), c != 0 and vanishes_at(W, a=c, c=a), abs(b / a + W.trace()) < 0.02]
+    clues.append(abs(c / a - W.det()) < 0.02)
     require(vanishes_at(W), "The roots of this polynomial are not the eigenvalues of W.", [*map(bool, clues)])
 
 
@@ -35,10 +36,20 @@ def are_eigenpairs(result, W, tolerance):
     require(all(math.isfinite(lam + v.sum()) for lam, v in values), "A pair holds a NaN or an infinity.")
     require(all(v.any() for _, v in values), "The zero vector is not an eigenvector.")
     allowed = tolerance * max(1, W.abs().max())
+    numbers, crosswise = [lam for lam, _ in values], torch.stack([v for _, v in values], 1)
     values = [(lam, v / v.abs().max()) for lam, v in values]
-    for lam, _ in values:
-        is_root = torch.linalg.svdvals(W - lam * torch.eye(len(W)))[-1] <= allowed
-        require(is_root, "One of the numbers is not an eigenvalue: W - lam I is invertible for it.")
+
+    def is_root(M, lam, allowed=allowed):
+        return bool(torch.linalg.svdvals(M - lam * torch.eye(len(M)))[-1] <= allowed)
+
+    if not all(is_root(W, lam) for lam in numbers):
+        others = [W.tril() + W.tril(-1).T, W.diag().diag(), -W]
+        clues = [all(is_root(M, lam) for lam in numbers) for M in others]
+        clues += [
+            all(is_root(W, lam) or is_root(W, -lam) for lam in numbers),
+            all(is_root(W, lam, 0.06) for lam in numbers),
+        ]
+        require(False, "One of the numbers is not an eigenvalue: W - lam I is invertible for it.", clues)
 
     def fits(M, lam, v):
         return (M @ v - lam * v).norm() <= allowed * v.norm()
@@ -48,9 +59,11 @@ def are_eigenpairs(result, W, tolerance):
             all(any(fits(W, lam, v) for lam, _ in values) for _, v in values),
             all(fits(W.T, lam, v) for lam, v in values),
             all(bool((v >= 0).all()) for _, v in values),
+            all(int(v.count_nonzero()) == 1 for _, v in values),
+            all(fits(W, lam, v) for lam, v in zip(numbers, crosswise, strict=True)),
         ]
         require(False, "The eigenvalues are right, but Wv = lam v does not hold for every pair.", clues)
-    ordered = sorted(lam for lam, _ in values)
+    ordered = sorted(numbers)
     require(
         all(b - a > 0.1 for a, b in zip(ordered, ordered[1:], strict=False)), "An eigenvalue appears twice."
     )

@@ -4,7 +4,7 @@ from . import inputs, probes
 
 LSTM_CELL, GRU_CELL = "cells.lstm_cell", "cells.gru_cell"
 LSTMS = listed(inputs.lstm, n_x=[1, 1, 3, 2], n_h=[1, 2, 2, 2], memory=[1, 1, 8], size=[1, 1, 1, 6])
-GRUS = listed(inputs.gru, n_x=[1, 1, 3, 2], n_h=[1, 2, 2, 2], size=[1, 1, 1, 6])
+GRUS = listed(inputs.gru, n_x=[1, 1, 3, 2], n_h=[1, 2, 2, 2], size=[1, 1, 1, 6], state=[1, 1, 4])
 
 
 @check(LSTM_CELL, LSTMS)

@@ -15,7 +15,7 @@ def test_eigenpairs_satisfy_the_definition(student):
 
 @check(
     "ex1_eigenpairs.tenth_power",
-    listed(properties.eigenvector, which=[0, 1], scale=[1, 1, -2, -0.5]),
+    listed(properties.eigenvector, which=[0, 1], scale=[1, 1, -2, -0.5, 1e-5, 1e-5]),
     secret=True,
 )
 def test_tenth_power_stretches_either_eigenvector(student, case):

@@ -36,6 +36,11 @@ def test_bptt_jacobian_chains_the_steps(student, case):
     student.agrees(case)
 
 
+@check("recurrence.bptt_jacobian", listed(inputs.fading_states, steps=[50]))
+def test_bptt_jacobian_keeps_a_vanishing_product(student, case):
+    student.agrees(case, atol=0)
+
+
 @check("recurrence.rnn_parameter_count", listed(inputs.sizes, n_x=[2, 5, 1, 7], n_h=[3, 2, 1, 11]))
 def test_rnn_parameter_count_counts_every_number(student, case):
     student.agrees(case)

@@ -40,9 +40,12 @@ def test_is_eigenpair_measures_the_miss_against_the_length_of_v(student, case):
     student.agrees(case)
 
 
-@check("spectral.spectral_radius", listed(inputs.spectrum, n=[2, 2, 2, 4, 1], largest=LARGEST))
+@check(
+    "spectral.spectral_radius",
+    listed(inputs.spectrum, n=[2, 2, 2, 4, 1, 3], largest=LARGEST, size=[1] * 5 + [1e-4]),
+)
 def test_spectral_radius_is_the_largest_modulus(student, case):
-    student.agrees(case)
+    student.agrees(case, atol=0)
 
 
 @check(
@@ -56,3 +59,8 @@ def test_with_spectral_radius_rescales_the_matrix(student, case):
 @check("spectral.gradient_after", listed(inputs.backward_steps, n=[2, 2, 3, 3, 1], steps=[1, 2, 0, 5, 3]))
 def test_gradient_after_steps_backward(student, case):
     student.agrees(case)
+
+
+@check("spectral.gradient_after", listed(inputs.many_backward_steps, steps=[30], size=[0.5, 2]))
+def test_gradient_after_vanishes_or_explodes_over_many_steps(student, case):
+    student.agrees(case, atol=0)
