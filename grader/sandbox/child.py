@@ -96,7 +96,8 @@ class Child:
         request = msgspec.convert(channel.receive(), Load)
         self._settle_in(request.scratch, channel)
         tasks, limits = self._setup.tasks, self._setup.limits
-        reference = Work(request.stand_in_sources, tasks)
+        reference, handout = Work(request.stand_in_sources, tasks), Work(self._setup.handout, tasks)
+        supplied = {name: handout.find(name) for name in self._setup.supplied}
         options = Options(
             prelude=self._setup.prelude,
             statement_seconds=limits.statement_seconds,
@@ -104,15 +105,16 @@ class Child:
             skip=request.skip,
             definitions_only=request.definitions_only,
             announce=lambda place: channel.send({"at": place}),
-            stand_ins={name: reference.find(name) for name in request.stand_ins},
+            stand_ins=supplied | {name: reference.find(name) for name in request.stand_ins},
         )
         work = Work(request.sources, tasks, options)
+        handout.borrow(work, {used for name in supplied for used in handout.uses()[name]})
         started = [name for name in request.wanted if work.is_started(name)]
         texts = (
             {} if request.stand_ins else {id: work.text(*id.split(".")) for id in self._setup.explanations}
         )
         obstacles = {name: obstacle for name in request.wanted if (obstacle := work.obstacle(name))}
-        return work, Loaded(started, obstacles, work.uses(), work.notes[:100], texts, work.slow)
+        return work, Loaded(started, obstacles, work.uses(handout), work.notes[:100], texts, work.slow)
 
     def _settle_in(self, scratch: str, channel: Channel) -> None:
         os.environ.update(dict.fromkeys(["HOME", "TMPDIR", "MPLCONFIGDIR", "GRADER_SCRATCH"], scratch))

@@ -1,5 +1,6 @@
 """Taking from a child everything that a right answer does not need."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -14,6 +15,7 @@ from .readable import library_roots, readable_paths
 _MB = 2**20
 _OPEN_FILES = 64
 _SIGNALS_ABI = 6
+_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 # Ids that systems keep free for short-lived users.
 _SPARE_USERS = range(61184, 65520)
 _REMEDY = "To grade all the same, trusting every submission with your files, pass --unconfined."
@@ -116,10 +118,17 @@ class Confinement:
 
 
 def die_with_parent() -> None:
-    if sys.platform == "linux":
-        import ctypes
+    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL if sys.platform == "linux" else 0)
 
-        ctypes.pythonapi.prctl(1, signal.SIGKILL, 0, 0, 0)
+
+def adopt_orphans() -> None:
+    """A container may have no init to reap what a killed child leaves behind."""
+    _prctl(_SET_CHILD_SUBREAPER, 1)
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.pythonapi.prctl(option, value, 0, 0, 0)
 
 
 def _landlock_abi() -> int:

@@ -20,7 +20,7 @@ import torch
 from ..kit.serving import probes_in
 from ..kit.state import restore_settings
 from .child import Child
-from .confine import Confinement, Exposed
+from .confine import Confinement, Exposed, adopt_orphans
 from .protocol import Setup
 from .wire import Channel
 
@@ -32,6 +32,7 @@ def serve_forks() -> NoReturn:
     children: set[int] = set()
     try:
         child = _prepare(channel, warm=True)
+        adopt_orphans()
         while True:
             request = channel.receive()
             if request == "fork":
@@ -44,7 +45,11 @@ def serve_forks() -> NoReturn:
             else:
                 # Reaping only on request keeps the id from being reused while it may still be signalled.
                 children.remove(request)
-                channel.send(os.waitstatus_to_exitcode(os.waitpid(request, 0)[1]))
+                status = os.waitpid(request, 0)[1]
+                with contextlib.suppress(ChildProcessError):
+                    while True:
+                        os.waitpid(-request, 0)
+                channel.send(os.waitstatus_to_exitcode(status))
     except (EOFError, ConnectionError):
         for pid in children:
             with contextlib.suppress(ProcessLookupError):

@@ -26,6 +26,9 @@ class Setup(msgspec.Struct):
     witnesses: list[str]
     # "best", "user" (as where Landlock is missing) or "none".
     confinement: str
+    # The names of the tasks that are handed out as working code, and the handout that holds them.
+    supplied: list[str] = []
+    handout: dict[str, list[tuple[str, str]]] = {}
 
 
 class Load(msgspec.Struct):

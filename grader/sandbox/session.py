@@ -81,14 +81,13 @@ class Session:
             if not self._fork:
                 self._start_fork(self._process)
         yield lambda probe, case: self._ask([name, name_of(probe), case])
-        if self._process:
-            written = set(Path(self.request.scratch).iterdir()) - self._kept
-            if self._fork and (written or not self._is_clean()):
+        if self._fork:
+            if self._written() or not self._is_clean():
                 self.refresh()
-            elif self._watchdog.breach:
-                self.close()
-            for path in written:
-                scratch.remove(path)
+        elif self._watchdog.breach:
+            self.close()
+        elif self._process:
+            self._clear_scratch()
 
     def refresh(self) -> int | None:
         """End the tasks' process, so that the next starts from the loaded submission. Return its status."""
@@ -101,10 +100,16 @@ class Session:
                 status = msgspec.convert(process.channel.receive(), int)
         except _BROKEN:
             return self.close()
-        for path in set(Path(self.request.scratch).iterdir()) - self._kept:
-            scratch.remove(path)
-        self._watchdog.breach = None
+        with self._watchdog.starting_over():
+            self._clear_scratch()
         return status
+
+    def _written(self) -> set[Path]:
+        return set(Path(self.request.scratch).iterdir()) - self._kept
+
+    def _clear_scratch(self) -> None:
+        for path in self._written():
+            scratch.remove(path)
 
     def _start_fork(self, process: Process) -> None:
         if process.link:
@@ -146,7 +151,10 @@ class Session:
             cause = error if isinstance(error, Malformed) else "it has the wrong form"
             breach = Breach(f"sent the grader something that is not an answer: {cause}")
             watchdog.kill_unspared(watchdog.spared)
+        watchdog.forgiven = None
         status = end()
+        # A child that closes its channel and carries on meets a limit only while it is being waited for.
+        breach = breach or watchdog.breach or watchdog.forgiven
         if breach and breach.is_overload:
             raise KitError("The machine was too busy to run this task in time. Grade again.")
         if breach:

@@ -8,6 +8,7 @@ import contextlib
 import os
 import signal
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,7 @@ class Watchdog:
         self.leader = leader
         self.waiting = False
         self.breach: Breach | None = None
+        self.forgiven: Breach | None = None
         self.total = 0.0
         # Processes that a breach leaves alive at first, since only the task's own need go.
         self.spared: set[int] = set()
@@ -57,6 +59,13 @@ class Watchdog:
         with self._lock:
             self._seconds, self._may_sleep = seconds, asleep or seconds
             self._computed = self._slept = self._waited = 0.0
+
+    @contextlib.contextmanager
+    def starting_over(self) -> Iterator[None]:
+        """Look away while the traces of a breach are cleared, and then forget it."""
+        with self._lock:
+            yield
+            self.forgiven, self.breach = self.breach, None
 
     def stop(self) -> None:
         self._done.set()
