@@ -65,7 +65,7 @@ def table(desk: Desk, tasks: list[TaskOutline], paint: Paint = unpainted) -> lis
 
 
 def tally(desk: Desk, tasks: list[TaskOutline]) -> str:
-    counts = Counter(desk.verdict(task).standing for task in tasks)
+    counts: Counter[str] = Counter(desk.verdict(task).standing for task in tasks)
     return "Tasks: " + ", ".join(
         f"{counts[standing]} {standing}" for standing in _COLOURS if counts[standing]
     )

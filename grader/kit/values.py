@@ -76,7 +76,7 @@ def _plain(value: Any, depth: int, allowance: _Allowance) -> Any:
             return Opaque(f"{value.dtype} tensor with {value.ndim} axes")
         return value.item() if value.ndim == 0 else torch.from_numpy(value.numpy(force=True).copy())
     if isinstance(value, numbers.Integral):
-        return int(value) if abs(value) < 2**1000 else Opaque("huge int")
+        return int(value) if abs(int(value)) < 2**1000 else Opaque("huge int")
     if isinstance(value, numbers.Real):
         return float(value)
     if isinstance(value, complex):

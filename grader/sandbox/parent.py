@@ -121,4 +121,4 @@ def _keep_loaders_in_process() -> None:
         vars(loader).update(num_workers=0, persistent_workers=False, timeout=0, prefetch_factor=None)
         return original(loader)
 
-    torch.utils.data.DataLoader.__iter__ = in_process  # type: ignore[method-assign, assignment]
+    torch.utils.data.DataLoader.__iter__ = in_process  # type: ignore[method-assign]
