@@ -1,5 +1,6 @@
 """The catalogue of wrong answers and unusual right ones, in tests/hidden/answers/*.toml."""
 
+import ast
 import re
 import textwrap
 from dataclasses import dataclass
@@ -8,8 +9,10 @@ from pathlib import Path
 import msgspec
 
 from .errors import InputError
-from .lesson import Lesson, Task, read_text, read_toml
-from .stubs import Solution
+from .lesson import Lesson, Task, read_text, read_toml, suggestion
+from .markers import Solution
+from .selection import select
+from .uses import binds
 
 
 class _Entry(msgspec.Struct, forbid_unknown_fields=True):
@@ -48,32 +51,56 @@ def with_definition(solution: Solution, task: str, code: str) -> str:
 
 
 def read_catalogue(lesson: Lesson, solutions: dict[str, Solution]) -> list[Answer]:
-    answers: list[Answer] = []
+    """Return the answers to the listed tasks, but for those that use code which is not handed out."""
+    selection, tasks = select(lesson), {task.name: task for task in lesson.tasks}
+    left_out = [task_id.partition(".")[2] for task_id in selection.left_out]
+    answers: dict[tuple[str, bool, str], Answer] = {}
     for path in lesson.files("tests/hidden/answers"):
         for name, table in read_toml(path).items() if path.suffix == ".toml" else []:
-            place = name
-            try:
-                task = next((task for task in lesson.tasks if task.name == name), None)
-                if task is None:
-                    raise ValueError("lesson.toml lists no such task")
-                entries = msgspec.convert(table, _Entries)
-                for kind, group in (("wrong", entries.wrong), ("right", entries.right)):
-                    for id, fields in group.items():
-                        place = f"{name}.{kind}.{id}"
-                        entry = msgspec.convert(fields, _Entry)
-                        if kind == "wrong" and not entry.says.strip():
-                            raise ValueError(
-                                "a wrong answer needs `says`: what it does, and why that is wrong"
-                            )
-                        if entry.like and (entry.like not in entries.wrong or kind == "right"):
-                            raise ValueError(f"`like` must name another wrong answer to {name} in this file")
-                        source = _apply(entry, solutions[task.module], name)
-                        compile(source, id, "exec", dont_inherit=True)
-                        says = " ".join(entry.says.split())
-                        answers.append(Answer(task, id, kind == "right", says, source, entry.like))
-            except (ValueError, SyntaxError) as error:
-                raise InputError(f"{path}:{_line(path, place)}: {place}: {error}") from None
-    return sorted(answers, key=lambda answer: lesson.tasks.index(answer.task))
+            if name in tasks:
+                for answer in _read_answers(path, tasks[name], table, solutions[tasks[name].module]):
+                    if answers.setdefault((name, answer.is_right, answer.id), answer) is not answer:
+                        place = f"{name}.{'right' if answer.is_right else 'wrong'}.{answer.id}"
+                        raise _refusal(path, place, "another file has an entry of this name")
+            elif name in (solutions.keys() - left_out):
+                raise _refusal(
+                    path, name, "this is a module. Start with the task's bare name: [TASK.wrong.ID]"
+                )
+            elif name not in left_out:
+                raise _refusal(path, name, f"lesson.toml lists no such task.{suggestion(name, tasks)}")
+    usable = {
+        key: item for key, item in answers.items() if not selection.lacks(item.task.module, item.source)
+    }
+    kept = (item for item in usable.values() if not item.like or (item.task.name, False, item.like) in usable)
+    return sorted(kept, key=lambda answer: lesson.tasks.index(answer.task))
+
+
+def _read_answers(path: Path, task: Task, table: object, solution: Solution) -> list[Answer]:
+    answers, place = [], task.name
+    try:
+        for kind in table.keys() - {"wrong", "right"} if isinstance(table, dict) else []:
+            raise _refusal(path, f"{place}.{kind}", f"write [{place}.wrong.ID] or [{place}.right.ID]")
+        entries = msgspec.convert(table, _Entries)
+        for kind, group in (("wrong", entries.wrong), ("right", entries.right)):
+            for id, fields in group.items():
+                place = f"{task.name}.{kind}.{id}"
+                entry = msgspec.convert(fields, _Entry)
+                if kind == "wrong" and not entry.says.strip():
+                    raise ValueError("a wrong answer needs `says`: what it does, and why that is wrong")
+                twin = entries.wrong.get(entry.like or "")
+                if entry.like and (kind == "right" or not isinstance(twin, dict) or "like" in twin):
+                    raise ValueError("`like` must name another wrong answer in this file, one with no `like`")
+                source = _apply(entry, solution, task.name)
+                compile(source, id, "exec", dont_inherit=True)
+                if entry.code is not None and all(task.name not in binds(n) for n in ast.parse(source).body):
+                    raise ValueError(f"`code` must define {task.name}")
+                says = " ".join(entry.says.split())
+                answers.append(Answer(task, id, kind == "right", says, source, entry.like))
+    except SyntaxError as error:
+        raise _refusal(path, place, f"{error.msg}: {(error.text or '').strip()}".rstrip(": ")) from None
+    except ValueError as error:
+        raise _refusal(path, place, str(error)) from None
+    return answers
 
 
 def _apply(entry: _Entry, solution: Solution, task: str) -> str:
@@ -102,7 +129,8 @@ def _apply(entry: _Entry, solution: Solution, task: str) -> str:
     return "".join(lines)
 
 
-def _line(path: Path, place: str) -> int:
-    text = read_text(path)
-    found = re.search(rf"^\[{re.escape(place)}[].]", text, re.MULTILINE)
-    return text.count("\n", 0, found.start()) + 1 if found else 1
+def _refusal(path: Path, place: str, cause: str) -> InputError:
+    headers = [re.sub(r"[\s\"']", "", line) for line in read_text(path).split("\n")]
+    starts = (f"[{place}]", f"[{place}.", f"[[{place}")
+    line = next((number for number, header in enumerate(headers, 1) if header.startswith(starts)), 1)
+    return InputError(f"{path}:{line}: {place}: {cause}")

@@ -24,6 +24,8 @@ def grader(request: pytest.FixtureRequest) -> Iterator[Grader]:
 @pytest.fixture
 def student(request: pytest.FixtureRequest, grader: Grader) -> Iterator[Student]:
     lesson, suite, check = grader.lesson, grader.suite, request.function.check
+    if check.task in suite.selection.left_out:
+        pytest.skip("lesson.toml leaves this task out")
     if check.full:
         pytest.skip("takes many minutes; `grader check --full` runs it")
     work = read_submission(Path(os.environ.get("SUBMISSION", lesson.root / "solutions")), lesson)

@@ -59,8 +59,10 @@ class Grader:
         limits = lesson.limits
         if settings.full:
             limits = msgspec.structs.replace(limits, memory_mb=limits.full_memory_mb)
+        supplied = [TaskOutline(task_id) for task_id in self.suite.selection.supplied]
         self._setup = Setup(
-            tasks=[TaskOutline(task.id, task.parameters, task.defaults) for task in self.suite.tasks],
+            tasks=[TaskOutline(task.id, task.parameters, task.defaults) for task in self.suite.tasks]
+            + supplied,
             explanations=[explanation.id for explanation in lesson.explanations],
             prelude=self.suite.prelude,
             probe_files=list(map(str, self.suite.probe_files)),
@@ -68,6 +70,8 @@ class Grader:
             secrets=[str(path.resolve()) for path in secrets],
             witnesses=[_a_file_in(path.resolve()) for path in [*witnesses, *map(Path, settings.secrets)]],
             confinement=settings.confinement,
+            supplied=[task.name for task in supplied],
+            handout=self.suite.sources(keep=()) if supplied else {},
         )
 
     def __enter__(self) -> Self:

@@ -1,10 +1,12 @@
 """A lesson: a folder with a lesson.toml, solutions and tests."""
 
+import difflib
 import hashlib
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -22,7 +24,14 @@ PARTS = ("lesson.toml", "solutions", "prose", "tests/__init__.py", "tests/public
 Feedback = Literal["score", "diagnosis", "input"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Count = Annotated[int, Meta(gt=0)]
-DottedName = Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*\.[A-Za-z_]\w*$")]
+_DOTTED, _WORD, _TEXT = r"^[A-Za-z_]\w*\.[A-Za-z_]\w*\Z", r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z", r"\S"
+_PATTERNS_IN_WORDS = {
+    _DOTTED: "an id of the form module.name",
+    _WORD: "letters, digits, - and _ only",
+    _TEXT: "some text",
+}
+DottedName = Annotated[str, Meta(pattern=_DOTTED)]
+Text = Annotated[str, Meta(pattern=_TEXT)]
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -42,12 +51,13 @@ class _Named(_Table, kw_only=True):
 
 
 class Task(_Named, kw_only=True):
-    points: Positive
-    hints: Annotated[list[str], Meta(min_length=1)]
+    # Scores are kept to hundredths.
+    points: Annotated[float, Meta(ge=0.01, le=1e9)]
+    hints: Annotated[list[Text], Meta(min_length=1)]
     # The idea to go back to; it ends every diagnosis.
     revisit: str = ""
     # Earlier tasks that this one's tests call. Those that a student's code calls are found unaided.
-    needs: list[str] = []
+    needs: list[DottedName] = []
     # Replaces the lesson's limit for this task.
     cpu_seconds: Positive | None = None
 
@@ -79,13 +89,13 @@ class Limits(_Table, kw_only=True):
 
 class Manifest(_Table, kw_only=True):
     format: int = FORMAT
-    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
-    title: str
+    name: Annotated[str, Meta(pattern=_WORD)]
+    title: Text
     # Files and folders of solutions/ that hold no task, and that students get as they are.
     given: list[str] = []
     feedback: Feedback = "input"
     # Decides the hidden tests' inputs.
-    seed: Annotated[int, Meta(ge=0)] = 0
+    seed: Annotated[int, Meta(ge=0, le=2**30)] = 0
     limits: Limits = msgspec.field(default_factory=Limits)
     explanations: list[Explanation] = []
     tasks: Annotated[list[Task], Meta(min_length=1)]
@@ -108,7 +118,12 @@ class Lesson(Manifest, kw_only=True):
         for task in self.tasks:
             if name in (task.id, task.name):
                 return task
-        raise InputError(f"{self.root / 'lesson.toml'} lists no task {name!r}.")
+        advice = suggestion(name, (task.name for task in self.tasks))
+        raise InputError(f"{self.root / 'lesson.toml'} lists no task {name!r}.{advice}")
+
+    def where(self, place: str) -> str:
+        """Return the file and line of a place in lesson.toml, such as `tasks[3].needs`."""
+        return _where(self.root / "lesson.toml", place)
 
     def files(self, *parts: str) -> list[Path]:
         """Every file at or below the given paths; by default, every file that makes up the lesson."""
@@ -130,6 +145,11 @@ class Lesson(Manifest, kw_only=True):
         for path in [*self.files("lesson.toml", "solutions", "tests/public", "tests/hidden"), *engine]:
             digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
         return digest.hexdigest()
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """Return a sentence to append to a message, if `word` looks like a misspelling."""
+    return "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(word, list(known), 1))
 
 
 def read_text(path: Path) -> str:
@@ -154,54 +174,106 @@ def load_lesson(folder: Path | None = None) -> Lesson:
     root = (folder or DEFAULT_LESSON).resolve()
     path = root / "lesson.toml"
     if not path.is_file():
-        raise InputError(f"{root} holds no lesson.toml. `grader new DIR` starts a lesson.")
+        advice = "Give the lesson's folder." if root.is_file() else "`grader new DIR` starts a lesson."
+        raise InputError(f"{root} holds no lesson.toml. {advice}")
     table = read_toml(path)
+    if table.get("format", FORMAT) != FORMAT:
+        raise InputError(f"{_where(path, 'format')}: this grader reads `format = {FORMAT}` only.")
     try:
-        if table.get("format", FORMAT) != FORMAT:
-            raise msgspec.ValidationError(f"This grader reads format {FORMAT} only - at `$.format`")
-        manifest = msgspec.convert(table, Manifest)
-        lesson = Lesson(root=root, **msgspec.structs.asdict(manifest))
-        _check_references(lesson)
+        lesson = Lesson(root=root, **msgspec.structs.asdict(msgspec.convert(table, Manifest)))
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}:{_line_of(str(error), read_text(path))}: {error}") from None
+        raise InputError(_explain(path, str(error))) from None
+    _check_tasks(lesson)
+    _check_explanations(lesson)
+    _check_given(lesson)
+    # An explanation goes with its module's tasks.
+    lesson.explanations = [item for item in lesson.explanations if item.module in lesson.modules]
     return lesson
 
 
-def _check_references(lesson: Lesson) -> None:
-    def refuse(cause: str, place: str) -> None:
-        raise msgspec.ValidationError(f"{cause} - at `$.{place}`")
-
-    for index, task in enumerate(lesson.tasks):
-        earlier = lesson.tasks[:index]
-        if any(other.name == task.name for other in earlier):
-            refuse(f"Two tasks are named {task.name}, and a notebook has one namespace", f"tasks[{index}].id")
-        if not (lesson.root / "solutions" / f"{task.module}.py").is_file():
-            refuse(f"There is no solutions/{task.module}.py", f"tasks[{index}].id")
-        for need in task.needs:
-            if all(other.id != need for other in earlier):
-                refuse(f"{need} is not the id of an earlier task", f"tasks[{index}].needs")
-    for index, explanation in enumerate(lesson.explanations):
-        if explanation.module not in lesson.modules:
-            refuse(f"No task is in the module {explanation.module}", f"explanations[{index}].id")
-    for name in lesson.given:
-        if ".." in Path(name).parts or Path(name).is_absolute() or not lesson.files(f"solutions/{name}"):
-            refuse(f"There is no {name} in solutions/", "given")
-        if any(
-            path.stem in lesson.modules and path.parent.name == "solutions" for path in lesson.given_files()
-        ):
-            refuse("A module with tasks cannot be given: students would get its solutions", "given")
+def _explain(path: Path, complaint: str) -> str:
+    """Reword one of msgspec's complaints, which end in a place such as `$.tasks[3].points`."""
+    cause, _, place = complaint.partition(" - at `$.")
+    place = place.rstrip("`")
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+        key, tables = unknown[1], {"tasks": Task, "explanations": Explanation, "limits": Limits}
+        advice = suggestion(key, tables.get(place.partition("[")[0], Manifest).__struct_fields__)
+        if key in Manifest.__struct_fields__:
+            advice = " It belongs at the top of the file, above every [table]."
+        return f"{_where(path, f'{place}.{key}')}: there is no key `{key}` here.{advice}"
+    for pattern, words in _PATTERNS_IN_WORDS.items():
+        cause = cause.replace(f"`str` matching regex {pattern!r}", words)
+    cause = cause.replace("Object missing required field", "Missing the key")
+    if place == "feedback":
+        cause = f"Expected one of {', '.join(get_args(Feedback))}"
+    if place in ("tasks", "explanations") and cause.endswith("got `object`"):
+        cause = f"Write [[{place}]], with two brackets"
+    return f"{_where(path, place)}: {f'{place}: ' if place else ''}{cause}."
 
 
-def _line_of(complaint: str, text: str) -> int:
-    """Find the line that a complaint ending in a path such as `$.tasks[3].points` is about."""
-    place = re.search(r"`\$([^`]*)`$", complaint)
-    steps = re.findall(r"\.(\w+)(?:\[(\d+)\])?", place[1] if place else "")
-    steps += [(key, "") for key in re.findall(r"unknown field `([^`]*)`", complaint)]
-    lines, at = text.splitlines(), 0
-    for key, index in steps:
-        opens = re.compile(rf"\s*\[*\s*{re.escape(key)}\s*[\]=]")
+def _where(path: Path, place: str) -> str:
+    lines, at = read_text(path).split("\n"), 0
+    for key, index in re.findall(r"([^.\[\]]+)(?:\[(\d+)\])?", place):
+        opens = re.compile(rf"\s*\[*\s*[\"']?{re.escape(key)}[\"']?\s*[\]=]")
         found = [number for number in range(at, len(lines)) if opens.match(lines[number])]
         if found:
             is_table = lines[found[0]].lstrip().startswith("[[")
             at = found[min(int(index or 0), len(found) - 1) if is_table else 0]
-    return at + 1
+    return f"{path}:{at + 1}"
+
+
+def _require_defined(lesson: Lesson, id: str, pattern: str, place: str) -> None:
+    """Require that a line of the id's module starts with `pattern`, with the name as its group."""
+    module, _, name = id.partition(".")
+    # Listed, not opened: some file systems would open Cells.py for cells.py.
+    modules = {path.stem: path for path in (lesson.root / "solutions").glob("*.py") if path.is_file()}
+    if module not in modules:
+        raise InputError(
+            f"{lesson.where(place)}: there is no solutions/{module}.py.{suggestion(module, modules)}"
+        )
+    if name not in (names := re.findall(pattern, read_text(modules[module]), re.MULTILINE)):
+        raise InputError(
+            f"{lesson.where(place)}: solutions/{module}.py does not define {name}.{suggestion(name, names)}"
+        )
+
+
+def _check_tasks(lesson: Lesson) -> None:
+    definition = r"^(?:def|class)\s+(\w+)"
+    for index, task in enumerate(lesson.tasks):
+        place = f"tasks[{index}]"
+        if any(other.name == task.name for other in lesson.tasks[:index]):
+            raise InputError(
+                f"{lesson.where(f'{place}.id')}: two tasks are named {task.name}, "
+                "and a notebook has one namespace."
+            )
+        if task.name.lower() == "outline":
+            raise InputError(
+                f"{lesson.where(f'{place}.id')}: the release uses the name outline. Choose another."
+            )
+        _require_defined(lesson, task.id, definition, f"{place}.id")
+        for need in task.needs:
+            # It may be one that is left out.
+            _require_defined(lesson, need, definition, f"{place}.needs")
+            if any(other.id == need for other in lesson.tasks[index:]):
+                raise InputError(f"{lesson.where(f'{place}.needs')}: {need} is not an earlier task.")
+
+
+def _check_explanations(lesson: Lesson) -> None:
+    for index, explanation in enumerate(lesson.explanations):
+        place = f"explanations[{index}].id"
+        _require_defined(lesson, explanation.id, r"^(\w+)\s*[:=]", place)
+        if any(other.name == explanation.name for other in lesson.explanations[:index]):
+            raise InputError(f"{lesson.where(place)}: two explanations are named {explanation.name}.")
+
+
+def _check_given(lesson: Lesson) -> None:
+    for name in lesson.given:
+        if ".." in Path(name).parts or Path(name).is_absolute() or not lesson.files(f"solutions/{name}"):
+            raise InputError(f"{lesson.where('given')}: there is no {name} in solutions/.")
+    given = lesson.given_files()
+    for module in lesson.modules:
+        if lesson.root / "solutions" / f"{module}.py" in given:
+            raise InputError(
+                f"{lesson.where('given')}: {module}.py has tasks, so it cannot be given: "
+                "its solutions would go out."
+            )

@@ -1,69 +1,27 @@
 """Stubs: the solutions with their marked regions cut out."""
 
-import ast
-import io
 import re
-import tokenize
-from collections.abc import Collection
-from dataclasses import dataclass
-from pathlib import Path
 
-from .errors import InputError
 from .lesson import Lesson, read_text
+from .markers import BEGIN, END, Region, Solution
+from .selection import Selection, select
 
-BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
-_MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*solutions?\b", re.IGNORECASE)
-
-
-@dataclass
-class Region:
-    """Lines `start` to `stop` of a module, counted from 0 as a slice, with both markers."""
-
-    task: str
-    start: int
-    stop: int
-    indent: str
-
-
-@dataclass
-class Solution:
-    """One module of solutions/."""
-
-    module: str
-    lines: list[str]
-    regions: list[Region]
-    # The lines of each task's definition, as a slice.
-    spans: dict[str, slice]
-    tree: ast.Module
-
-    def source(self, keep: Collection[str] = ()) -> str:
-        """Return the module with every task but those in `keep` turned into a stub."""
-        lines = list(self.lines)
-        for region in reversed(self.regions):
-            if region.task not in keep:
-                stub = f'{region.indent}raise NotImplementedError("{self.module}.{region.task}")\n'
-                lines[region.start : region.stop] = [stub]
-        return "".join(lines)
-
-    @property
-    def text(self) -> str:
-        return "".join(self.lines)
+__all__ = [
+    "BEGIN",
+    "END",
+    "Region",
+    "Solution",
+    "left_out_notes",
+    "read_solutions",
+    "stale_mentions",
+    "stale_stubs",
+    "stub_files",
+]
 
 
 def read_solutions(lesson: Lesson) -> dict[str, Solution]:
-    """Read every module with tasks, and refuse anything that would hand a solution out."""
-    given = lesson.given_files()
-    for path in lesson.files("solutions"):
-        is_module = path.parent == lesson.root / "solutions" and path.stem in lesson.modules
-        if path.suffix == ".py" and not is_module and path not in given:
-            raise InputError(
-                f"{path}:1: lesson.toml lists neither a task in this file nor the file as `given`."
-            )
-        if path.suffix == ".py" and path in given and (found := _markers(path, read_text(path))):
-            raise InputError(
-                f"{path}:{found[0][0] + 1}: a given file goes out whole, so it cannot hold a solution."
-            )
-    return {module: _read(lesson, module) for module in lesson.modules}
+    """Return the modules that students get, with those that hold only supplied code, in the order of work."""
+    return select(lesson).solutions
 
 
 def stub_files(lesson: Lesson) -> dict[str, bytes]:
@@ -85,75 +43,31 @@ def stale_stubs(lesson: Lesson) -> list[str]:
     return sorted(
         name
         for name in {*present, *wanted}
-        if present.get(name, b"?").splitlines() != wanted.get(name, b"").splitlines()
+        if name not in present
+        or name not in wanted
+        or present[name].splitlines() != wanted[name].splitlines()
     )
 
 
-def _read(lesson: Lesson, module: str) -> Solution:
-    path = lesson.root / "solutions" / f"{module}.py"
-    text = read_text(path)
-    markers = _markers(path, text)
-    tree = ast.parse(text)
-    names = [task.name for task in lesson.tasks if task.module == module]
-    nodes = {
-        node.name: node
-        for node in tree.body
-        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name in names
-    }
-    lines = io.StringIO(text).readlines()
-    regions, spans = [], {}
-    for name in names:
-        if name not in nodes:
-            raise InputError(
-                f"{path}:1: lesson.toml lists the task {name}, but this file does not define it."
-            )
-    for start, end in _pairs(path, markers):
-        # A comment is no part of a definition's extent, so the region's last statement decides.
-        owner = next((node for node in nodes.values() if node.lineno <= start < (node.end_lineno or 0)), None)
-        following = next((node for node in tree.body if node.lineno > start), None)
-        if owner is None or (following and following.lineno <= end):
-            raise InputError(
-                f"{path}:{start + 1}: this region is not inside one task that lesson.toml lists."
-            )
-        regions.append(Region(owner.name, start, end + 1, lines[start].partition("#")[0]))
-    for name, node in nodes.items():
-        stops = [region.stop for region in regions if region.task == name]
-        if not stops:
-            raise InputError(
-                f"{path}:{node.lineno}: {name} has no {BEGIN} line, so its solution would go out."
-            )
-        first = min(item.lineno for item in [node, *node.decorator_list])
-        spans[name] = slice(first - 1, max(*stops, node.end_lineno or 0))
-    solution = Solution(module, lines, regions, spans, tree)
-    for region in regions:
-        try:
-            ast.parse(solution.source(keep=set(names) - {region.task}))
-        except SyntaxError:
-            raise InputError(
-                f"{path}:{region.start + 1}: without this region the file is not valid Python. "
-                "Indent the markers like the code, around whole statements."
-            ) from None
-    return solution
+def left_out_notes(selection: Selection) -> list[str]:
+    """Say what lesson.toml leaves out, so that a forgotten entry does not pass unseen."""
+    groups = {"handed out as working code": selection.supplied, "not handed out": selection.dropped}
+    return [f"Not in lesson.toml, and {fate}: {', '.join(ids)}." for fate, ids in groups.items() if ids]
 
 
-def _markers(path: Path, text: str) -> list[tuple[int, str]]:
-    try:
-        ast.parse(text)
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"{path}:{getattr(error, 'lineno', 1)}: {getattr(error, 'msg', error)}") from None
-    found = []
-    for token in tokenize.generate_tokens(io.StringIO(text).readline):
-        if token.type == tokenize.COMMENT and (marker := _MARKER.match(token.string)):
-            if token.line[: token.start[1]].strip():
-                raise InputError(f"{path}:{token.start[0]}: a marker must stand on a line of its own.")
-            found.append((token.start[0] - 1, marker[1].lower()))
-    return found
-
-
-def _pairs(path: Path, markers: list[tuple[int, str]]) -> list[tuple[int, int]]:
-    for index, (line, kind) in enumerate(markers):
-        if index % 2 == 0 and kind == "end":
-            raise InputError(f"{path}:{line + 1}: this {END} has no {BEGIN} before it.")
-        if index % 2 == 0 and (index + 1 == len(markers) or markers[index + 1][1] == "begin"):
-            raise InputError(f"{path}:{line + 1}: this {BEGIN} is not closed by an {END}.")
-    return [(begin[0], end[0]) for begin, end in zip(markers[::2], markers[1::2], strict=True)]
+def stale_mentions(lesson: Lesson, selection: Selection) -> list[str]:
+    """Point to the words that students will read about something they do not get."""
+    names = [task_id.partition(".")[2] for task_id in selection.dropped]
+    modules = [module for module in selection.written if module not in selection.solutions]
+    # A task's name may be a plain word too, so only its uses as code count.
+    forms = [rf"(?:(?<=`)|(?<=--task )){name}\b|\b{name}(?=\()" for name in names]
+    forms += [rf"\b{module}\.py\b|\bexercises\.{module}\b" for module in modules]
+    texts = {f"prose/{path.name}": read_text(path) for path in lesson.files("prose") if path.suffix == ".md"}
+    texts = {name: text for name, text in texts.items() if name[len("prose/") : -3] not in modules}
+    texts |= {f"exercises/{module}.py": item.source() for module, item in selection.solutions.items()}
+    return [
+        f"{name}:{number} still mentions {found[0]}."
+        for name, text in texts.items()
+        for number, line in enumerate(text.splitlines(), 1)
+        if forms and (found := re.search("|".join(forms), line))
+    ]

@@ -6,7 +6,6 @@ import importlib.machinery
 import importlib.util
 import inspect
 import sys
-import traceback
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any, Literal
@@ -16,7 +15,7 @@ import torch
 from .catalogue import Answer, read_catalogue
 from .errors import InputError, KitError
 from .kit.cases import Case
-from .kit.checks import Check, collect
+from .kit.checks import Check
 from .kit.diagnosis import same_behaviour
 from .kit.loading import Options, Work
 from .kit.outline import TaskOutline
@@ -26,7 +25,8 @@ from .kit.state import restore_settings
 from .kit.student import Ask, Probe, Student
 from .kit.values import plain
 from .lesson import Lesson, read_text
-from .stubs import read_solutions
+from .selection import select
+from .wiring import collect_checks, guarded
 
 Side = Literal["public", "hidden"]
 Sources = dict[str, list[tuple[str, str]]]
@@ -40,7 +40,8 @@ class Suite:
         torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
         self.lesson = lesson
         self.seed = lesson.seed if seed is None else seed
-        self.solutions = read_solutions(lesson)
+        self.selection = select(lesson)
+        self.solutions = self.selection.solutions
         self.given: Sources = {
             ".".join(path.relative_to(lesson.root / "solutions").with_suffix("").parts): [
                 (path.name, read_text(path))
@@ -56,7 +57,7 @@ class Suite:
             self._read_signature(task)
         self.package = self._import_tests()
         self.checks: dict[Side, dict[str, list[Check]]] = {
-            side: self._collect(side) for side in ("public", "hidden")
+            side: collect_checks(lesson, self.selection, self.package, side) for side in ("public", "hidden")
         }
         self.probe_files = [
             path for path in lesson.files("tests/public", "tests/hidden") if path.match("*probes.py")
@@ -106,7 +107,7 @@ class Suite:
                 known[key] = reply["value"]
             return reply["value"]
 
-        return Student(task, ask, oracle, self.seed)
+        return Student(task, guarded(ask, task, self._probes, self.lesson.root / "tests"), oracle, self.seed)
 
     def asker(self, work: Work, task: TaskOutline) -> Ask:
         """Run probes in this process. Only for the lesson's own code."""
@@ -175,28 +176,3 @@ class Suite:
         spec.submodule_search_locations = [str(folder)]
         sys.modules.setdefault(name, importlib.util.module_from_spec(spec))
         return name
-
-    def _collect(self, side: Side) -> dict[str, list[Check]]:
-        folder = self.lesson.root / "tests" / side
-        try:
-            found = collect(f"{self.package}.{side}")
-        except Exception as error:
-            frames = [
-                frame
-                for frame in traceback.extract_tb(error.__traceback__)
-                if str(folder.parent) in frame.filename
-            ]
-            place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else folder
-            raise InputError(f"{place}: {type(error).__name__}: {error}") from None
-        for task_id in found.keys() - {task.id for task in self.tasks}:
-            code = found[task_id][0].body.__code__
-            raise InputError(
-                f"{code.co_filename}:{code.co_firstlineno}: lesson.toml lists no task {task_id}."
-            )
-        for task in self.tasks:
-            checks = found.get(task.id, [])
-            if not any(check.weight for check in checks):
-                raise InputError(f"{folder}: no test has @check({task.id!r}).")
-            if len({check.name for check in checks}) < len(checks):
-                raise InputError(f"{folder}: two checks of {task.id} have the same name.")
-        return found

@@ -71,6 +71,7 @@ class Work:
         self._stubs: list[Any] = []
         self._broken: dict[str, str] = {}
         self._found: dict[str, Any] = {}
+        self._namespaces: list[dict[str, Any]] = []
 
     def activate(self) -> None:
         self._importer.activate()
@@ -99,9 +100,17 @@ class Work:
         )
         return next((value for value in values if isinstance(value, str) and value.strip()), "")
 
-    def uses(self) -> dict[str, list[str]]:
-        """Return the other tasks that each task's code names."""
-        return reach((item for statements in self._parsed.values() for item in statements), self._tasks)
+    def uses(self, *others: "Work") -> dict[str, list[str]]:
+        """Return the other tasks that each task's code names, here or by way of code in `others`."""
+        modules = (statements for work in [self, *others] for statements in work._parsed.values())
+        return reach((item for statements in modules for item in statements), self._tasks)
+
+    def borrow(self, other: "Work", names: Collection[str]) -> None:
+        """Make the code that is loaded call another's version of these tasks, in place of their stubs."""
+        for namespace in self._namespaces:
+            for key, value in list(namespace.items()):
+                if self._is_stub(value) and value.__name__ in names:
+                    namespace[key] = other.find(value.__name__)
 
     def where(self, error: BaseException) -> str:
         """Return the last line of the student's own that an error passed through."""
@@ -115,7 +124,8 @@ class Work:
     def _places(self, name: str) -> list[str]:
         """Its home module, then the notebook, then any module that defines it."""
         defines = re.compile(rf"^(?:def|class) +{name}\b", re.MULTILINE)
-        home = self._tasks[name].module
+        # A probe may ask for code that is handed out, and so is no task.
+        home = self._tasks[name].module if name in self._tasks else ""
         others = [
             module
             for module, pieces in self._sources.items()
@@ -133,7 +143,7 @@ class Work:
                 return namespace[name]
 
         def missing(*args: Any, **kwargs: Any) -> None:
-            raise NotImplementedError(self._tasks[name].id)
+            raise NotImplementedError(self._tasks[name].id if name in self._tasks else name)
 
         self._stubs.append(missing)
         return missing
@@ -146,9 +156,11 @@ class Work:
 
     def _fill(self, name: str, module: ModuleType) -> None:
         namespace = vars(module)
+        self._namespaces.append(namespace)
         namespace["__file__"] = _file_name(name)
         if name == NOTEBOOK:
             exec(self._options.prelude, namespace)
+            namespace.update(self._options.stand_ins)
         # A definition may come before what it needs, as in a notebook whose cells were moved.
         early = [item for item in self._parse(name) if not self._run(item, namespace, may_wait=True)]
         for statement in early:

@@ -40,6 +40,12 @@ def find_leaks(suite: Suite, files: dict[str, bytes]) -> list[str]:
         for region in solution.regions:
             lines = solution.lines[region.start : region.stop]
             secrets.setdefault(f"the solution of {region.task}", []).extend(_stretches(lines))
+    selection = suite.selection
+    for task_id in selection.dropped:
+        secrets[f"the solution of {task_id}"] = list(_stretches(selection.solution_lines(task_id)))
+    # What a solution shares with code that is handed out on purpose is no secret.
+    supplied = "".join(_code([line for id in selection.supplied for line in selection.solution_lines(id)]))
+    secrets = {what: [item for item in found if item not in supplied] for what, found in secrets.items()}
     for path in lesson.files("tests/hidden"):
         if len(code := "".join(_code(read_text(path).splitlines()))) >= _TELLING:
             secrets[f"the hidden file {path.name}"] = [code]

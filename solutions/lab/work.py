@@ -6,6 +6,7 @@ import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from .tuning import tuned_torch
 Namespace = Mapping[str, Any]
 LAB = Path(__file__).resolve().parent
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+_IF_LEFT_OUT = "If your course leaves it out, skip this experiment."
 
 
 class LabError(Exception):
@@ -33,11 +35,12 @@ def find(namespace: Namespace, task: str) -> Any:
         return namespace[name]
     package = namespace.get("__package__")
     if not package:
-        raise LabError(f"{name} is not defined yet. Run the cell that defines it.")
+        raise LabError(f"{name} is not defined yet. Run the cell that defines it. {_IF_LEFT_OUT}")
+    home = f"{package}.{module}"
     with reporting(task):
-        found = getattr(importlib.import_module(f"{package}.{module}"), name, None)
+        found = getattr(importlib.import_module(home), name, None) if find_spec(home) else None
     if found is None:
-        raise LabError(f"{module}.py does not define {name}. Put it back, under that name.")
+        raise LabError(f"This needs {name} in {module}.py. Put it back, under that name. {_IF_LEFT_OUT}")
     return found
 
 
