@@ -164,8 +164,11 @@ def read_toml(path: Path) -> dict[str, object]:
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise InputError(f"{path}:{line[1] if line else read_text(path).count(chr(10))}: {error}") from None
+        lines = read_text(path).rstrip().split("\n")
+        found = re.search(r"at line (\d+)", str(error))
+        number = min(int(found[1]), len(lines)) if found else len(lines)
+        # repr shows what cannot be seen, such as a no-break space.
+        raise InputError(f"{path}:{number}: not valid TOML. {error}: {lines[number - 1][:100]!r}") from None
     except RecursionError:
         raise InputError(f"{path}: its values are nested too deeply.") from None
 
@@ -177,8 +180,10 @@ def load_lesson(folder: Path | None = None) -> Lesson:
         advice = "Give the lesson's folder." if root.is_file() else "`grader new DIR` starts a lesson."
         raise InputError(f"{root} holds no lesson.toml. {advice}")
     table = read_toml(path)
-    if table.get("format", FORMAT) != FORMAT:
-        raise InputError(f"{_where(path, 'format')}: this grader reads `format = {FORMAT}` only.")
+    if (found := table.get("format", FORMAT)) != FORMAT:
+        raise InputError(
+            f"{_where(path, 'format')}: this grader reads `format = {FORMAT}` only, not {found!r}."
+        )
     try:
         lesson = Lesson(root=root, **msgspec.structs.asdict(msgspec.convert(table, Manifest)))
     except msgspec.ValidationError as error:
@@ -205,7 +210,7 @@ def _explain(path: Path, complaint: str) -> str:
         cause = cause.replace(f"`str` matching regex {pattern!r}", words)
     cause = cause.replace("Object missing required field", "Missing the key")
     if place == "feedback":
-        cause = f"Expected one of {', '.join(get_args(Feedback))}"
+        cause += f". Write one of {', '.join(get_args(Feedback))}"
     if place in ("tasks", "explanations") and cause.endswith("got `object`"):
         cause = f"Write [[{place}]], with two brackets"
     return f"{_where(path, place)}: {f'{place}: ' if place else ''}{cause}."

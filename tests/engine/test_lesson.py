@@ -19,7 +19,7 @@ def draft(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "line_with", "cause"),
     [
-        ("points = 3", "points = 3,5", "3,5", "Expected newline"),
+        ("points = 3", "points = 3,5", "3,5", "'points = 3,5'"),
         ("points = 3", 'points = "3"', '"3"', "tasks[2].points: Expected `float`, got `str`"),
         ("points = 3", "points = 0.001", "0.001", ">= 0.01"),
         ("points = 3", "points = nan", "nan", "tasks[2].points"),
