@@ -15,11 +15,11 @@ def notebook_pieces(text: str | bytes) -> list[tuple[str, str]]:
     Raises an InputError if the text is no notebook.
     """
     pieces, size = [], 0
-    for number, cell in enumerate(_cells(text), start=1):
+    for number, cell in enumerate(notebook_cells(text), start=1):
         # A cell whose type is lost or garbled may be code, and costs only itself if it is not.
         if not isinstance(cell, dict) or cell.get("cell_type") in ("markdown", "raw", "heading"):
             continue
-        source = _source(cell)
+        source = cell_source(cell)
         if not source.strip() or _is_kit(cell, source):
             continue
         size += len(source)
@@ -29,7 +29,7 @@ def notebook_pieces(text: str | bytes) -> list[tuple[str, str]]:
     return pieces
 
 
-def _cells(text: str | bytes) -> list[Any]:
+def notebook_cells(text: str | bytes) -> list[Any]:
     data = text.encode(errors="replace") if isinstance(text, str) else text
     if data.count(b"[") + data.count(b"{") > limits.NOTEBOOK_BRACKETS:
         raise Unreadable("it holds too much data; clear its outputs")
@@ -54,7 +54,7 @@ def _cells(text: str | bytes) -> list[Any]:
     raise Unreadable("it is not a notebook: it has no list of cells")
 
 
-def _source(cell: dict[str, Any]) -> str:
+def cell_source(cell: dict[str, Any]) -> str:
     source = cell.get("source", cell.get("input"))
     lines = source if isinstance(source, list) else [source]
     text = "".join(line for line in lines if isinstance(line, str))

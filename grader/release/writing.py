@@ -12,7 +12,10 @@ def require_empty(out: Path) -> None:
         )
 
 
-def write_files(out: Path, files: dict[str, bytes]) -> None:
+def write_files(out: Path, files: dict[str, bytes], private: bool = False) -> None:
+    if private:
+        out.mkdir(parents=True, exist_ok=True)
+        out.chmod(0o700)
     for name, content in files.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (out / name).write_bytes(content)

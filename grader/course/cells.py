@@ -1,0 +1,16 @@
+"""The names by which the released notebook, the gradebook and autograde know a cell."""
+
+import hashlib
+import re
+
+KIT = "kit"
+
+
+def grade_id(item_id: str) -> str:
+    """The cell that carries the points of a task or an explanation. nbgrader allows few characters."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", item_id.replace(".", "-"))
+    return plain if item_id.isascii() else f"{plain}-{hashlib.sha256(item_id.encode()).hexdigest()[:8]}"
+
+
+def answer_id(task_id: str) -> str:
+    return f"{grade_id(task_id)}-answer"

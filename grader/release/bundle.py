@@ -1,0 +1,59 @@
+"""Gradescope's autograder zip: two scripts, the kit's own code and the lesson."""
+
+import json
+import re
+import sys
+from importlib import metadata
+
+from ..errors import KitError
+from ..gradescope import Visibility
+from ..lesson import PACKAGE_DIR, Lesson
+from .archive import zipped
+
+_DISTRIBUTION = "rnn-grader"
+_SCRIPTS = PACKAGE_DIR / "gradescope"
+
+
+def bundle(lesson: Lesson, visibility: Visibility) -> bytes:
+    # The image gets the versions that the instructor has tried the lesson with.
+    values = {"@PYTHON@": f"python3.{sys.version_info.minor}", "@TORCH@": _pinned("torch")}
+    files = {
+        "setup.sh": _script("setup.sh", values),
+        "run_autograder": _script("run_autograder", values),
+        "requirements.txt": "".join(f"{line}\n" for line in _requirements()).encode(),
+        "options.json": json.dumps({"visibility": visibility}).encode(),
+    }
+    files |= {
+        f"lesson/{path.relative_to(lesson.root).as_posix()}": path.read_bytes() for path in lesson.files()
+    }
+    # The package holds other lessons: the template, and in a wheel the default one.
+    lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
+    for path in PACKAGE_DIR.rglob("*.py"):
+        if lessons.isdisjoint(path.parents):
+            files[f"kit/{path.relative_to(PACKAGE_DIR.parent).as_posix()}"] = path.read_bytes()
+    return zipped(files)
+
+
+def _script(name: str, values: dict[str, str]) -> bytes:
+    # Read as text, so that a checkout with Windows line ends still gives a script that Bash can run.
+    text = (_SCRIPTS / name).read_text(encoding="utf-8")
+    return re.sub(r"@[A-Z]+@", lambda found: values[found[0]], text).encode()
+
+
+def _requirements() -> list[str]:
+    try:
+        listed = metadata.requires(_DISTRIBUTION) or []
+    except metadata.PackageNotFoundError:
+        raise KitError(
+            "The kit is not installed, so its requirements are unknown. Install it with pip."
+        ) from None
+    return [_pinned(line) for line in listed if "extra ==" not in line]
+
+
+def _pinned(requirement: str) -> str:
+    name = re.split(r"[^\w.-]", requirement)[0]
+    try:
+        # Without a local part such as +cu128, the pin fits the CPU build.
+        return f"{name}=={metadata.version(name).partition('+')[0]}"
+    except metadata.PackageNotFoundError:
+        return requirement

@@ -1,0 +1,40 @@
+"""An nbgrader course directory that holds the lesson as one assignment."""
+
+import re
+
+import nbformat
+
+from ..lesson import DEFAULT_LESSON
+from ..suite import Suite
+from .notebook import source_notebook
+
+_CONFIG = """\
+c = get_config()  # noqa: F821
+
+c.CourseDirectory.course_id = {course!r}
+# Where work is handed out and in. The folder must exist, and be writable by all.
+# c.Exchange.root = "/srv/nbgrader/exchange"
+
+# To add the assignment to a course that you already have, copy source/{name} and the lines below.
+# Other assignments are graded as before.
+c.Autograde.exporter_class = "grader.course.autograde.KitExporter"
+c.GenerateFeedback.exporter_class = "grader.course.feedback.KitFeedback"
+c.ExportApp.plugin_class = "grader.course.export.KitExport"
+# For each assignment, the folder of its lesson. None is the lesson that ships with the kit.
+c.KitExporter.lessons = {lessons!r}
+# True grades without protecting your files. Only for code that you trust.
+c.KitExporter.unconfined = False
+"""
+
+
+def course_files(suite: Suite, course: str) -> dict[str, bytes]:
+    name, root = suite.lesson.name, suite.lesson.root
+    config = _CONFIG.format(
+        course=re.sub(r"[^\w-]", "_", course),
+        name=name,
+        lessons={name: None if root == DEFAULT_LESSON else str(root)},
+    )
+    return {
+        "nbgrader_config.py": config.encode(),
+        f"source/{name}/{name}.ipynb": (nbformat.writes(source_notebook(suite)) + "\n").encode(),
+    }

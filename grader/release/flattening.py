@@ -1,0 +1,78 @@
+"""A module's code as blocks that can share a notebook's one namespace."""
+
+import ast
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..kit.outline import PACKAGE
+from ..stubs import BEGIN, END, Solution
+
+_MARKER_LINE = re.compile(r"^[ \t]*#+\s*(begin|end)[\s_-]*solutions?\b.*\n?", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass
+class Block:
+    """One top-level statement, with the comments above it."""
+
+    name: str
+    text: str
+    is_import: bool = False
+
+
+def name_of(node: ast.stmt) -> str:
+    match node:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return name
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    return ""
+
+
+def blocks_of(solution: Solution, modules: Collection[str], path: Path) -> list[Block]:
+    """Split what students get of a module. `modules` are those that the notebook holds."""
+    text = solution.source()
+    lines, body, blocks, start = text.split("\n"), ast.parse(text).body, [], 0
+    for node in body:
+        source, start = "\n".join(lines[start : node.end_lineno]).strip("\n"), node.end_lineno or 0
+        if isinstance(node, ast.ImportFrom) and node.level:
+            blocks += _without_package(node, modules)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            blocks.append(Block("", ast.unparse(node), is_import=True))
+        elif not _is_prose_or_tail(node):
+            if any(isinstance(item, ast.ImportFrom) and item.level for item in ast.walk(node)):
+                raise InputError(
+                    f"{path}: a notebook cannot hold the relative import inside "
+                    f"{name_of(node) or 'a statement'}. Move it to the top of the file."
+                )
+            blocks.append(Block(name_of(node), _MARKER_LINE.sub("", source).rstrip()))
+    return [block for block in blocks if block.text]
+
+
+def with_markers(solution: Solution, task: str) -> str:
+    """A task's definition, its regions marked in the one spelling that nbgrader cuts out."""
+    lines = list(solution.lines)
+    for region in solution.regions:
+        lines[region.start], lines[region.stop - 1] = f"{region.indent}{BEGIN}\n", f"{region.indent}{END}\n"
+    return "".join(lines[solution.spans[task]]).rstrip()
+
+
+def _is_prose_or_tail(node: ast.stmt) -> bool:
+    if isinstance(node, ast.If):
+        return ast.unparse(node.test) == "__name__ == '__main__'"
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _without_package(node: ast.ImportFrom, modules: Collection[str]) -> list[Block]:
+    blocks = []
+    for alias in node.names:
+        if node.module in modules:
+            blocks += [Block("", f"{alias.asname} = {alias.name}")] if alias.asname else []
+        elif not node.module and alias.name in modules:
+            blocks.append(Block("", f"import sys\n\n{alias.asname or alias.name} = sys.modules[__name__]"))
+        else:
+            given = ".".join(filter(None, [PACKAGE, node.module]))
+            blocks.append(Block("", f"from {given} import {ast.unparse(alias)}", is_import=True))
+    return blocks

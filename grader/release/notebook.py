@@ -1,0 +1,204 @@
+"""The lesson as one notebook, in the form that nbgrader keeps under source/: solutions between markers."""
+
+import ast
+import html
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from nbformat import NotebookNode, v4
+
+from ..course.cells import KIT, answer_id, grade_id
+from ..errors import InputError
+from ..kit.outline import PACKAGE
+from ..lesson import Explanation, Task
+from ..suite import Suite
+from .flattening import Block, blocks_of, name_of, with_markers
+from .prose import Experiment, Place, read_prose
+from .setup_cell import setup_source
+
+# The grader loads a notebook under another name, so whatever stands under this line costs nothing there.
+_IN_JUPYTER = 'if __name__ == "__main__"'
+_HOW_TO = """\
+## How to work
+
+Run the next two cells first, and again whenever the kernel restarts. They need torch and NumPy, and
+matplotlib for plots.
+
+- Replace each `raise NotImplementedError()` with your code. The docstring above it holds every rule that is
+  graded. Run the cell, then the check under it. Stuck? Open the hints one at a time.
+- To see all that your code prints, use `kit.check("name", show_prints=True)` in a cell of your own.
+- A task is *waiting* when it builds on one that does not pass yet.
+- Add, copy and move cells as you like. Tasks are found by name, and the last definition counts.
+- Grading uses more tests than you have here, on other inputs. Each task has partial credit, and a fault in
+  one task costs nothing in those that build on it."""
+_ENDING = """\
+## Before you hand in
+
+Restart the kernel and run all cells: the table below then shows the work as it is saved. Unfinished tasks do
+no harm."""
+# nbgrader blanks an answer cell that has no solution region, and then cuts the outer region out whole.
+_KEEP = """\
+# BEGIN HIDDEN TESTS
+# BEGIN SOLUTION
+# These five lines make nbgrader release the lines above as they are.
+# END SOLUTION
+# END HIDDEN TESTS"""
+
+
+def source_notebook(suite: Suite) -> NotebookNode:
+    cells = list(_Writer(suite).cells())
+    for number, cell in enumerate(cells):
+        cell.id = f"cell-{number}"
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel, "language_info": {"name": "python"}})
+
+
+class _Writer:
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._lesson = suite.lesson
+        self._tasks = {task.name: task for task in suite.lesson.tasks}
+        self._dropped = {task_id.partition(".")[2] for task_id in suite.selection.dropped}
+        self._blocks = {
+            module: blocks_of(solution, suite.solutions, suite.lesson.root / f"solutions/{module}.py")
+            for module, solution in suite.solutions.items()
+        }
+        self._handed_out = {block.name for blocks in self._blocks.values() for block in blocks}
+        # Also the tasks that an instructor has left out, since the prose may still name them.
+        self._names = {
+            path.stem: {name_of(node) for node in ast.parse(path.read_bytes()).body}
+            for path in suite.lesson.files("solutions")
+            if path.suffix == ".py"
+        }
+        self._refuse_clashes()
+
+    def cells(self) -> Iterator[NotebookNode]:
+        intro = self._prose("intro") or [f"# {self._lesson.title}"]
+        # An experiment in the introduction has to wait for the set-up.
+        opening = next((at for at, part in enumerate(intro) if not isinstance(part, str)), len(intro))
+        yield from self._section(intro[:opening], [], "")
+        yield v4.new_markdown_cell(_HOW_TO)
+        hidden = {"tags": [KIT], "jupyter": {"source_hidden": True}}
+        yield v4.new_code_cell(setup_source(self._suite), metadata=hidden | _role(KIT, locked=True))
+        yield v4.new_code_cell(self._imports())
+        yield from self._section(intro[opening:], [], "")
+        for module, blocks in self._blocks.items():
+            summary = ast.get_docstring(self._suite.solutions[module].tree) or ""
+            yield from self._section(self._prose(module) or [f"## {module}\n\n{summary}"], blocks, module)
+        yield v4.new_markdown_cell(_ENDING)
+        yield v4.new_code_cell(f"{_IN_JUPYTER}:\n    kit.progress()")
+
+    def _prose(self, name: str) -> list[str | Place | Experiment]:
+        path = self._lesson.root / "prose" / f"{name}.md"
+        known = set().union(*self._names.values())
+        return read_prose(path, self._names.get(name, ()), known) if path.is_file() else []
+
+    def _section(
+        self, prose: list[str | Place | Experiment], blocks: list[Block], module: str
+    ) -> Iterator[NotebookNode]:
+        explanations = {item.name: item for item in self._lesson.explanations if item.module == module}
+        waiting = [block for block in blocks if not block.is_import and block.name not in explanations]
+        for part in prose:
+            if isinstance(part, str):
+                yield v4.new_markdown_cell(part)
+            elif isinstance(part, Experiment):
+                if dropped := [name for name in part.needs if name in self._dropped]:
+                    yield v4.new_markdown_cell(f"Your course skips this experiment: it needs `{dropped[0]}`.")
+                else:
+                    # It cannot run on a task that the instructor has left out altogether.
+                if self._handed_out.issuperset(part.needs):
+                    yield self._experiment(part)
+            else:
+                while any(block.name == part.name for block in waiting):
+                    yield from self._code(waiting.pop(0))
+        for block in waiting:
+            yield from self._code(block)
+        for name, explanation in explanations.items():
+            yield from _explanation(explanation, next((b.text for b in blocks if b.name == name), ""))
+
+    def _imports(self) -> str:
+        lines = {block.text for blocks in self._blocks.values() for block in blocks if block.is_import}
+        plain, names = set(), dict[str, set[str]]()
+        for line in lines:
+            source, _, imported = line.partition(" import ")
+            if imported:
+                names.setdefault(source, set()).update(imported.split(", "))
+            else:
+                plain.add(line)
+        for module, pieces in self._suite.given.items():
+            body = ast.parse(pieces[0][1]).body if "." not in module and module != "__init__" else []
+            public = {name for node in body if (name := name_of(node)) and not name.startswith("_")}
+            if public := public - self._tasks.keys():
+                names.setdefault(f"from {PACKAGE}.{module}", set()).update(public)
+        joined = [f"{source} import {', '.join(sorted(names[source]))}" for source in sorted(names)]
+        # `from __future__` has to come first.
+        return "\n".join(sorted([*sorted(plain), *joined], key=lambda line: "__future__" not in line))
+
+    def _code(self, block: Block) -> Iterator[NotebookNode]:
+        if task := self._tasks.get(block.name):
+            source = _reworded(with_markers(self._suite.solutions[task.module], task.name))
+            yield v4.new_markdown_cell(f"### `{task.name}` ({_points(task.points)})")
+            yield v4.new_code_cell(source, metadata=_role(answer_id(task.id), solution=True))
+            yield v4.new_code_cell(
+                f'{_IN_JUPYTER}:\n    kit.check("{task.name}")',
+                metadata=_role(grade_id(task.id), grade=True, locked=True, points=task.points),
+            )
+            yield v4.new_markdown_cell(_hints(task))
+        else:
+            yield v4.new_code_cell(f"# Given: run this cell as it is.\n{block.text}")
+
+    def _experiment(self, experiment: Experiment) -> NotebookNode:
+        arguments = [f'"{name}"' for name in experiment.needs if name in self._tasks]
+        call = f"kit.ready({', '.join(arguments + ['start=False'] * experiment.is_slow)})"
+        return v4.new_code_cell(f"{_IN_JUPYTER} and {call}:\n{textwrap.indent(experiment.code, '    ')}")
+
+    def _refuse_clashes(self) -> None:
+        first: dict[str, tuple[str, str]] = {KIT: ("the notebook's set-up", "")}
+        for module, blocks in self._blocks.items():
+            for block in blocks:
+                place, text = first.setdefault(block.name, (f"{module}.py", block.text))
+                if block.name and place != f"{module}.py" and text != block.text:
+                    raise InputError(
+                        f"{self._lesson.root / 'solutions'}: {place} and {module}.py both define "
+                        f"{block.name}, and a notebook has one namespace. Rename one of them."
+                    )
+
+
+def _role(name: str, **flags: Any) -> dict[str, Any]:
+    unset = dict.fromkeys(["grade", "solution", "locked", "task"], False)
+    return {"nbgrader": {"schema_version": 3, "grade_id": name, **unset, **flags}}
+
+
+def _explanation(explanation: Explanation, given: str) -> Iterator[NotebookNode]:
+    question = " ".join(line.lstrip("# ") for line in given.split("\n") if line.startswith("#"))
+    worth = f" ({_points(explanation.manual_points)})" if explanation.manual_points else ""
+    yield v4.new_markdown_cell(
+        f"### Your explanation{worth}\n\n{question} Write between the quotes; your instructor reads it."
+    )
+    yield v4.new_code_cell(
+        f'{explanation.name} = r"""\n\n"""\n{_KEEP}',
+        metadata=_role(grade_id(explanation.id), grade=True, solution=True, points=explanation.manual_points),
+    )
+
+
+def _hints(task: Task) -> str:
+    """Each hint is folded inside the one before."""
+    folds = [
+        f"<details><summary>Hint {number} of {len(task.hints)}</summary>"
+        f"<p>{html.escape(_reworded(hint), quote=False)}</p>"
+        for number, hint in enumerate(task.hints, 1)
+    ]
+    return "".join(folds) + "</details>" * len(folds)
+
+
+def _reworded(text: str) -> str:
+    """A notebook has a cell where the folder has a command."""
+    command = rf"`python -m {PACKAGE}\.\w+`"
+    text = re.sub(rf"^( *){command}", r"\1The cell above", text, flags=re.MULTILINE)
+    return re.sub(command, "this section's experiment", text)
+
+
+def _points(points: float) -> str:
+    return f"{points:g} point{'' if points == 1 else 's'}"

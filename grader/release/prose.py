@@ -1,0 +1,65 @@
+"""A notebook's prose: Markdown, with experiments and the places of the code marked in it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..lesson import read_text
+
+_PLACE = re.compile(r"<!--\s*(\w+)\s*-->")
+_FENCE = re.compile(r"(`{3,})(.*)")
+
+
+@dataclass
+class Place:
+    """A line `<!-- NAME -->`: the module's code up to that definition goes here."""
+
+    name: str
+
+
+@dataclass
+class Experiment:
+    """A block fenced as `python [slow] [TASK ...]`. It runs once those tasks pass."""
+
+    code: str
+    needs: list[str]
+    is_slow: bool
+
+
+def read_prose(path: Path, places: Collection[str], tasks: Collection[str]) -> list[str | Place | Experiment]:
+    """Split a file into Markdown, places and experiments, which may name only `places` and `tasks`."""
+    parts: list[str | Place | Experiment] = [""]
+    lines = enumerate(read_text(path).splitlines(), 1)
+    for number, line in lines:
+        if place := _PLACE.fullmatch(line.strip()):
+            if place[1] not in places:
+                raise InputError(f"{path}:{number}: solutions/{path.stem}.py does not define {place[1]}.")
+            parts += [Place(place[1]), ""]
+            continue
+        if fence := _FENCE.fullmatch(line):
+            body = []
+            for _, inner in lines:
+                if inner.rstrip() == fence[1]:
+                    break
+                body.append(inner)
+            else:
+                raise InputError(f"{path}:{number}: this fenced block is never closed.")
+            if (words := fence[2].split())[:1] == ["python"]:
+                parts += [_experiment(path, number, "\n".join(body), words[1:], tasks), ""]
+                continue
+            line = "\n".join([line, *body, fence[1]])
+        parts[-1] = f"{parts[-1]}{line}\n"
+    return [text for part in parts if (text := part.strip() if isinstance(part, str) else part)]
+
+
+def _experiment(path: Path, number: int, code: str, words: list[str], tasks: Collection[str]) -> Experiment:
+    needs = [word for word in words if word != "slow"]
+    if unknown := [name for name in needs if name not in tasks]:
+        raise InputError(f"{path}:{number}: the lesson has no task {unknown[0]}.")
+    try:
+        compile(code, str(path), "exec")
+    except SyntaxError as error:
+        raise InputError(f"{path}:{number + (error.lineno or 0)}: {error.msg}") from None
+    return Experiment(code.strip() or "pass", needs, "slow" in words)

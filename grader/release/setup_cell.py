@@ -1,0 +1,37 @@
+"""The cell that makes a notebook run by itself: it carries the public tests and the given files."""
+
+import base64
+
+from ..kit.outline import PACKAGE
+from ..stubs import stub_files
+from ..suite import Suite
+from .archive import zipped
+from .folder import test_files
+
+_CHECKS = "lesson_checks"
+_SOURCE = """\
+# kit: run this cell first. It unpacks the checks, and there is nothing in it to read or change.
+if __name__ == "__main__":
+
+    def _unpack(parcel):
+        import atexit, base64, io, shutil, sys, tempfile, zipfile
+
+        folder = tempfile.mkdtemp(prefix="lesson-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        zipfile.ZipFile(io.BytesIO(base64.b64decode(parcel))).extractall(folder)
+        sys.path.insert(0, folder)
+        from {checks}.kit.notebook import Kit
+
+        return Kit(globals())
+
+    kit = _unpack("{parcel}")"""
+
+
+def setup_source(suite: Suite) -> str:
+    own = {f"{module}.py" for module in suite.solutions}
+    given = {"__init__.py": b""} | {
+        name: data for name, data in stub_files(suite.lesson).items() if name not in own
+    }
+    files = {f"{PACKAGE}/{name}": content for name, content in given.items()}
+    files |= {f"{_CHECKS}/{name}": content for name, content in test_files(suite).items()}
+    return _SOURCE.format(checks=_CHECKS, parcel=base64.b64encode(zipped(files)).decode())
