@@ -17,6 +17,7 @@ from .budget import OutOfTime, cpu_budget
 from .importing import Importer
 from .outline import NOTEBOOK, PACKAGE, TaskOutline
 from .source import Statement, parse, reach
+from .standing_in import fitted
 from .state import restore_settings, seed_everything
 from .text import shorten
 
@@ -71,6 +72,7 @@ class Work:
         self._stubs: list[Any] = []
         self._broken: dict[str, str] = {}
         self._found: dict[str, Any] = {}
+        self._fitted: dict[str, Any] = {}
         self._namespaces: list[dict[str, Any]] = []
 
     def activate(self) -> None:
@@ -193,6 +195,7 @@ class Work:
         ):
             # A spare copy of a stub does not undo the work above it.
             return True
+        defined = {name: namespace[name] for name in statement.binds & self._tasks.keys() & namespace.keys()}
         cause = options.skip.get(statement.place)
         if options.definitions_only and not (
             statement.is_definition or statement.is_import or statement.binds
@@ -213,9 +216,12 @@ class Work:
             self._note(f"Skipped {statement.place}: {cause}", statement.binds)
         elif statement.is_stub:
             self._stubs += [namespace[name] for name in statement.binds]
-        namespace.update(
-            {name: options.stand_ins[name] for name in statement.binds & options.stand_ins.keys()}
-        )
+        # A leftover such as `area = area(2)` must not cost the task that it hides.
+        namespace.update({name: task for name, task in defined.items() if not callable(namespace.get(name))})
+        for name in statement.binds & options.stand_ins.keys():
+            if statement.is_definition:
+                self._fitted[name] = fitted(options.stand_ins[name], statement.node)
+            namespace[name] = self._fitted.get(name, options.stand_ins[name])
         return True
 
     def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:

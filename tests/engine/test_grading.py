@@ -46,6 +46,17 @@ def test_a_fault_costs_its_own_task_only(grader):
     assert task(result, "cosines").stand_ins == ["vectors.row_lengths"]
 
 
+def test_a_stand_in_takes_the_extra_arguments_that_the_students_version_does(grader):
+    calls = WRONG_LENGTHS.replace("row_lengths(x).unsq", "row_lengths(x, verbose=False).unsq")
+    takes = calls.replace("def row_lengths(x)", "def row_lengths(x, verbose=True)")
+    assert task(grader.grade(submission(vectors=takes)), "unit_rows").status == "passed"
+    assert task(grader.grade(submission(vectors=calls)), "unit_rows").status == "failed"
+
+
+def test_a_variable_named_like_a_task_does_not_hide_it(grader):
+    assert grader.grade(submission(vectors=VECTORS + "row_lengths = row_lengths(torch.eye(2))")).score == 10
+
+
 def test_a_missing_file_costs_its_own_tasks_only(grader):
     result = grader.grade(submission(vectors=None))
     assert (result.score, task(result, "unit_rows").status) == (6, "not_started")

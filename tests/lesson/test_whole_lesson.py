@@ -1,0 +1,82 @@
+"""The lesson as the instructor's commands see it."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+
+from grader.grading import Grader
+from grader.intake import read_class, read_submission
+from grader.lesson import DEFAULT_LESSON, Limits, load_lesson
+
+
+@pytest.fixture(scope="module")
+def grader():
+    with Grader(load_lesson()) as opened:
+        yield opened
+
+
+def grade(grader, path):
+    return grader.grade(read_submission(DEFAULT_LESSON / path, grader.lesson))
+
+
+def test_the_solutions_earn_100(grader):
+    result = grade(grader, "solutions")
+    assert (result.score, result.max_score, result.load_notes) == (100, 100, [])
+
+
+def test_the_stubs_earn_nothing_and_are_not_started(grader):
+    result = grade(grader, "exercises")
+    assert (result.score, [task.status for task in result.tasks]) == (0, ["not_started"] * 42)
+
+
+def test_the_example_class_gets_its_expected_scores(grader):
+    with (DEFAULT_LESSON / "examples/expected.csv").open() as file:
+        expected = {row["student"]: float(row["score"]) for row in csv.DictReader(file)}
+    entries = read_class(DEFAULT_LESSON / "examples/class", grader.lesson)
+    assert {entry.student: grader.grade(entry.read()).score for entry in entries} == expected
+
+
+def test_the_warm_parent_holds_no_answer_and_nobodys_work(grader):
+    grade(grader, "solutions")
+    process = Path(f"/proc/{grader.route.parent.pid}")
+    sought = {
+        b"W_xh @ x + W_hh @ h": 0,
+        b"turns_every_line": 0,
+        b"joins-input-before-state": 0,
+        b"watch_training": 0,
+    }
+    with (process / "mem").open("rb", buffering=0) as memory:
+        for start, end in re.findall(r"^(\w+)-(\w+) rw-p", (process / "maps").read_text(), re.MULTILINE):
+            memory.seek(int(start, 16))
+            content = memory.read(int(end, 16) - int(start, 16))
+            sought = {text: count + content.count(text) for text, count in sought.items()}
+    # A probe's name is there, which shows that the search works.
+    assert [text for text, count in sought.items() if count] == [b"watch_training"]
+
+
+def test_every_task_has_two_or_three_hints(grader):
+    assert {len(task.hints) for task in grader.lesson.tasks} == {2, 3}
+
+
+def test_the_docs_give_every_limit_with_its_default():
+    page = (DEFAULT_LESSON / "docs/sandbox.md").read_text()
+    assert [
+        name for name in Limits.__struct_fields__ if f"| `{name}` | {getattr(Limits(), name)} |" not in page
+    ] == []
+
+
+@pytest.mark.parametrize(("returned", "status"), [("model", "passed"), (None, "failed")])
+def test_an_experiment_may_use_what_a_wrong_training_loop_returns(grader, returned, status):
+    work = read_submission(DEFAULT_LESSON / "solutions", grader.lesson)
+    texts = {name: work.modules[name][0][1] for name in ("memory", "ex3_memory")}
+    texts["memory"] = texts["memory"].replace(
+        "optimiser.zero_grad()", "pass"
+    ) + f"    return {returned}\n" * bool(returned)
+    texts["ex3_memory"] = texts["ex3_memory"].replace(
+        "  train_reader(model,", "  model = train_reader(model,"
+    )
+    work.modules |= {name: [(f"{name}.py", text)] for name, text in texts.items()}
+    result = grader.grade(work, only=["memory.train_reader", "ex3_memory.memory_accuracies"])
+    assert [task.status for task in result.tasks] == ["failed", status]
