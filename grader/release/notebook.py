@@ -65,7 +65,6 @@ class _Writer:
             module: blocks_of(solution, suite.solutions, suite.lesson.root / f"solutions/{module}.py")
             for module, solution in suite.solutions.items()
         }
-        self._handed_out = {block.name for blocks in self._blocks.values() for block in blocks}
         # Also the tasks that an instructor has left out, since the prose may still name them.
         self._names = {
             path.stem: {name_of(node) for node in ast.parse(path.read_bytes()).body}
@@ -107,8 +106,6 @@ class _Writer:
                 if dropped := [name for name in part.needs if name in self._dropped]:
                     yield v4.new_markdown_cell(f"Your course skips this experiment: it needs `{dropped[0]}`.")
                 else:
-                    # It cannot run on a task that the instructor has left out altogether.
-                if self._handed_out.issuperset(part.needs):
                     yield self._experiment(part)
             else:
                 while any(block.name == part.name for block in waiting):
