@@ -1,22 +1,11 @@
 """Stubs: the solutions with their marked regions cut out."""
 
 import re
+import textwrap
 
 from .lesson import Lesson, read_text
-from .markers import BEGIN, END, Region, Solution
+from .markers import Solution
 from .selection import Selection, select
-
-__all__ = [
-    "BEGIN",
-    "END",
-    "Region",
-    "Solution",
-    "left_out_notes",
-    "read_solutions",
-    "stale_mentions",
-    "stale_stubs",
-    "stub_files",
-]
 
 
 def read_solutions(lesson: Lesson) -> dict[str, Solution]:
@@ -52,7 +41,28 @@ def stale_stubs(lesson: Lesson) -> list[str]:
 def left_out_notes(selection: Selection) -> list[str]:
     """Say what lesson.toml leaves out, so that a forgotten entry does not pass unseen."""
     groups = {"handed out as working code": selection.supplied, "not handed out": selection.dropped}
-    return [f"Not in lesson.toml, and {fate}: {', '.join(ids)}." for fate, ids in groups.items() if ids]
+    notes = []
+    for fate, ids in groups.items():
+        whole = [
+            module
+            for module, solution in selection.written.items()
+            if all(f"{module}.{name}" in ids for name in solution.spans)
+        ]
+        names = [f"{module}.*" for module in whole] + [id for id in ids if id.partition(".")[0] not in whole]
+        if names:
+            note = f"Not in lesson.toml, and {fate}: {', '.join(names)}."
+            notes.append(textwrap.fill(note, 100, subsequent_indent="  "))
+    return notes
+
+
+def without_dropped_rows(markdown: str, selection: Selection) -> str:
+    """Remove each table row that is headed by a file which students do not get."""
+    gone = [f"{module}.py" for module in selection.written if module not in selection.solutions]
+    return "".join(
+        line
+        for line in markdown.splitlines(keepends=True)
+        if not (line.startswith("|") and line.split("|")[1].strip(" `") in gone)
+    )
 
 
 def stale_mentions(lesson: Lesson, selection: Selection) -> list[str]:
@@ -70,4 +80,5 @@ def stale_mentions(lesson: Lesson, selection: Selection) -> list[str]:
         for name, text in texts.items()
         for number, line in enumerate(text.splitlines(), 1)
         if forms and (found := re.search("|".join(forms), line))
+        if name != "prose/handout.md" or without_dropped_rows(line, selection)
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..kit.outline import PACKAGE
-from ..stubs import BEGIN, END, Solution
+from ..markers import BEGIN, END, Solution
 
 _MARKER_LINE = re.compile(r"^[ \t]*#+\s*(begin|end)[\s_-]*solutions?\b.*\n?", re.IGNORECASE | re.MULTILINE)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..lesson import PACKAGE_DIR, read_text
-from ..stubs import stub_files
+from ..stubs import stub_files, without_dropped_rows
 from ..suite import Suite
 from .recordings import recordings
 
@@ -48,7 +48,7 @@ def folder_files(suite: Suite) -> dict[str, bytes]:
     if not handout.is_file():
         raise InputError(f"{handout} is missing. It becomes the students' README.md.")
     return {
-        "README.md": read_text(handout).encode(),
+        "README.md": without_dropped_rows(read_text(handout), suite.selection).encode(),
         "conftest.py": _CONFTEST.encode(),
         "pytest.ini": _PYTEST_INI.encode(),
         **{f"exercises/{name}": content for name, content in stub_files(suite.lesson).items()},

@@ -5,7 +5,7 @@ import textwrap
 
 from ..catalogue import Answer, with_definition
 from ..lesson import Task
-from ..stubs import Solution
+from ..markers import Solution
 
 # Each wraps the reference, to learn the form that an answer should have, and then discards its numbers.
 _HELPERS = """

@@ -9,7 +9,7 @@ from grader.commands.new import new
 from grader.commands.stubs import stubs
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.selection import select
-from grader.stubs import stale_stubs, stub_files
+from grader.stubs import stale_stubs, stub_files, without_dropped_rows
 
 from .authoring import Draft
 
@@ -99,10 +99,16 @@ def test_grader_stubs_catches_up_and_says_what_is_left_out(draft, capsys):
         "exercises/mine.py comes from no solution: delete it.",
         "Wrote exercises/vectors.py",
         "Not in lesson.toml, and handed out as working code: vectors.row_lengths.",
-        "Not in lesson.toml, and not handed out: layers.affine, layers.cosines.",
+        "Not in lesson.toml, and not handed out: layers.*.",
         "prose/handout.md:3 still mentions layers.py.",
     ]
     assert stale_stubs(draft.load()) == ["mine.py"]
+
+
+def test_the_handout_loses_the_rows_of_dropped_modules(draft):
+    draft.leave_out("layers")
+    kept = "| file | about |\n| `vectors.py` | comes before `layers.py` |\n"
+    assert without_dropped_rows(kept + "| `layers.py` | products |\n", select(draft.load())) == kept
 
 
 @pytest.mark.parametrize("module", load_lesson().modules)
