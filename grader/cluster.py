@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import pickle
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -37,6 +38,7 @@ class Cluster:
         self._parcel = outpost.pack(lesson, settings)
         self._patience = _seconds("grader.worker-wait", "60s")
         self._threads, self._looked = 0, -float("inf")
+        self._news = threading.Event()
         self._alone_since: float | None = None
         # Dask logs a traceback for each fault that is put into a sentence here.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
@@ -73,8 +75,8 @@ class Cluster:
                 running[self._submit(job, item, None)] = item
             if not running:
                 return
-            with self._connected(), contextlib.suppress(TimeoutError):
-                distributed.wait(list(running), timeout=_LOOK_SECONDS, return_when="FIRST_COMPLETED")
+            self._news.wait(_LOOK_SECONDS)
+            self._news.clear()
             for remote in [remote for remote in running if remote.done()]:
                 try:
                     outcome, error = self._fetch(remote)
@@ -91,7 +93,9 @@ class Cluster:
     def _submit(self, job: Callable[..., object], item: object, parcel: bytes | None) -> "distributed.Future":
         request, key = pickle.dumps((job, item)), f"grade-{uuid.uuid4().hex}"
         with self._connected():
-            return self._client.submit(outpost.call, self._name, parcel, request, key=key)
+            remote = self._client.submit(outpost.call, self._name, parcel, request, key=key)
+            remote.add_done_callback(lambda _: self._news.set())
+        return remote
 
     def _fetch(self, remote: "distributed.Future") -> tuple[Any, BaseException | None]:
         with self._connected():

@@ -2,14 +2,17 @@
 
 import math
 import textwrap
+from typing import TYPE_CHECKING
 
-from .kit.running import Attempt
 from .lesson import Lesson, Task
 from .results import CheckResult, Result, Status, TaskResult
 from .submission import Submission
 
+if TYPE_CHECKING:  # it imports torch, which a coordinator must not
+    from .kit.running import Attempt
 
-def score(task: Task, made: Attempt) -> TaskResult:
+
+def score(task: Task, made: "Attempt") -> TaskResult:
     """Checks earn their shares of the points; each broken rule then takes its share of what is left."""
     weights = sum(check.weight for check, _ in made.outcomes)
     earned = task.points * sum(check.weight for check, failure in made.outcomes if not failure) / weights

@@ -123,7 +123,9 @@ def _explaining_stops(out: Path) -> Iterator[None]:
 
     # SIGTERM is how a batch system ends a job.
     in_main = threading.current_thread() is threading.main_thread()
-    before = signal.signal(signal.SIGTERM, interrupt) if in_main else None
+    before = {
+        number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM) if in_main
+    }
     try:
         yield
     except KeyboardInterrupt as stop:
@@ -135,5 +137,5 @@ def _explaining_stops(out: Path) -> Iterator[None]:
         place = error.filename or out
         raise InputError(f"There is no room to write {place} ({error.strerror}). {_CARRY_ON}") from None
     finally:
-        if before is not None:
-            signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -29,7 +29,10 @@ _FIXED = {
 
 def import_path() -> list[str]:
     """This interpreter's path without the working folder, which may be a student's."""
-    return [*(item for item in sys.path if item and Path(item) != Path.cwd()), str(PACKAGE_DIR.parent)]
+    path = [item for item in sys.path if item and Path(item) != Path.cwd()]
+    # Run from its own checkout, this copy of the kit must win over another that is installed.
+    own = str(PACKAGE_DIR.parent)
+    return [own, *path] if PACKAGE_DIR.parent == Path.cwd() else [*path, own]
 
 
 def launch(entry: str, folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
