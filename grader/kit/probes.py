@@ -110,7 +110,7 @@ def ready_made(task: Task, probe: str, case: dict[str, Any], forbidden: list[str
     def python_calls(frame: FrameType, event: str, argument: Any) -> None:
         name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
         if name.startswith("torch.") and pattern.fullmatch(name):
-            used.append(frame.f_code.co_name)
+            used.append(frame.f_code.co_qualname.removesuffix(".forward"))
 
     previous = sys.gettrace()
     sys.settrace(python_calls)
