@@ -1,5 +1,7 @@
+import torch
+
 from grader.drawing import drawn
-from grader.kit.api import check, expect, gradients, rule
+from grader.kit.api import check, exactly, expect, gradients, rule
 
 from ..public import inputs, probes
 
@@ -74,4 +76,13 @@ def test_cell_gradient_of_one_step_is_the_mean_forget_gate(student, case):
     weight=2,
 )
 def test_cell_gradient_follows_the_paths_through_h_too(student, case):
+    student.agrees(case, probes.run_cell, rtol=1e-3, atol=0)
+
+
+# Drawn weights give gradients of both signs most of the time; these always do.
+@check(
+    CELL_GRADIENT,
+    exactly({"xs": torch.tensor([[[-1.0, 0.0]], [[-1.0, 1.0]]]), "n_h": 5, "weights": 78, "spread": 2}),
+)
+def test_cell_gradient_does_not_let_units_cancel(student, case):
     student.agrees(case, probes.run_cell, rtol=1e-3, atol=0)

@@ -14,7 +14,7 @@ def clips(student, case):
 
 @check(
     CLIP,
-    drawn(inputs.gradients_to_clip, shapes=SHAPES, excess=[2, 1.05, 50, 3], max_norm=[1.0, 0.3, 7.0, 0.02]),
+    drawn(inputs.gradients_to_clip, shapes=SHAPES, excess=[2, 1.01, 50, 3], max_norm=[1.0, 0.3, 7.0, 0.02]),
 )
 def test_clip_gradients_scales_all_by_one_factor_down_to_the_limit(student, case):
     clips(student, case)
@@ -22,7 +22,7 @@ def test_clip_gradients_scales_all_by_one_factor_down_to_the_limit(student, case
 
 @check(
     CLIP,
-    drawn(inputs.gradients_to_clip, shapes=SHAPES, excess=[0.5, 0.95, 0, 1e-3], max_norm=[1.0, 7.0, 0.3]),
+    drawn(inputs.gradients_to_clip, shapes=SHAPES, excess=[0.5, 0.99, 0, 1e-3], max_norm=[1.0, 7.0, 0.3]),
 )
 def test_clip_gradients_changes_nothing_below_the_limit(student, case):
     clips(student, case)
@@ -31,7 +31,11 @@ def test_clip_gradients_changes_nothing_below_the_limit(student, case):
 @check(
     CLIP,
     drawn(
-        inputs.gradients_to_clip, shapes=SHAPES[1:], excess=[3], container=["generator", "tuple"], examples=0
+        inputs.gradients_to_clip,
+        shapes=SHAPES[1:],
+        excess=[3],
+        container=["generator", "tuple", "iterator"],
+        examples=0,
     ),
 )
 def test_clip_gradients_reads_any_iterable(student, case):

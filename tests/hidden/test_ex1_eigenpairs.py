@@ -1,5 +1,7 @@
+import torch
+
 from grader.drawing import drawn
-from grader.kit.api import check
+from grader.kit.api import check, exactly
 
 from ..public import inputs, properties
 
@@ -20,8 +22,9 @@ def test_eigenpairs_satisfy_the_definition(student):
     "ex1_eigenpairs.tenth_power",
     drawn(
         properties.eigenvector,
-        which=[0, 1],
-        scale=[1, 1, -3, -3, 0.707, 0.707, 1e-6, -1e-6, -200, 200],
+        # At the last four scales a ratio comes out just below the eigenvalue, which int() or // then miss.
+        which=[0, 1] * 5 + [1] * 4,
+        scale=[1, 1, -3, -3, 0.707, 0.707, 1e-6, -1e-6, -200, 200, 0.1, 0.7, 2.3, -5.1],
         examples=0,
     ),
     secret=True,
@@ -37,4 +40,9 @@ def test_torch_eigenpairs_of_a_symmetric_matrix_are_real_and_complete(student, c
 
 @check(TORCH_EIGENPAIRS, drawn(inputs.real_spectrum, n=range(2, 6)), weight=2)
 def test_torch_eigenpairs_of_any_matrix_satisfy_the_definition(student, case):
+    properties.are_eigenpairs(student.run(case), case["W"], tolerance=2e-4)
+
+
+@check(TORCH_EIGENPAIRS, exactly({"W": torch.tensor([[0.0, 3.0, 1.0], [0.0, -2.0, 0.0], [0.0, 1.0, 4.0]])}))
+def test_torch_eigenpairs_include_an_eigenvalue_of_zero(student, case):
     properties.are_eigenpairs(student.run(case), case["W"], tolerance=2e-4)

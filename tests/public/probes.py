@@ -88,18 +88,21 @@ def clip(task, gradients, max_norm, container):
     for parameter, grad in zip(parameters, gradients, strict=True):
         parameter.grad = None if grad is None else grad.clone()
     passed = {"list": list(parameters), "tuple": tuple(parameters), "generator": (p for p in parameters)}
+    passed["iterator"] = iter(parameters)
     norm = task(parameters=passed[container], max_norm=max_norm)
     if not all((parameter == 3).all() for parameter in parameters):
         raise Refused("The call changed the parameters' own values, and not only their gradients.")
     if container == "list" and list(map(id, passed["list"])) != list(map(id, parameters)):
         raise Refused("The call changed the list of parameters.")
-    after = {f"parameter {index}'s grad afterwards": p.grad for index, p in enumerate(parameters)}
+    after = {f"the .grad of parameter {index}": p.grad for index, p in enumerate(parameters)}
     return {"the returned norm": norm} | after
 
 
 def draws(task, global_seed, **arguments):
     """TASK(length, n, seed)"""
     torch.manual_seed(global_seed)
+    # In mid-stream, or seeding again with the old seed would pass for leaving it alone.
+    torch.rand(1)
     before = torch.get_rng_state()
     result = task(**arguments)
     return [result, torch.equal(before, torch.get_rng_state())]
@@ -159,6 +162,16 @@ def backward(task, x, weights, **arguments):
     if x.is_floating_point():
         leaves["the input"] = x = x.clone().requires_grad_()
     return gradients_of(model(x.clone()), leaves)
+
+
+def connected_steps(task, x, weights, **arguments):
+    """TASK(...)(x), then backward() to the input"""
+    x = x.clone().requires_grad_()
+    result = _build(task, weights, arguments)(x.clone())
+    if isinstance(result, torch.Tensor) and result.requires_grad:
+        # A real gradient vanishes over many steps. A NaN arrives wherever there is a path.
+        (result.sum() * torch.nan).backward()
+    return {"the number of steps that a gradient reaches": 0 if x.grad is None else int(x.grad.isnan().sum())}
 
 
 class LastValue(nn.Module):

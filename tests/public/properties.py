@@ -49,7 +49,8 @@ def are_eigenpairs(result, W, tolerance):
             all(is_root(W, lam) or is_root(W, -lam) for lam in numbers),
             all(is_root(W, lam, 0.06) for lam in numbers),
         ]
-        require(False, "One of the numbers is not an eigenvalue: W - lam I is invertible for it.", clues)
+        seen = "One of the numbers is not an eigenvalue: W - lam I is invertible for it."
+        require(False, seen, {"values": clues})
 
     def fits(M, lam, v):
         return (M @ v - lam * v).norm() <= allowed * v.norm()
@@ -145,9 +146,8 @@ def follows_its_seed(student, seeds):
     first, again, *others = data(seeds[0], 1), data(seeds[0], 2), *(data(seed, 1) for seed in seeds[1:])
     alike = [torch.equal(first[:, 0], again[:, 0]), torch.equal(first[:, 1:], again[:, 1:])]
     require(all(alike), "The same seed gave different data when torch's global seed was another.", alike)
-    for other in others:
-        alike = [torch.equal(first[:, 0], other[:, 0]), torch.equal(first[:, 1:], other[:, 1:])]
-        require(not any(alike), "Another seed gave the same signs or the same noise.", ["other", *alike])
+    pairs = [[torch.equal(first[:, 0], x[:, 0]), torch.equal(first[:, 1:], x[:, 1:])] for x in others]
+    require(not any(map(any, pairs)), "Another seed gave the same signs or the same noise.", pairs)
 
 
 def leaves_global_state_alone(student, seed):

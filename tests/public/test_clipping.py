@@ -10,7 +10,7 @@ PAIR = [(1,), (2,)]
     CLIP,
     listed(
         inputs.gradients_to_clip,
-        shapes=[PAIR, PAIR, [(2, 2), (3,)], PAIR, PAIR, PAIR],
+        shapes=[PAIR, PAIR, [(2, 3), (3,)], PAIR, PAIR, PAIR],
         excess=[2, 0.5, 3, 1.1, 0.9, 0],
         max_norm=[1.0, 1.0, 2.0, 0.5, 4.0, 1.0],
     ),
@@ -23,9 +23,9 @@ def test_clip_gradients_scales_only_above_the_limit(student, case):
     CLIP,
     listed(
         inputs.gradients_to_clip,
-        shapes=[PAIR, [(2,), None, (1,)], [None], []],
+        shapes=[PAIR, [(2,), None, (1,)], [None], [], PAIR],
         excess=[2],
-        container=["generator", "tuple", "list", "list"],
+        container=["generator", "tuple", "list", "list", "iterator"],
     ),
 )
 def test_clip_gradients_takes_any_iterable_and_skips_missing_gradients(student, case):

@@ -5,12 +5,12 @@ from grader.kit.api import check, exactly, listed
 from . import inputs, properties
 
 MATRICES = [[[2, 1], [0, 3]], [[0, -1], [1, 0]], [[4, -1], [1, 0.5]], [[1, 2], [3, -1]], [[3, -1], [2, 2]]]
-MATRICES += [[[-2, 0], [0, -2]], [[0.02, -0.01], [0.01, 0.02]], [[0, 0], [0, 0]]]
+MATRICES += [[[-2, 0], [0, -2]], [[0.02, -0.01], [0.01, 0.02]], [[0, 0], [0, 0]], [[3, -1], [1.5, 1]]]
 
 
 @check("ex2_rotation.rotation", exactly(*({"degrees": degrees} for degrees in (30, 90, -45, 200.5, 0))))
 def test_rotation_turns_anticlockwise(student, case):
-    student.agrees(case)
+    student.agrees(case, atol=1e-4)
 
 
 @check("ex2_rotation.has_real_eigenvectors", exactly(*({"W": torch.tensor(W).float()} for W in MATRICES)))
