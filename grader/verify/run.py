@@ -1,7 +1,9 @@
 """Running every trial, and reporting them by task."""
 
+import shlex
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from rich.console import Console
 from rich.progress import track
@@ -10,8 +12,9 @@ from rich.table import Table
 from ..catalogue import read_catalogue
 from ..kit.text import printable
 from ..lesson import Lesson, Task
-from ..stubs import read_solutions, stale_stubs
-from ..workers import Pool
+from ..selection import select
+from ..stubs import left_out_notes, read_solutions, stale_stubs
+from ..workers import Item, Outcome, Pool
 from .idle import idle_answers
 from .trials import Finding, Trial, run_trial
 
@@ -28,17 +31,7 @@ def verify_suite(lesson: Lesson, pool: Pool, tasks: Sequence[Task], every_task: 
             Trial("right" if a.is_right else "wrong", a, every_task) for a in catalogue if a.task is task
         ]
         trials += [Trial("idle", answer) for answer in idle_answers(task, solutions[task.module])]
-    progress = Console(stderr=True)
-    running = track(
-        pool.run(run_trial, trials),
-        "Verifying",
-        len(trials),
-        console=progress,
-        transient=True,
-        disable=not progress.is_terminal,
-    )
-    finished = {id(trial): future.result() for trial, future in running}
-    findings = [(trial, finished[id(trial)]) for trial in trials]
+    findings = run_all(pool, run_trial, trials, "Verifying")
 
     Console(markup=False, highlight=False).print(_table(tasks, findings))
     print(_totals(findings))
@@ -46,18 +39,37 @@ def verify_suite(lesson: Lesson, pool: Pool, tasks: Sequence[Task], every_task: 
         if trial.kind == "wrong" and not finding.misses and not finding.is_diagnosed:
             print(f"No diagnosis: {_name(trial)}")
         if verbose and trial.kind == "wrong":
-            print(
-                f"{_name(trial)}{'' if finding.fails_publicly else ' (passes the public tests)'}\n{finding.detail}"
-            )
+            remark = "" if finding.fails_publicly else " (passes the public tests)"
+            print(f"{_name(trial)}{remark}\n{finding.detail}")
     misses = [
         f"MISS {_name(trial)}: {miss.strip()}" for trial, finding in findings for miss in finding.misses
     ]
     if (lesson.root / "exercises").is_dir() and (stale := stale_stubs(lesson)):
         misses.append(
-            f"MISS exercises/: {', '.join(stale)} no longer match the solutions. Run `grader stubs`."
+            f"MISS exercises/: {', '.join(stale)} no longer match the solutions and lesson.toml. "
+            f"Run `grader stubs --lesson {shlex.quote(str(lesson.root))}`."
         )
+    for note in left_out_notes(select(lesson)):
+        print(note)
     print(printable("\n".join(misses)) if misses else "No miss.")
     return not misses
+
+
+def run_all(
+    pool: Pool, job: Callable[[Any, Item], Outcome], items: Sequence[Item], label: str
+) -> list[tuple[Item, Outcome]]:
+    """Return each item with its outcome, in order, and show progress meanwhile."""
+    progress = Console(stderr=True)
+    running = track(
+        pool.run(job, items),
+        label,
+        len(items),
+        console=progress,
+        transient=True,
+        disable=not progress.is_terminal,
+    )
+    finished = {id(item): future.result() for item, future in running}
+    return [(item, finished[id(item)]) for item in items]
 
 
 def _name(trial: Trial) -> str:
@@ -120,11 +132,13 @@ def _totals(findings: Findings) -> str:
     }
     held = [claim for kind, claim in claims.items() if (found := _of(kind, findings)) and not found[0].misses]
     lines = [
-        f"Wrong answers that lose points on their own task alone: {_judged_rightly(wrong)}. Named by a diagnosis: "
-        f"{named} ({shared} by that of a twin). Failing the public tests too: {public}.",
+        f"Wrong answers that lose points on their own task alone: {_judged_rightly(wrong)}. "
+        f"Named by a diagnosis: {named} ({shared} by that of a twin). "
+        f"Failing the public tests too: {public}.",
         f"Right answers with full marks: {_judged_rightly(_of('right', findings))}. "
         f"Answers with no work in them that earn nothing: {_judged_rightly(_of('idle', findings))}.",
-        f"Errors as multiples of the tolerance: the worst right answer {worst}, the closest wrong one {closest}.",
+        f"Errors as multiples of the tolerance: the worst right answer {worst}, "
+        f"the closest wrong one {closest}.",
         *([f"Also proved: {'; '.join(held)}."] if held else []),
     ]
     return "\n" + "\n".join(textwrap.fill(line, 100) for line in lines)
