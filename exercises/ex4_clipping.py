@@ -19,7 +19,8 @@ def train_clipped(
 
     That is: exactly `steps` full-batch updates of one torch.optim.Adam, with its defaults apart from
     `lr`, on the mean binary cross-entropy of the logits. Clip the norm of all the gradients together
-    to `max_norm`, with your clip_gradients or with torch's. Leave x and target unchanged.
+    to `max_norm`, with your clip_gradients or with torch's. Keep the weights of the last update.
+    Leave x and target unchanged.
 
     >>> model = nn.Sequential(nn.Linear(1, 1), nn.Flatten(0))
     >>> x, target = torch.tensor([[[9.]], [[-9.]]]), torch.tensor([1., 0.])

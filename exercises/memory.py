@@ -59,7 +59,7 @@ def train_reader(model: nn.Module, x: Tensor, target: Tensor, steps: int = 400, 
 
     `model` is any module that maps x (N, T, 1) to logits (N,); target is (N,). Make exactly `steps`
     updates, each on all the rows, with one torch.optim.Adam that has its defaults apart from `lr`.
-    Leave x and target unchanged.
+    Keep the weights of the last update. Leave x and target unchanged.
 
     >>> model = nn.Sequential(nn.Linear(1, 1), nn.Flatten(0))
     >>> x, target = torch.tensor([[[1.]], [[-1.]]]), torch.tensor([1., 0.])

@@ -85,7 +85,8 @@ def train_forecaster(
 
     `model` is any module that maps X (N, T, 1) to the shape of y, (N, 1). Use one torch.optim.Adam
     throughout, with its defaults apart from `lr`, and make one update for each batch. Each epoch is a
-    fresh shuffle that visits every row once, so its last batch may be short. Leave X and y unchanged.
+    fresh shuffle that visits every row once, so its last batch may be short. Run all the epochs, and
+    keep the weights of the last update. Leave X and y unchanged.
 
     >>> model = nn.Sequential(nn.Flatten(), nn.Linear(2, 1))
     >>> X, y = torch.ones(5, 2, 1), torch.full((5, 1), 3.)

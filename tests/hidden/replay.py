@@ -3,10 +3,12 @@
 import torch
 from torch import nn
 
-from grader.kit.api import expect
+from grader.kit.api import Failure, expect
 
 from ..public.experiment_probes import AMPLIFIED
 from ..public.training_probes import Small
+
+_NOT_ITS_BATCH = "did not use the gradient of its own batch's mean squared error, and that alone."
 
 
 def loaded(model, weights):
@@ -21,8 +23,12 @@ def gradient(model, loss):
     return torch.cat([part.flatten() for part in torch.autograd.grad(loss, list(model.parameters()))])
 
 
-def same_gradient(got, expected, what):
-    expect(got, what).close_to(expected, rtol=1e-3, atol=1e-4 * float(expected.abs().max()))
+def same_gradient(got, expected, seen):
+    try:
+        expect(got).close_to(expected, rtol=1e-3, atol=1e-4 * float(expected.abs().max()))
+    except Failure:
+        # The numbers would say little: they depend on the student's own data and shuffles.
+        raise Failure(seen, mark="another gradient") from None
 
 
 def each_update_descends_its_batch(seen, case):
@@ -30,7 +36,7 @@ def each_update_descends_its_batch(seen, case):
     for step, rows in enumerate(seen["rows"]):
         loaded(model, seen["weights"][step])
         loss = nn.functional.mse_loss(model(case["X"][rows]), case["y"][rows])
-        same_gradient(seen["gradients"][step], gradient(model, loss), f"the gradient at update {step + 1}")
+        same_gradient(seen["gradients"][step], gradient(model, loss), f"Update {step + 1} {_NOT_ITS_BATCH}")
 
 
 class Recurrent(nn.Module):
@@ -52,20 +58,25 @@ def memory_run_is_real(run, seen, cell, max_norm=None):
     expected = gradient(model, nn.functional.binary_cross_entropy_with_logits(model(x), target))
     expected[:-17] *= AMPLIFIED
     if max_norm:
-        expected *= min(1, max_norm / float(expected.norm()))
-    same_gradient(run["gradient"], expected, "the gradient at the last update")
+        expected *= min(1, max_norm / (float(expected.norm()) or 1))
+    same_gradient(
+        run["gradient"],
+        expected,
+        f"The last update did not use the {'clipped ' if max_norm else ''}gradient of the mean "
+        "cross-entropy on the training data, at the weights that the model had then.",
+    )
     with torch.no_grad():
         logits = loaded(model, run["end"])(x_test)
     earned = float(((logits > 0) == target_test.bool()).float().mean())
     slack = 1e-4 + int((logits.abs() < 1e-5).sum()) / len(logits)
-    expect(run["accuracies"][1], "the test accuracy").close_to(earned, rtol=0, atol=slack)
+    expect(run["accuracies"]["test"], "the test accuracy").close_to(earned, rtol=0, atol=slack)
 
 
 def window_run_is_real(run, reported, series, window):
     X, y = series.unfold(0, window, 1)[:-1, :, None], series[window:]
     model, rows, cut = Recurrent(nn.LSTM, 32, run["before"]), run["rows"][-1], int(0.8 * len(X))
     expected = gradient(model, nn.functional.mse_loss(model(X[rows]), y[rows]))
-    same_gradient(run["gradient"], expected, "the gradient at the last update")
+    same_gradient(run["gradient"], expected, f"The last update {_NOT_ITS_BATCH}")
     with torch.no_grad():
         earned = nn.functional.mse_loss(loaded(model, run["end"])(X[cut:]), y[cut:]).item()
     expect(reported, f"the error for window {window}").close_to(earned, rtol=3e-4)

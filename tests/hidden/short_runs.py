@@ -5,13 +5,15 @@ benchmarks/short_runs.py measures, over many seeds, how far right answers stay f
 
 import torch
 
-from grader.kit.api import expect, require
+from grader.kit.api import require
 
 from ..public import training_probes
+from ..public.protocols import is_as_asked
 from .replay import loaded
 
 TRIES = 3
 WIDTH = 8
+MAX_NORM = 0.5
 # Forecasting the mean would give 0.5, and an untrained model gives more.
 LARGEST_ERROR = 0.1
 LOWEST_ACCURACY = 0.85
@@ -19,7 +21,7 @@ LOWEST_ACCURACY = 0.85
 
 def _train(student, case, updates):
     seen = student.run(case | {"width": WIDTH}, training_probes.outcome)
-    expect(seen["updates"], "the number of updates").close_to(updates)
+    is_as_asked("the number of updates", seen["updates"], updates)
     X = case.get("X", case.get("x"))
     return loaded(training_probes.Small(X.shape[1], 0, "target" in case, width=WIDTH), seen["final"])
 

@@ -8,6 +8,8 @@ from . import full_runs, replay
 from .findings import question_checks
 
 ACCURACIES, RELIABILITY = "ex3_memory.memory_accuracies", "ex3_memory.reliability"
+# Every row is right well before the last step, which tempts a loop to stop.
+SOON_LEARNED = {"kind": "lstm", "seeds": [9], "length": 1, "n": 6, "steps": 16}
 
 
 @check(
@@ -23,7 +25,9 @@ def follows_the_protocol(student, case):
     replay.memory_run_is_real(runs[-1], seen, nn.GRU if case["kind"] == "gru" else nn.LSTM)
 
 
-@check(ACCURACIES, exactly({"kind": "lstm", "seeds": [6, 0], "length": 3, "n": 173, "steps": 2}))
+@check(
+    ACCURACIES, exactly({"kind": "lstm", "seeds": [6, 0], "length": 3, "n": 173, "steps": 3}, SOON_LEARNED)
+)
 def test_memory_accuracies_trains_and_tests_a_default_lstm_for_each_seed(student, case):
     follows_the_protocol(student, case)
 
@@ -33,7 +37,8 @@ def test_memory_accuracies_opens_the_forget_gate_before_training(student, case):
     follows_the_protocol(student, case)
 
 
-@check(ACCURACIES, exactly({"kind": "gru", "seeds": [7, 20, 2], "length": 2, "n": 229, "steps": 2}))
+# Enough steps that the models stop giving one answer for every row, so that their accuracies differ.
+@check(ACCURACIES, exactly({"kind": "gru", "seeds": [7, 20, 2], "length": 2, "n": 229, "steps": 8}))
 def test_memory_accuracies_trains_and_tests_a_gru_for_each_seed(student, case):
     follows_the_protocol(student, case)
 

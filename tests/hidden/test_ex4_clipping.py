@@ -3,39 +3,46 @@ from torch import nn
 from grader.drawing import drawn
 from grader.kit.api import check, exactly, expect, rule
 
-from ..public import experiment_probes, inputs, protocols, training_probes
+from ..public import experiment_probes, inputs, protocols
 from . import full_runs, replay, short_runs
 from .findings import question_checks
 
 TRAIN, COMPARE = "ex4_clipping.train_clipped", "ex4_clipping.compare_clipping"
+# Every row is right well before the last step, which tempts a loop to stop.
+SOON_LEARNED = {"seeds": [9], "length": 1, "n": 6, "steps": 8, "max_norm": 0.5}
 
 
 @check(
     TRAIN,
     drawn(
         inputs.reader_training,
-        N=[5, 270],
+        N=[5, 2100],
         T=[3],
         steps=[4, 2],
         lr=[0.07, None],
-        size=[6, 12],
+        size=[6, 50],
         max_norm=[0.1, None],
         examples=0,
     ),
     weight=3,
 )
 def test_train_clipped_clips_the_joint_norm_before_each_update(student, case):
-    student.agrees(case, training_probes.trained, rtol=1e-3, atol=1e-4)
+    protocols.takes_the_same_steps(student, case)
 
 
 @check(TRAIN, drawn(inputs.reader_training, N=[4], T=[2], steps=[3], size=[6], max_norm=[500.0], examples=0))
 def test_train_clipped_trains_as_usual_below_the_limit(student, case):
-    student.agrees(case, training_probes.trained, rtol=1e-3, atol=1e-4)
+    protocols.takes_the_same_steps(student, case)
 
 
 @check(TRAIN)
 def test_train_clipped_learns_a_short_memory_task(student):
-    short_runs.learns_to_remember(student, max_norm=0.5)
+    short_runs.learns_to_remember(student, max_norm=short_runs.MAX_NORM)
+
+
+@rule(TRAIN, drawn(inputs.nothing_to_learn, steps=[55], examples=0))
+def test_train_clipped_does_not_stop_early_or_go_back(student, case):
+    protocols.runs_to_the_end(student, case)
 
 
 def follows_the_protocol(student, case):
@@ -44,7 +51,7 @@ def follows_the_protocol(student, case):
     replay.memory_run_is_real(clipped[-1], seen, nn.RNN, case.get("max_norm", 1))
 
 
-@check(COMPARE, exactly({"seeds": [12, 0], "length": 3, "n": 173, "steps": 2}))
+@check(COMPARE, exactly({"seeds": [12, 0], "length": 3, "n": 173, "steps": 4}, SOON_LEARNED))
 def test_compare_clipping_trains_and_tests_both_arms_from_the_same_weights(student, case):
     follows_the_protocol(student, case)
 

@@ -16,7 +16,10 @@ def follows_the_protocol(student, case):
         replay.window_run_is_real(run, reported, case["series"], window)
 
 
-@check(ERRORS, drawn(inputs.window_study, length=[64], windows=[(2,)], epochs=[2], seed=[None], examples=0))
+# The test part is longer than a batch, so that a mean of batch means shows.
+@check(
+    ERRORS, drawn(inputs.window_study, length=[190, 12], windows=[(2,)], epochs=[2], seed=[None], examples=0)
+)
 def test_window_errors_trains_on_the_past_and_tests_on_the_future(student, case):
     follows_the_protocol(student, case)
 

@@ -1,7 +1,7 @@
 from grader.drawing import drawn
 from grader.kit.api import check, rule
 
-from ..public import inputs, probes, properties, training_probes
+from ..public import inputs, probes, properties, protocols
 from . import replay, short_runs
 
 FORECASTER, TRAIN = "forecasting.Forecaster", "forecasting.train_forecaster"
@@ -12,12 +12,12 @@ CUTS = [(2, 0.5), (6, 0.3), (12, None), (9, 0.7), (8, 0.75), (41, 0.95)]
 
 @check("forecasting.sliding_windows", drawn(inputs.series, window=range(1, 8), N=range(1, 9)))
 def test_sliding_windows_pairs_every_window_with_its_next_value(student, case):
-    student.agrees(case)
+    protocols.has_the_same_parts(student, case, "X", "y")
 
 
 @check("forecasting.chronological_split", drawn(inputs.split, cut=CUTS, T=[1, 3], examples=0))
 def test_chronological_split_cuts_once_and_keeps_the_order(student, case):
-    student.agrees(case)
+    protocols.splits_in_order(student, case)
 
 
 @check("forecasting.naive_mse", drawn(inputs.windows, N=SIZES, T=SIZES))
@@ -45,14 +45,19 @@ def test_forecaster_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)
 
 
+@rule(FORECASTER, drawn(inputs.forecaster, N=[1], T=[100], hidden=[1], examples=0))
+def test_forecaster_lets_the_gradient_reach_every_step_of_a_long_window(student, case):
+    student.agrees(case, probes.connected_steps)
+
+
 @check(
     TRAIN,
     drawn(
         inputs.forecaster_training,
-        N=[4, 1],
+        N=[8, 1],
         T=[3],
         epochs=[4, 2],
-        batch_size=[4, 6],
+        batch_size=[8, 11],
         lr=[0.07, None],
         size=[9, 1],
         examples=0,
@@ -60,7 +65,7 @@ def test_forecaster_gives_every_layer_its_gradient(student, case):
     weight=2,
 )
 def test_train_forecaster_takes_steps_of_one_adam_on_the_mean_squared_error(student, case):
-    student.agrees(case, training_probes.trained, rtol=1e-3, atol=1e-4)
+    protocols.takes_the_same_steps(student, case)
 
 
 @check(
@@ -77,3 +82,8 @@ def test_train_forecaster_visits_every_row_once_an_epoch_in_a_fresh_shuffle(stud
 @check(TRAIN)
 def test_train_forecaster_learns_a_sine_wave(student):
     short_runs.learns_to_forecast(student)
+
+
+@rule(TRAIN, drawn(inputs.nothing_to_learn, epochs=[22], examples=0))
+def test_train_forecaster_does_not_stop_early_or_go_back(student, case):
+    protocols.runs_to_the_end(student, case)

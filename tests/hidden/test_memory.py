@@ -3,7 +3,7 @@ import torch
 from grader.drawing import drawn
 from grader.kit.api import check, exactly, rule
 
-from ..public import inputs, probes, properties, training_probes
+from ..public import inputs, probes, properties, protocols
 from . import short_runs
 
 MEMORY_TASK, READER, ACCURACY, TRAIN = (
@@ -39,6 +39,11 @@ def test_memory_task_leaves_the_global_random_state_alone(student, case):
     properties.leaves_global_state_alone(student, **case)
 
 
+@rule(MEMORY_TASK)
+def test_memory_task_makes_2000_rows_from_seed_0_by_default(student):
+    protocols.has_default_data(student)
+
+
 @rule(READER, drawn(inputs.reader, N=[1], T=[1], hidden=[5, None, 2], cell=CELLS, examples=0))
 def test_reader_has_one_layer_of_the_given_class_and_a_linear_head(student, case):
     student.agrees(case, probes.layers)
@@ -59,6 +64,11 @@ def test_reader_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)
 
 
+@rule(READER, drawn(inputs.reader, N=[1], T=[210], hidden=[1], cell=["RNN"], examples=0))
+def test_reader_lets_the_gradient_reach_every_step_of_a_long_sequence(student, case):
+    student.agrees(case, probes.connected_steps)
+
+
 @check(ACCURACY, drawn(inputs.logits, N=[1, 2, 7, 45, 301, 1037], low=[-2, -0.4], high=[2, 0.4], examples=0))
 def test_accuracy_is_the_share_of_rows_whose_sign_is_right(student, case):
     student.agrees(case, probes.score)
@@ -73,19 +83,24 @@ def test_accuracy_reads_a_logit_of_zero_as_no(student, case):
     TRAIN,
     drawn(
         inputs.reader_training,
-        N=[5, 1, 270],
+        N=[5, 1, 2100],
         T=[3],
         steps=[4, 1, 2],
         lr=[0.07, None, 0.1],
-        size=[6, 1, 1],
+        size=[50, 1, 1],
         examples=0,
     ),
     weight=2,
 )
 def test_train_reader_takes_full_batch_steps_of_one_adam_on_the_cross_entropy(student, case):
-    student.agrees(case, training_probes.trained, rtol=1e-3, atol=1e-4)
+    protocols.takes_the_same_steps(student, case)
 
 
 @check(TRAIN)
 def test_train_reader_learns_a_short_memory_task(student):
     short_runs.learns_to_remember(student)
+
+
+@rule(TRAIN, drawn(inputs.nothing_to_learn, steps=[55], examples=0))
+def test_train_reader_does_not_stop_early_or_go_back(student, case):
+    protocols.runs_to_the_end(student, case)

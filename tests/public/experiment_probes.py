@@ -1,68 +1,100 @@
 """Probes that watch an experiment: which models it trains, from which weights, on which data."""
 
+import contextlib
+from unittest.mock import patch
+
 import torch
 from torch import nn
+from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
 from grader.kit.api import Refused
 
 from .probes import CELLS, describe, flat
-from .training_probes import grads, rows_of, settings, watching
+from .training_probes import Lessons, grads, held_by, rows_of, settings
 
 # Adam is blind to the scale of a gradient, so scaling it up changes nothing but makes any clipping show.
 AMPLIFIED = 1024
+# No test asks for this seed, so an experiment that forgets to seed cannot be right by luck.
+_UNUSED_SEED = 999
 
 
-def _watch_experiment(task, arguments, amplify):
-    """Run an experiment, and return its result and a record of each model that an optimiser trained."""
-    runs, recurrent, forwards = {}, [], {cell: cell.forward for cell in CELLS.values()}
+class _Watcher:
+    """Keeps a record of each recurrent model that an optimiser trains."""
 
-    def watched(original):
+    def __init__(self, amplify):
+        self.runs = {}
+        self._amplify = amplify
+        self._layers = []
+        self._lessons = Lessons()
+        self._before = {}
+        self._is_in_model = False
+
+    def watch(self, task, model_class, arguments):
+        torch.manual_seed(_UNUSED_SEED)
+        with contextlib.ExitStack() as stack:
+            for cell in CELLS.values():
+                stack.enter_context(patch.object(cell, "forward", self._layer_forward(cell.forward)))
+            if isinstance(model_class, type):
+                forward = self._model_forward(model_class.forward)
+                stack.enter_context(patch.object(model_class, "forward", forward))
+            stack.enter_context(register_optimizer_step_pre_hook(self._before_update))
+            stack.enter_context(register_optimizer_step_post_hook(self._after_update))
+            return task(**arguments)
+
+    def _meet(self, layer):
+        if layer not in self._layers:
+            self._layers.append(layer)
+            for parameter in layer.parameters():
+                if parameter.requires_grad:
+                    parameter.register_hook(lambda gradient: gradient * self._amplify)
+
+    def _model_forward(self, original):
+        """Your model is watched as a whole, so that it may feed its layer in any way it likes."""
+
+        def forward(model, *args, **kwargs):
+            self._is_in_model = True
+            try:
+                output = original(model, *args, **kwargs)
+            finally:
+                self._is_in_model = False
+            for layer in model.children():
+                if isinstance(layer, nn.RNNBase) and isinstance(output, torch.Tensor):
+                    self._meet(layer)
+                    self._lessons.report([*args, *kwargs.values()][0], [output], layer)
+            return output
+
+        return forward
+
+    def _layer_forward(self, original):
         def forward(layer, input, *args, **kwargs):
-            if layer not in recurrent:
-                recurrent.append(layer)
-                for parameter in layer.parameters():
-                    if parameter.requires_grad:
-                        parameter.register_hook(lambda gradient: gradient * amplify)
             states, last = original(layer, input, *args, **kwargs)
-            x = input if layer.batch_first else input.transpose(0, 1)
-            report(x, [states, *(last if isinstance(last, tuple) else [last])])
+            if not self._is_in_model and isinstance(input, torch.Tensor):
+                self._meet(layer)
+                x = input[None] if input.ndim == 2 else input if layer.batch_first else input.transpose(0, 1)
+                self._lessons.report(x, [states, *(last if isinstance(last, tuple) else [last])], layer)
             return states, last
 
         return forward
 
-    def before_update(optimiser):
-        if optimiser not in runs:
-            own = [p for group in optimiser.param_groups for p in group["params"]]
-            layer = next((item for item in recurrent if any(p is item.weight_hh_l0 for p in own)), None)
-            if layer is None:
-                return
-            head = [p for p in own if all(p is not q for q in layer.parameters())]
-            parameters = [*layer.parameters(), *sorted(head, key=lambda p: -p.ndim)]
-            runs[optimiser] = {
-                "layer": layer,
-                "parameters": parameters,
-                "start": flat(parameters),
-                "inputs": [],
-            }
-        runs[optimiser]["before"] = flat(runs[optimiser]["parameters"])
+    def _before_update(self, optimiser, args, kwargs):
+        # Which model this is may not be known yet: a closure makes its forward pass inside the step.
+        self._before = {parameter: parameter.detach().clone() for parameter in held_by(optimiser)}
 
-    def after_update(optimiser, inputs):
-        if run := runs.get(optimiser):
-            run["inputs"].append(inputs)
-            run["gradient"], run["settings"] = grads(run["parameters"]), settings(optimiser)
-            run["end"] = flat(run["parameters"])
-            if len(run["inputs"]) > 60:
-                raise Refused("A model was trained for far longer than was asked for.")
-
-    try:
-        for cell, original in forwards.items():
-            cell.forward = watched(original)
-        with watching(before_update, after_update) as report:
-            result = task(**arguments)
-    finally:
-        for cell, original in forwards.items():
-            cell.forward = original
-    return result, list(runs.values())
+    def _after_update(self, optimiser, args, kwargs):
+        layer = next((item for item in self._layers if item.weight_hh_l0 in self._before), None)
+        if layer is None:
+            return
+        own = set(layer.parameters())
+        head = [p for p in self._before if p not in own and p.grad is not None]
+        parameters = [p for p in layer.parameters() if p in self._before]
+        parameters += sorted(head, key=lambda p: -p.ndim)
+        before = flat(self._before[p] for p in parameters).float()
+        run = self.runs.setdefault(optimiser, {"layer": layer, "start": before, "inputs": []})
+        run["inputs"].append(self._lessons.take(layer))
+        run |= {"before": before, "gradient": grads(parameters), "end": flat(parameters).float()}
+        run["settings"] = settings(optimiser)
+        if len(run["inputs"]) > 60:
+            raise Refused("A model was trained for far longer than was asked for.")
 
 
 def _parameters(model, layer):
@@ -70,17 +102,22 @@ def _parameters(model, layer):
 
 
 def _summary(run, make, layer, seeds):
-    """Return what tests may know of a run, and a model of your class with its final weights, if they fit."""
+    """Return what tests may know of a run, and a model of your class if the run's weights fit into one."""
     summary = {key: run[key] for key in ("start", "before", "gradient", "end", "settings")}
     summary |= {"layer": describe(run["layer"]), "updates": len(run["inputs"]), "fresh": {}}
     for seed in seeds:
         torch.manual_seed(seed)
         model = make()
-        summary["fresh"][seed] = flat(_parameters(model, layer))
-    if summary["fresh"][seed].shape != run["end"].shape:
-        return summary, None
-    nn.utils.vector_to_parameters(run["end"].float().clone(), _parameters(model, layer))
-    return summary, model
+        summary["fresh"][seed] = flat(_parameters(model, layer)).float()
+    summary["fits"] = summary["fresh"][seed].shape == run["start"].shape == run["end"].shape
+    return summary, model.eval() if summary["fits"] else None
+
+
+def _load(model, layer, weights):
+    parameters = _parameters(model, layer)
+    with torch.no_grad():
+        for parameter, part in zip(parameters, weights.split([p.numel() for p in parameters]), strict=True):
+            parameter.copy_(part.view_as(parameter))
 
 
 def _tensors(values):
@@ -89,41 +126,53 @@ def _tensors(values):
 
 def memory_experiment(task, **arguments):
     """TASK(ARGUMENTS), watched while it trains"""
-    seeds = list(arguments["seeds"])
-    result, runs = _watch_experiment(task, arguments, AMPLIFIED)
+    seeds, watcher = list(arguments["seeds"]), _Watcher(AMPLIFIED)
+    result = watcher.watch(task, task["Reader"], arguments)
     data = [_tensors(task["memory_task"](arguments["length"], arguments["n"], seed=seed)) for seed in (0, 1)]
+
+    def score(model, part):
+        return task["accuracy"](model, *(tensor.clone() for tensor in data[part]))
+
     summaries = []
-    for run in runs:
+    for run in watcher.runs.values():
         cell = CELLS[run["layer"].mode.partition("_")[0]]
         summary, model = _summary(run, lambda cell=cell: task["Reader"](cell), "rnn", seeds)
-        seen = [torch.cat(inputs).float() if inputs else torch.zeros(0) for inputs in run["inputs"]]
+        seen = [_joined(inputs) for inputs in run["inputs"]]
         summary["shapes"] = sorted({tuple(x.shape) for x in seen})
         summary["trained on"] = [all(_same_rows(x, part[0]) for x in seen) for part in data]
-        if model:
-            summary["accuracies"] = [task["accuracy"](model, x.clone(), y.clone()) for x, y in data]
+        if model is not None:
+            _load(model, "rnn", run["start"])
+            summary["accuracies"] = {"untrained": score(model, 1)}
+            _load(model, "rnn", run["end"])
+            summary["accuracies"] |= {"training": score(model, 0), "test": score(model, 1)}
             with torch.no_grad():
                 summary["close calls"] = int((model(data[1][0].clone()).abs() < 1e-5).sum())
         summaries.append(summary)
     return {"result": result, "runs": summaries, "data": data}
 
 
+def _joined(inputs):
+    return torch.cat(inputs) if len({x.shape[1:] for x in inputs}) == 1 else torch.zeros(0)
+
+
 def _same_rows(x, known):
-    return x.shape == known.shape and torch.equal(x.sum(1).sort(0).values, known.sum(1).sort(0).values)
+    return x.shape == known.shape and (torch.equal(x, known) or torch.equal(x.sort(0)[0], known.sort(0)[0]))
 
 
 def window_experiment(task, **arguments):
     """TASK(ARGUMENTS), watched while it trains"""
-    series = arguments["series"].clone()
-    result, runs = _watch_experiment(task, arguments, 1)
+    series, watcher = arguments["series"].clone(), _Watcher(1)
+    result = watcher.watch(task, task["Forecaster"], arguments)
     summaries = []
-    for run in runs:
+    for run in watcher.runs.values():
         summary, model = _summary(run, task["Forecaster"], "lstm", [arguments.get("seed", 0)])
         summary["window"] = window = next((inputs[0].shape[1] for inputs in run["inputs"] if inputs), 0)
-        if model and 0 < window < len(series):
+        if model is not None and 0 < window < len(series):
             X, y = _tensors(task["sliding_windows"](series.clone(), window))
             summary["rows"] = [rows_of(inputs, X) for inputs in run["inputs"]]
+            _load(model, "lstm", run["end"])
             with torch.no_grad():
-                summary["misses"] = (model(X.clone()) - y).flatten()
+                summary["forecasts"], summary["targets"] = model(X.clone()).flatten(), y.flatten()
         summaries.append(summary)
     return {"result": result, "runs": summaries}
 

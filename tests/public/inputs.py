@@ -167,8 +167,22 @@ def forecaster_training(numbers, N, T, epochs, batch_size, lr=0.1, size=1):
     return case | given(epochs=epochs, batch_size=batch_size, lr=lr)
 
 
+def same_rows(numbers, N, epochs, batch_size):
+    """Every row is the same, so every shuffle gives the same batches."""
+    case = forecaster_training(numbers, 1, 2, epochs, batch_size)
+    return case | {"X": case["X"].repeat(N, 1, 1), "y": case["y"].repeat(N, 1)}
+
+
+def nothing_to_learn(numbers, steps=None, epochs=None):
+    """What tempts a loop to stop early: a loss that is tiny and never falls, and no row that is wrong."""
+    X, case = windows(numbers, 4, 2)["X"], {"weights": weights(numbers)}
+    if steps:
+        return case | {"x": X, "target": torch.zeros(4), "stuck_at": -14.0, "steps": steps}
+    return case | {"X": X, "y": torch.full((4, 1), 1e-4), "stuck_at": 0.0, "epochs": epochs}
+
+
 def reader_training(numbers, N, T, steps, lr=0.1, size=1, max_norm=None):
-    """With a `size` above 1 the model starts out confident, and its gradients are large."""
+    """`size` multiplies the model's gradients."""
     target = (torch.arange(N) % 3 == 0).float()[numbers.random.permutation(N)]
     case = {"x": windows(numbers, N, T)["X"], "target": target, "weights": weights(numbers), "gain": size}
     return case | given(max_norm=max_norm, steps=steps, lr=lr)
@@ -209,4 +223,7 @@ def gates(numbers, T, n_h, low=0.1):
 
 
 def window_study(numbers, length, windows, epochs, seed):
-    return {"series": distinct(numbers, length), "windows": windows, "epochs": epochs} | given(seed=seed)
+    # The ranks of a noisy wave: it can be forecast, and a window's first value tells which row it is.
+    ranks = np.argsort(np.argsort(np.sin(np.arange(length) / 2) + numbers.random.rand(length)))
+    series = torch.tensor(np.round(3 * ranks / length - 1, 2), dtype=torch.float32)
+    return {"series": series, "windows": windows, "epochs": epochs} | given(seed=seed)

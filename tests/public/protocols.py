@@ -1,14 +1,96 @@
-"""Whether an experiment followed its protocol, judged from what a probe saw it train."""
+"""Whether data, a training loop or an experiment follows its protocol, judged from what a probe saw."""
+
+import itertools
 
 import torch
 
-from grader.kit.api import expect, require
+from grader.kit.api import Failure, expect, require
+from grader.kit.probes import signature
 
 from .experiment_probes import memory_experiment, window_experiment
-from .properties import visits_every_row
+from .properties import memory_data, visits_every_row
+from .training_probes import rows_of, stuck, trained, updates_asked_for
 
 _PLAIN = "num_layers=1, bias=True, bidirectional=False"
 _CELLS = {"lstm": "LSTM", "lstm_open": "LSTM", "gru": "GRU"}
+# In an LSTM with 16 units, the two bias vectors come just before the head's 17 numbers.
+_BIASES = slice(-145, -17)
+
+
+def is_as_asked(what, found, wanted):
+    require(found == wanted, f"{what[0].upper()}{what[1:]} is {found}, not {wanted}.")
+
+
+def has_the_same_parts(student, case, *names):
+    """As `student.agrees`, for a tuple whose parts have names."""
+    got = student.run(case)
+    try:
+        for name, part, wanted in zip(
+            names, expect(got).items(len(names)), student.expected(case), strict=True
+        ):
+            expect(part, name).close_to(wanted)
+    except Failure as failure:
+        failure.mark = [got]
+        raise
+
+
+def splits_in_order(student, case):
+    try:
+        has_the_same_parts(student, case, "X_train", "y_train", "X_test", "y_test")
+    except Failure as failure:
+        match failure.mark:
+            case [[torch.Tensor() as early, _, torch.Tensor() as late, _]] if early.ndim == late.ndim == 3:
+                rows = [rows_of([part], case["X"]) for part in (early, late) if part.numel()]
+                if any(b != a + 1 for part in rows for a, b in itertools.pairwise(part) if min(a, b) >= 0):
+                    # Which order they are in depends on the student's random draws.
+                    failure.seen, failure.mark = "The rows are no longer in their order.", ["shuffled"]
+        raise
+
+
+def takes_the_same_steps(student, case):
+    """For cases in which the order of the rows cannot matter: one batch, or rows that are all alike."""
+    seen, wanted = student.run(case, trained), student.expected(case, trained)
+    for what, value in wanted.items():
+        if not isinstance(value, torch.Tensor):
+            is_as_asked(what, seen[what], value)
+    try:
+        expect(seen).close_to(wanted, rtol=1e-3, atol=1e-4)
+    except Failure as failure:
+        student.annotate(failure)
+        failure.mark = [seen]
+        first, again = (
+            facts["the gradient at update 1"] for facts in (seen, student.run(case | {"draws": 1}, trained))
+        )
+        if first is not None and again is not None and not torch.allclose(first, again, 1e-2, 1e-3, True):
+            failure.seen += " It changes with the random draws, although here no shuffle should matter."
+            failure.mark = ["depends on the draws"]
+        raise
+
+
+def _is_left_to_the_body(student, name):
+    """Tell whether the signature hides an argument's default, as `steps=None` does."""
+    return student.run(probe=signature)["defaults"].get(name) is None
+
+
+def runs_to_the_end(student, case):
+    seen, wanted = student.run(case, stuck), updates_asked_for(case)
+    require(seen["updates"] >= wanted, f"There were {seen['updates']} updates, not {wanted}.", "too few")
+    require(torch.equal(seen["final"], seen["last"]), "The weights were changed after the last update.")
+    # A run of the default length is slow, so it is made only where something could be hiding in it.
+    count = "steps" if "steps" in case else "epochs"
+    if seen["scheduled"] or _is_left_to_the_body(student, count):
+        seen = student.run({name: value for name, value in case.items() if name != count}, stuck)
+        wanted = updates_asked_for(case | {count: student.task.defaults[count]})
+        is_as_asked("the number of updates", seen["updates"], wanted)
+        is_as_asked("the optimiser", seen["settings"], f"Adam(lr={student.task.defaults['lr']})")
+
+
+def has_default_data(student):
+    """The signature cannot tell: `seed=None` may stand for 0, or for no seed at all."""
+    if _is_left_to_the_body(student, "n") or _is_left_to_the_body(student, "seed"):
+        first, _, _ = memory_data(student, 1, 2000, seed=0)
+        x = expect(expect(student.run({"length": 1})).items(2)[0], "x").tensor(2000, 1, 1)
+        require(torch.equal(x[:, 0].double(), first), "Without a seed, the data is not that of seed 0.")
 
 
 def _check_models(runs, cell, hidden, lr):
@@ -16,12 +98,15 @@ def _check_models(runs, cell, hidden, lr):
     for run in runs:
         wanted = f"{cell}(1, {hidden}, {_PLAIN})"
         require(run["layer"] == wanted, f"A model's layer was {run['layer']}, not {wanted}.")
-        require(
-            run["start"].shape == run["fresh"][min(run["fresh"])].shape, "The optimiser left the head out."
-        )
+        require(run["fits"], "What an optimiser trained was not the recurrent layer and the head, in full.")
         require(
             run["settings"] == f"Adam(lr={lr})", f"The optimiser was {run['settings']}, not Adam(lr={lr})."
         )
+    moved = [run for run in runs if not torch.equal(run["start"], run["end"])]
+    require(
+        not any(torch.equal(run["start"], other["end"]) for run in runs for other in moved),
+        "A run started from the weights with which another one ended.",
+    )
 
 
 def _check_memory_training(runs, case):
@@ -30,9 +115,8 @@ def _check_memory_training(runs, case):
             run["updates"] == case["steps"], f"A model got {run['updates']} updates, not {case['steps']}."
         )
         shape = [case["n"], case["length"], 1]
-        require(
-            run["shapes"] == [shape], f"A model trained on inputs of shape {run['shapes'][0]}, not {shape}."
-        )
+        for found in run["shapes"]:
+            require(found == shape, f"An update learned from inputs of shape {found}, not {shape}.")
     on_test_data = all(run["trained on"][1] for run in runs)
     require(
         all(run["trained on"][0] for run in runs),
@@ -44,12 +128,19 @@ def _check_memory_training(runs, case):
 def _started_from(run, seed, is_open=False):
     """Tell whether a run began with the weights that the seed gives, an opened forget gate aside."""
     moved = run["start"] != run["fresh"][seed]
-    return int(moved.sum()) <= 2 * 64 if is_open else not moved.any()
+    if is_open:
+        moved[_BIASES] = False
+    return not moved.any()
 
 
 def _runs_of(runs, seeds, count=1, is_open=False):
     found = [[run for run in runs if _started_from(run, seed, is_open)] for seed in seeds]
     sizes = [min(len(group), count) for group in found]
+    require(
+        len(seeds) == 1 or len(runs) == 1 or any(not torch.equal(r["start"], runs[0]["start"]) for r in runs),
+        "Every model started from the same weights, whatever its seed.",
+    )
+    require(len(runs) >= count * len(seeds), f"{len(runs)} models were trained, not {count * len(seeds)}.")
     require(
         sizes == [count] * len(seeds),
         "Not every model started from the weights that a new one has just after torch.manual_seed(seed).",
@@ -61,28 +152,39 @@ def _runs_of(runs, seeds, count=1, is_open=False):
 def _check_reported(reported, runs, n):
     """Each number must be the test accuracy of its run. A logit all but at 0 may fall either way."""
 
-    def matches(numbers, part):
+    def scores(part):
+        return [expect(run["accuracies"][part], "the result of accuracy").number() for run in runs]
+
+    def matches(numbers, wanted):
         return all(
-            abs(number - expect(run["accuracies"][part]).number()) <= 1e-4 + run["close calls"] / n
-            for number, run in zip(numbers, runs, strict=True)
+            abs(number - score) <= 1e-4 + run["close calls"] / n
+            for number, score, run in zip(numbers, wanted, runs, strict=True)
         )
 
-    if not matches(reported, 1):
-        require(not matches(reported, 0), "The numbers are the accuracies on the training data.")
-        shuffled = sorted(round(number, 4) for number in reported) == sorted(
-            round(run["accuracies"][1], 4) for run in runs
-        )
-        require(not shuffled, "The numbers are the right accuracies, in the wrong places.")
-        require(max(reported) <= 1, "An accuracy is a share, from 0 to 1.")
-        require(False, "The numbers are not the trained models' accuracies on the data of seed 1.")
+    earned = scores("test")
+    if matches(reported, earned):
+        return
+    for seen, numbers, wanted in [
+        ("the accuracies on the training data", reported, scores("training")),
+        ("the accuracies before training", reported, scores("untrained")),
+        ("the right accuracies, in the wrong places", sorted(reported), sorted(earned)),
+        ("percentages, and not shares from 0 to 1", [number / 100 for number in reported], earned),
+        *(("rounded too far", reported, [round(score, digits) for score in earned]) for digits in (2, 3)),
+    ]:
+        require(not matches(numbers, wanted), f"The numbers are {seen}.")
+    raise Failure(
+        "The numbers are not the trained models' accuracies on the data of seed 1.",
+        got=reported,
+        expected=earned,
+    )
 
 
 def _check_forget_bias(run, seed, is_open):
-    # In an LSTM with 16 units, the two bias vectors come just before the head's 17 numbers.
-    start, fresh = (weights[-145:-17].reshape(2, 4, 16) for weights in (run["start"], run["fresh"][seed]))
+    start, fresh = (weights[_BIASES].reshape(2, 4, 16) for weights in (run["start"], run["fresh"][seed]))
     gates = (start != fresh).any(2).any(0).nonzero().flatten().tolist()
     if not is_open:
-        require(not gates, 'The biases of "lstm" were changed before training; it is the default LSTM.')
+        opened = torch.allclose(start.sum(0)[1], torch.tensor(3.0), atol=1e-4)
+        require(not gates, 'The biases of "lstm" were changed, but it is the default LSTM.', [gates, opened])
         return
     require(gates, 'The forget bias of "lstm_open" was not set before training.')
     total = start.sum(0)[gates]
@@ -122,15 +224,41 @@ def follows_clipping_protocol(student, case):
     clipped, plain = [pair[0] for pair in pairs], [pair[-1] for pair in pairs]
     _check_memory_training(plain + clipped, case)
     require(
-        all(norm(run) > 1.01 * max(limit, 1) for run in plain), "The gradients of the plain arm were clipped."
+        all(norm(run) > 1.01 * max(limit, 1) for run in plain), "The gradients of both arms were clipped."
+    )
+    require(
+        any(not torch.equal(a["gradient"], b["gradient"]) for a, b in zip(plain, clipped, strict=True)),
+        "The two arms got the same gradients: neither was clipped.",
     )
     require(
         all(abs(norm(run) / limit - 1) < 0.01 for run in clipped),
-        "The gradients of the clipped arm were not clipped to max_norm.",
+        f"The norm of the clipped arm's last gradient was {norm(clipped[0]):.3g}, not max_norm.",
         ["clipped at 1", all(abs(norm(run) - 1) < 0.01 for run in clipped)],
     )
     _check_reported(reported[0] + reported[1], plain + clipped, case["n"])
     return plain, clipped, seen
+
+
+def _check_error(reported, run, cut, window):
+    forecasts, targets = run["forecasts"].double(), run["targets"].double()
+    misses = forecasts - targets
+    errors = {
+        "the mean squared error on the test part": misses[cut:].square().mean(),
+        "the error on the training part": misses[:cut].square().mean(),
+        "the error on all the rows": misses.square().mean(),
+        "the root of the mean squared error": misses[cut:].square().mean().sqrt(),
+        "the sum of the squared errors": misses[cut:].square().sum(),
+        "the mean absolute error": misses[cut:].abs().mean(),
+        "the error of every forecast against every target": (
+            (forecasts[cut:, None] - targets[cut:]).square().mean()
+        ),
+    }
+    # The nearest: a model that has hardly learned can put two of these close together.
+    wanted, found = next(iter(errors)), min(errors, key=lambda name: abs(reported - errors[name]))
+    if not abs(reported - errors[wanted]) <= 2e-4 * errors[wanted]:
+        found = f"{found}, " if abs(reported - errors[found]) <= 2e-5 * errors[found] else ""
+        seen = f"The number for window {window} is {found}not {wanted}."
+        raise Failure(seen, got=reported, expected=float(errors[wanted]))
 
 
 def follows_window_protocol(student, case):
@@ -140,34 +268,22 @@ def follows_window_protocol(student, case):
     _check_models(seen["runs"], "LSTM", 32, 0.01)
     for window in case["windows"]:
         reported = expect(result[window], f"the error for window {window}").number()
-        runs = [run for run in seen["runs"] if run["window"] == window]
-        require(runs, f"No model was trained on windows of {window}.")
-        carried = any(torch.equal(runs[0]["start"], other["end"]) for other in seen["runs"])
-        require(not carried, "A window went on training the model of the window before.")
-        is_fresh = _started_from(runs[0], case.get("seed", 0))
-        require(is_fresh, f"The model for window {window} was not a new one, made just after seeding.")
-        misses, cut = runs[0]["misses"].double(), len(runs[0]["misses"]) * 4 // 5
-        visited = {row for batch in runs[0]["rows"] for row in batch}
+        run = next((run for run in seen["runs"] if run["window"] == window), None)
+        require(run, f"No model was trained on windows of {window}.")
+        N = len(run["targets"])
+        cut, visited = N * 4 // 5, {row for batch in run["rows"] for row in batch}
         require(min(visited, default=0) >= 0, "The model trained on values that are not the series' own.")
-        is_all = len(visited) == len(misses)
         require(
             max(visited, default=0) < cut,
             "The model trained on rows of the test part.",
-            ["test rows", is_all],
+            ["test rows", len(visited) == N],
         )
-        visits_every_row(runs[0]["rows"], cut, case["epochs"], 32)
-        errors = {
-            "the mean squared error on the test part": misses[cut:].square().mean(),
-            "the error on the training part": misses[:cut].square().mean(),
-            "the error on all the rows": misses.square().mean(),
-            "the root of the mean squared error": misses[cut:].square().mean().sqrt(),
-            "the sum of the squared errors": misses[cut:].square().sum(),
-            "the mean absolute error": misses[cut:].abs().mean(),
-        }
-        right, *_ = [name for name, error in errors.items() if abs(reported - error) <= 2e-4 * error] or [""]
-        wanted = next(iter(errors))
         require(
-            right == wanted, f"The number for window {window} is {right + ', ' if right else ''}not {wanted}."
+            _started_from(run, case.get("seed", 0)),
+            f"The model for window {window} did not start from the weights that a new one has just after "
+            "torch.manual_seed(seed).",
         )
-        found[window] = (runs[0], reported)
+        visits_every_row(run["rows"], cut, case["epochs"], 32)
+        _check_error(reported, run, cut, window)
+        found[window] = (run, reported)
     return found

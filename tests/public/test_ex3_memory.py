@@ -14,9 +14,9 @@ def test_set_forget_bias_sets_that_sum_and_nothing_else(student, case):
 @check(
     "ex3_memory.memory_accuracies",
     exactly(
-        {"kind": "lstm", "seeds": [3, 0, 8], "length": 2, "n": 151, "steps": 2},
-        {"kind": "lstm_open", "seeds": [1, 4, 2], "length": 3, "n": 203, "steps": 3},
-        {"kind": "gru", "seeds": [5, 2, 9], "length": 2, "n": 127, "steps": 2},
+        {"kind": "lstm", "seeds": [3, 0, 8], "length": 2, "n": 151, "steps": 8},
+        {"kind": "lstm_open", "seeds": [1, 4, 2], "length": 3, "n": 203, "steps": 8},
+        {"kind": "gru", "seeds": [5, 2, 9], "length": 2, "n": 127, "steps": 8},
     ),
 )
 def test_memory_accuracies_follows_the_protocol(student, case):

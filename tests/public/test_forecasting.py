@@ -1,6 +1,6 @@
 from grader.kit.api import check, listed, rule
 
-from . import inputs, probes, properties, training_probes
+from . import inputs, probes, properties, protocols
 
 FORECASTER, TRAIN = "forecasting.Forecaster", "forecasting.train_forecaster"
 MODELS = listed(inputs.forecaster, N=[2, 1, 3, 2], T=[3, 2, 3, 1], hidden=[2, 3, 4, 1])
@@ -8,14 +8,14 @@ MODELS = listed(inputs.forecaster, N=[2, 1, 3, 2], T=[3, 2, 3, 1], hidden=[2, 3,
 
 @check("forecasting.sliding_windows", listed(inputs.series, window=[2, 3, 1, 4], N=[3, 1, 4, 4]))
 def test_sliding_windows_pairs_each_window_with_the_next_value(student, case):
-    student.agrees(case)
+    protocols.has_the_same_parts(student, case, "X", "y")
 
 
 @check(
-    "forecasting.chronological_split", listed(inputs.split, cut=[(4, 0.5), (6, 0.3), (12, None), (9, 0.7)])
+    "forecasting.chronological_split", listed(inputs.split, cut=[(8, 0.5), (6, 0.3), (12, None), (9, 0.7)])
 )
 def test_chronological_split_trains_on_the_first_rows(student, case):
-    student.agrees(case)
+    protocols.splits_in_order(student, case)
 
 
 @check("forecasting.naive_mse", listed(inputs.windows, N=[2, 3, 1, 4], T=[2, 4, 3, 1]))
@@ -54,13 +54,23 @@ def test_train_forecaster_shuffles_and_visits_every_row(student, case):
     TRAIN,
     listed(
         inputs.forecaster_training,
-        N=[4, 5, 3],
+        N=[8, 9, 8],
         T=[2],
         epochs=[3],
-        batch_size=[4, 5, 3],
+        batch_size=[8, 9, 12],
         lr=[0.1, None],
         size=[1, 1, 9],
     ),
 )
 def test_train_forecaster_takes_adam_steps_on_the_mean_squared_error(student, case):
-    student.agrees(case, training_probes.trained, rtol=1e-3, atol=1e-4)
+    protocols.takes_the_same_steps(student, case)
+
+
+@check(TRAIN, listed(inputs.same_rows, N=[5], epochs=[2], batch_size=[2]))
+def test_train_forecaster_learns_from_one_batch_at_a_time(student, case):
+    protocols.takes_the_same_steps(student, case)
+
+
+@rule(TRAIN, listed(inputs.nothing_to_learn, epochs=[12]))
+def test_train_forecaster_does_not_stop_early_or_go_back(student, case):
+    protocols.runs_to_the_end(student, case)

@@ -2,7 +2,7 @@ import torch
 
 from grader.kit.api import check, exactly, listed, rule
 
-from . import inputs, probes, properties, training_probes
+from . import inputs, probes, properties, protocols
 
 MEMORY_TASK, READER = "memory.memory_task", "memory.Reader"
 CELLS = ["RNN", "LSTM", "GRU"]
@@ -31,6 +31,11 @@ def test_memory_task_follows_its_seed(student):
 @rule(MEMORY_TASK)
 def test_memory_task_leaves_the_global_random_state_alone(student):
     properties.leaves_global_state_alone(student, seed=0)
+
+
+@rule(MEMORY_TASK)
+def test_memory_task_has_the_stubs_defaults(student):
+    protocols.has_default_data(student)
 
 
 @rule(READER, listed(inputs.reader, N=[1], T=[1], hidden=[3, None, 2], cell=CELLS))
@@ -67,7 +72,12 @@ def test_accuracy_reads_a_logit_of_zero_as_no(student, case):
 
 @check(
     "memory.train_reader",
-    listed(inputs.reader_training, N=[4, 5, 70], T=[2], steps=[3], lr=[0.1, None, 0.05], size=[1, 1, 6]),
+    listed(inputs.reader_training, N=[4, 5, 70], T=[2], steps=[3], lr=[0.1, None, 0.05], size=[1, 1, 50]),
 )
 def test_train_reader_takes_full_batch_adam_steps(student, case):
-    student.agrees(case, training_probes.trained, rtol=1e-3, atol=1e-4)
+    protocols.takes_the_same_steps(student, case)
+
+
+@rule("memory.train_reader", listed(inputs.nothing_to_learn, steps=[25]))
+def test_train_reader_does_not_stop_early_or_go_back(student, case):
+    protocols.runs_to_the_end(student, case)

@@ -1,32 +1,41 @@
 """Probes that watch a training function update a model."""
 
-import contextlib
+import math
+from collections import defaultdict
 
 import numpy as np
 import torch
 from torch import nn
-from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from grader.kit.api import Refused
+from grader.kit.state import seed_everything
 
 from .probes import fill, flat
 
 
 def grads(parameters):
-    return flat(torch.zeros_like(p) if p.grad is None else p.grad for p in parameters)
+    return flat(torch.zeros_like(p) if p.grad is None else p.grad for p in parameters).float()
 
 
 class Small(nn.Module):
-    """A small feed-forward model over a whole sequence: quick to train, and nobody's answer."""
+    """A small feed-forward model over a whole sequence: quick to train, and nobody's answer.
 
-    def __init__(self, T, weights, logits, gain=1, width=3):
+    `gain` multiplies its gradients and not its outputs, which would saturate a sigmoid. With
+    `stuck_at`, it gives that output whatever its weights, so the loss never moves.
+    """
+
+    def __init__(self, T, weights, logits, gain=1, width=3, stuck_at=None):
         super().__init__()
         self.inner, self.outer = nn.Linear(T, width), nn.Linear(width, 1)
-        self.logits, self.gain, self.watch = logits, gain, None
+        self.logits, self.gain, self.stuck_at, self.watch = logits, gain, stuck_at, None
         fill(self, weights)
 
     def forward(self, x):
-        output = self.gain * self.outer(torch.tanh(self.inner(x.squeeze(2))))
+        output = self.outer(torch.tanh(self.inner(x.squeeze(2))))
+        if self.gain != 1 or self.stuck_at is not None:
+            value = output.detach() if self.stuck_at is None else self.stuck_at
+            output = value + self.gain * (output - output.detach())
         if self.watch:
             self.watch(x, [output])
         return output.squeeze(1) if self.logits else output
@@ -45,34 +54,29 @@ def settings(optimiser):
     return f"Adam({'; '.join(sorted(found))})"
 
 
-@contextlib.contextmanager
-def watching(before_update, after_update):
-    """Call back around every optimiser step. Yield a function for a model to report its calls to.
+class Lessons:
+    """The inputs that models learn from: those whose outputs get a gradient, unlike an extra pass's."""
 
-    `after_update` also gets the inputs that were learned from since the last step. Those are the ones
-    whose outputs received a gradient, so an extra forward pass does not count.
-    """
-    learned = {}
+    def __init__(self):
+        self._inputs = defaultdict(dict)
 
-    def report(x, outputs):
-        x = x.detach().clone()
+    def report(self, x, outputs, learner=None):
+        x = x.detach().float().clone()
 
         def note(gradient):
-            learned[id(x)] = x
+            self._inputs[learner][id(x)] = x
 
         for output in outputs:
             if output.requires_grad:
                 output.register_hook(note)
 
-    def stepped(optimiser, args, kwargs):
-        after_update(optimiser, list(learned.values()))
-        learned.clear()
+    def take(self, learner=None):
+        """Return what a model has learned from since this was last asked."""
+        return list(self._inputs.pop(learner, {}).values())
 
-    with (
-        register_optimizer_step_pre_hook(lambda optimiser, *_: before_update(optimiser)),
-        register_optimizer_step_post_hook(stepped),
-    ):
-        yield report
+
+def held_by(optimiser):
+    return [parameter for group in optimiser.param_groups for parameter in group["params"]]
 
 
 def rows_of(inputs, X):
@@ -81,43 +85,58 @@ def rows_of(inputs, X):
     return [place.get(value, -1) for x in inputs for value in x[:, 0, 0].tolist()]
 
 
-def watch_training(task, weights, gain=1, width=3, **arguments):
+def watch_training(task, weights, gain=1, width=3, stuck_at=None, **arguments):
     """TASK(model, ...), for a small model with random weights"""
     X = arguments.get("X", arguments.get("x"))
-    known = X.clone()
-    model = Small(X.shape[1], weights, "target" in arguments, gain, width)
+    known, lessons = X.clone(), Lessons()
+    model = Small(X.shape[1], weights, "target" in arguments, gain, width, stuck_at)
+    # A function, so that a deep copy of the model reports here too.
+    model.watch = lambda x, outputs: lessons.report(x, outputs)
     parameters = list(model.parameters())
     seen = {"weights": [flat(parameters)], "gradients": [], "rows": []}
-    optimisers, described = [], {}
+    rates = defaultdict(set)
 
-    def updated(optimiser, inputs):
+    def updated(optimiser, args, kwargs):
         if len(seen["rows"]) >= 2000:
             raise Refused("The model was updated far more often than was asked for.")
-        if optimiser not in optimisers:
-            optimisers.append(optimiser)
-        described[tuple(float(group["lr"]) for group in optimiser.param_groups)] = None
-        seen["weights"].append(flat(parameters))
+        rates[optimiser].add(tuple(float(group["lr"]) for group in optimiser.param_groups))
+        seen["weights"].append(flat(parameters).float())
         seen["gradients"].append(grads(parameters))
-        seen["rows"].append(rows_of(inputs, known))
+        seen["rows"].append(rows_of(lessons.take(), known))
 
-    with watching(lambda optimiser: None, updated) as report:
-        model.watch = report
+    with register_optimizer_step_post_hook(updated):
         task(model=model, **arguments)
-    kinds = " then ".join(dict.fromkeys(map(settings, optimisers))) or "none"
-    kinds += ", with a rate that changes" if len(described) > 1 else ""
-    return seen | {"final": flat(model.parameters()), "optimisers": len(optimisers), "settings": kinds}
+    kinds = " then ".join(dict.fromkeys(map(settings, rates))) or "none"
+    if any(len(used) > 1 for used in rates.values()):
+        kinds = "one whose learning rate changes"
+    held = {id(parameter) for optimiser in rates for parameter in held_by(optimiser)}
+    return seen | {
+        "final": flat(model.parameters()).float(),
+        "optimisers": len(rates),
+        "settings": kinds,
+        "left out": sum(id(parameter) not in held for parameter in parameters),
+        "scheduled": any("initial_lr" in optimiser.param_groups[0] for optimiser in rates),
+    }
 
 
-def trained(task, **case):
+def updates_asked_for(case):
+    if "steps" in case:
+        return case["steps"]
+    return case["epochs"] * math.ceil(len(case["X"]) / case.get("batch_size", 32))
+
+
+def trained(task, draws=0, **case):
     """TASK(model, ...), for a small model with random weights, watched at every update"""
+    seed_everything(draws)
     seen = watch_training(task, **case)
     facts = {
         "the number of updates": len(seen["rows"]),
         "the number of optimisers": seen["optimisers"],
         "the optimiser": seen["settings"],
+        "the number of the model's parameter tensors that the optimiser lacks": seen["left out"],
     }
     # The same keys whatever happened, so that the first difference is the one reported.
-    for step in range(1, case.get("steps", case.get("epochs")) + 1):
+    for step in range(1, updates_asked_for(case) + 1):
         made = step <= len(seen["rows"])
         facts[f"the gradient at update {step}"] = seen["gradients"][step - 1] if made else None
         facts[f"the weight vector after update {step}"] = seen["weights"][step] if made else None
@@ -126,6 +145,13 @@ def trained(task, **case):
 
 def outcome(task, **case):
     """TASK(model, ...), for a small model with random weights"""
-    torch.manual_seed(case["weights"])
+    seed_everything(case["weights"])
     seen = watch_training(task, **case)
-    return {"updates": len(seen["rows"]), "final": seen["final"]}
+    return {"updates": len(seen["rows"]), "last": seen["weights"][-1]} | {
+        key: seen[key] for key in ("final", "settings", "scheduled")
+    }
+
+
+def stuck(task, **case):
+    """TASK(model, ...), for a model whose loss is tiny from the start and never falls"""
+    return outcome(task, **case)
