@@ -1,10 +1,12 @@
 """A lesson's tests, reference and known mistakes, loaded once in the trusted process."""
 
 import ast
+import contextlib
 import hashlib
 import importlib.machinery
 import importlib.util
 import inspect
+import io
 import sys
 from collections.abc import Collection
 from functools import cached_property
@@ -122,12 +124,11 @@ class Suite:
         """Return how a known mistake behaves. It runs when first needed, and once."""
         task, key = self.outline(mistake.task.id), (mistake.task.id, mistake.source, side)
         if key not in self._traces:
-            student = self.student(
-                task, self.asker(Work(self.sources_with(mistake), self.tasks, _TRUSTED), task), side
-            )
-            self._traces[key] = plain(
-                attempt(self.checks_of(task, side), student, every_case=side == "public").trace
-            )
+            work = Work(self.sources_with(mistake), self.tasks, _TRUSTED)
+            student = self.student(task, self.asker(work, task), side)
+            with contextlib.redirect_stdout(io.StringIO()):
+                made = attempt(self.checks_of(task, side), student, every_case=side == "public")
+            self._traces[key] = plain(made.trace)
             restore_settings()
         return self._traces[key]
 

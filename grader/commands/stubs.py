@@ -1,5 +1,8 @@
 """`grader stubs`"""
 
+from pathlib import Path
+
+from ..kit.source import parse
 from ..lesson import load_lesson
 from ..release.writing import write_files
 from ..selection import select
@@ -15,7 +18,7 @@ def stubs(lesson: LessonOption = None) -> None:
     for name in stale:
         if name in files:
             print(f"Wrote exercises/{name}")
-        elif (loaded.root / "solutions" / name).is_file():
+        elif (loaded.root / "solutions" / name).is_file() or _is_untouched(folder / name):
             (folder / name).unlink()
             print(f"Removed exercises/{name}")
         else:
@@ -26,3 +29,10 @@ def stubs(lesson: LessonOption = None) -> None:
     selection = select(loaded)
     for note in [*left_out_notes(selection), *stale_mentions(loaded, selection)]:
         print(note)
+
+
+def _is_untouched(path: Path) -> bool:
+    """Tell whether a file defines stubs and nothing else."""
+    statements, unreadable = parse(path.name, path.name, path.read_text(encoding="utf-8", errors="replace"))
+    definitions = [statement for statement in statements if statement.is_definition]
+    return bool(definitions) and not unreadable and all(statement.is_stub for statement in definitions)

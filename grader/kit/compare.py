@@ -75,7 +75,7 @@ class expect:
         if not isinstance(got, Tensor):
             self._wrong_kind(f"a tensor of shape {shape}")
         if got.shape != shape:
-            swapped = ": its axes are in the opposite order" if got.shape[::-1] == shape else ""
+            swapped = ". Are two axes swapped?" if sorted(got.shape) == sorted(shape) else ""
             self._fail(f"has shape {tuple(got.shape)}, not {shape}{swapped}")
         if not got.is_floating_point():
             self._fail(f"holds {got.dtype} values, not real floats")
@@ -160,7 +160,8 @@ def _observe(got: np.ndarray, want: np.ndarray, what: str) -> str:
     if np.isnan(got).any():
         return "holds a NaN. Is there a 0/0, an inf - inf, or a log or root of a negative number?"
     if np.isinf(got).any() and not np.isinf(want).any():
-        return "holds an infinity. Is there an overflow, or a division by zero?"
+        place = np.argwhere(np.isinf(got))[0].tolist() if got.ndim else ""
+        return f"is infinite{place and f' at {place}'}, where a finite number is expected"
     if not got.any() and "gradient" in what:
         return "is missing: nothing flows back. Does detach, item, NumPy or no_grad cut the graph?"
     if not got.any():

@@ -70,7 +70,8 @@ def gradients_of(result: Any, leaves: dict[str, Tensor]) -> dict[str, Tensor]:
         raise Refused("The result is not made of tensors, so it carries no gradient.")
     flat = torch.cat([part.flatten() for part in parts])
     # Unequal weights, so that errors in different entries cannot cancel.
-    total = (flat * torch.cos(torch.arange(len(flat)) * 2.0)).sum()
+    # An infinite entry, as in a mask, has no gradient that right answers must agree on.
+    total = (flat * torch.cos(torch.arange(len(flat)) * 2.0))[~flat.isinf()].sum()
     if total.requires_grad:
         total.backward()
     return {

@@ -14,11 +14,11 @@ M = torch.tensor([[1.0, 2.0], [3.0, 5.0]])
     [
         (None, M, "Is a `return` missing?"),
         (M[0], M, "has shape (2,), not (2, 2)"),
-        (torch.ones(3, 2), torch.ones(2, 3), "opposite order"),
+        (torch.ones(3, 2), torch.ones(2, 3), "Are two axes swapped?"),
         (M.T, M, "transpose"),
         (M / 4, M, "times 0.25"),
         (M * torch.nan, M, "NaN"),
-        (M * torch.inf, M, "infinity"),
+        (M * torch.inf, M, "infinite at [0, 0]"),
         (M.long(), M, "not real floats"),
         (M + torch.tensor([[0, 0], [1, 0]]), M, "differs in 1 of its 4 entries, first at [1, 0]"),
         ({"the gradient for W": M * 0}, {"the gradient for W": M}, "The gradient for W is missing"),
