@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from msgspec.structs import replace
 
 from ..kit.text import printable, shorten
@@ -104,6 +104,12 @@ def _anchor(student: str) -> str:
     return "s-" + hashlib.sha256(student.encode(errors="replace")).hexdigest()[:12]
 
 
+def _listing(lines: list[str]) -> Markup:
+    """A span for each line. Escaping the whole is much faster than a loop in the template."""
+    text = str(escape(printable("\n".join(lines))))
+    return Markup("<span>" + text.replace("\n", "\n</span><span>") + "\n</span>")
+
+
 def _shown(value: object) -> object:
     if isinstance(value, float):
         return plain(value)
@@ -132,6 +138,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "of": count,
         "anchor": _anchor,
+        "listing": _listing,
         "page": lambda student: f"feedback/{quote(student, safe='')}.html",
     }
     return environment

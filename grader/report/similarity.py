@@ -10,8 +10,8 @@ import warnings
 import zlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +21,8 @@ _KEEP_ONE_IN = 2
 _MIN_SHARED = 30  # kept runs, about six lines
 _MIN_TASKS = 2
 _MIN_SHARE = 0.6
+_FEW_AT_MOST = 20  # students
+_FORGET_EVERY = 50  # students
 
 Definition = ast.FunctionDef | ast.ClassDef
 
@@ -41,6 +43,8 @@ class Similarity:
         self._tasks: dict[str, int] = {}
         # For each student: a task's number in the high half of each entry, a run's hash in the low.
         self._runs: list[array[int]] = []
+        # Runs that too many have for them ever to count.
+        self._common: set[int] = set()
 
     def add(self, student: str, code: list[tuple[str, str]], tasks: list[str]) -> None:
         found = definitions(code)
@@ -51,13 +55,27 @@ class Similarity:
                 runs |= {number << 32 | run for run in _hashed_runs(found[name][0])}
         if runs:
             self.students.append(student)
-            self._runs.append(array("q", runs))
+            self._runs.append(array("q", runs - self._common))
+            if len(self.students) % _FORGET_EVERY == 0:
+                self._forget_common_runs()
+
+    def _holders(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.unique(np.concatenate([np.asarray(own) for own in self._runs]), return_counts=True)
+
+    def _forget_common_runs(self) -> None:
+        """Most of everyone's runs are common, so this keeps memory from growing with the class."""
+        runs, holders = self._holders()
+        common = set(runs[holders > _FEW_AT_MOST].tolist())
+        self._common |= common
+        for at, own in enumerate(self._runs):
+            if not common.isdisjoint(own):
+                self._runs[at] = array("q", (run for run in own if run not in common))
 
     def pairs(self) -> list[Pair]:
         if len(self.students) < MIN_CLASS:
             return []
-        few = min(max(3, len(self.students) // 5), 20)
-        runs, holders = np.unique(np.concatenate([np.asarray(own) for own in self._runs]), return_counts=True)
+        few = min(max(3, len(self.students) // 5), _FEW_AT_MOST)
+        runs, holders = self._holders()
         sizes, shared_by, index = [], [], defaultdict(list)
         for student, own in enumerate(map(np.asarray, self._runs)):
             counts = holders[np.searchsorted(runs, own)]
@@ -100,27 +118,35 @@ def excerpt(node: Definition, source: str) -> str:
 
 
 def _hashed_runs(node: Definition) -> set[int]:
-    words = list(_words(node))
-    runs = (" ".join(words[start : start + _RUN]) for start in range(len(words) - _RUN + 1))
-    hashes = (zlib.crc32(run.encode(errors="replace")) for run in runs)
+    words = _words(node)
+    runs = zip(*(words[start:] for start in range(_RUN)), strict=False)
+    hashes = [zlib.crc32(" ".join(run).encode(errors="replace")) for run in runs]
     return {value for value in hashes if value % _KEEP_ONE_IN == 0}
 
 
-def _words(top: Definition) -> Iterator[str]:
+def _words(top: Definition) -> list[str]:
+    """This is the inner loop of the reports, so it avoids calls where it can."""
+    words: list[str] = []
     # A stack, as a student's expression may be nested deeper than Python recurses.
-    stack: list[ast.AST] = [top]
+    stack: list[Any] = [top]
     while stack:
         node = stack.pop()
-        if isinstance(node, Definition):
+        kind = type(node)
+        if kind is ast.Name:
+            words.append("Name")
+        elif kind is ast.Constant:
+            is_number = isinstance(node.value, (int, float)) and node.value < 1e18
+            words.append(repr(node.value) if is_number else "Constant")
+        elif kind is ast.FunctionDef or kind is ast.ClassDef:
             stack += reversed(node.body)  # the signature is stub text
-        elif not _is_stub_text(node) and not isinstance(node, ast.expr_context):
-            if isinstance(node, ast.Attribute):
-                yield node.attr
-            elif isinstance(node, ast.Constant) and isinstance(node.value, int | float) and node.value < 1e18:
-                yield repr(node.value)
-            else:
-                yield type(node).__name__
-            stack += reversed(list(ast.iter_child_nodes(node)))
+        elif isinstance(node, ast.AST) and not (kind in (ast.Raise, ast.Expr) and _is_stub_text(node)):
+            words.append(node.attr if isinstance(node, ast.Attribute) else kind.__name__)
+            for name in node._fields[::-1]:
+                if type(child := getattr(node, name, None)) is list:
+                    stack += child[::-1]
+                elif name != "ctx":
+                    stack.append(child)
+    return words
 
 
 def _is_stub_text(node: ast.AST) -> bool:
