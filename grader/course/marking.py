@@ -5,6 +5,7 @@ Every cell that nbgrader counts on comes from the release, so no damage to a sub
 
 import copy
 import re
+import textwrap
 from collections import defaultdict
 
 from nbformat import NotebookNode, v4
@@ -95,9 +96,12 @@ def _summary(result: Result) -> str:
         lines.append(f"The submission could not be read. {result.problem}")
     else:
         for task in result.tasks:
-            if task.status != "passed":
-                standing = "counts 0 until it is marked" if task.status in UNSETTLED else f"{task.score:g}"
-                lines.append(f"  {_HEADS[task.status]}: {task.id} ({standing} of {task.max_score:g})")
+            if task.status == "failed":
+                lines.append(f"Failed: {task.id} ({task.score:g} of {task.max_score:g})")
+            elif task.status in UNSETTLED:
+                lines.append(f"{_HEADS[task.status]}: {task.id} (counts 0 until it is marked)")
+        if unstarted := [task.id.partition(".")[2] for task in result.tasks if task.status == "not_started"]:
+            lines.append(textwrap.fill(f"Not started: {', '.join(unstarted)}", 110, subsequent_indent="  "))
     return (
         _as_text("\n".join([*lines, *result.intake_notes, *result.load_notes]))
         + "\n\nThe grader's verdict stands under each task. Other output is as it was handed in, and the "
