@@ -71,6 +71,12 @@ def test_spectral_radius_is_not_the_largest_stretch(student, case):
     student.agrees(case)
 
 
+# torch lists a triangular matrix's eigenvalues in the order of its diagonal.
+@check(RADIUS, exactly({"W": torch.tensor([[1.0, 2.0, 0.0], [0.0, -3.0, 1.0], [0.0, 0.0, 2.0]])}))
+def test_spectral_radius_looks_at_every_eigenvalue(student, case):
+    student.agrees(case)
+
+
 @check(
     "spectral.with_spectral_radius",
     drawn(

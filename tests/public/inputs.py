@@ -34,7 +34,7 @@ def states(numbers, steps, n_h):
 
 def fading_states(numbers, steps):
     """Positive weights: nothing cancels, so even a tiny product has all its digits."""
-    return {"hs": numbers(steps, 3, low=-0.8, high=0.8), "W_hh": numbers(3, 3, low=0.1, high=0.5)}
+    return {"hs": numbers(steps, 3, low=-0.8, high=0.8), "W_hh": numbers(3, 3, low=0.1, high=0.35)}
 
 
 def sizes(numbers, n_x, n_h):
