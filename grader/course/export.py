@@ -22,8 +22,8 @@ class KitExport(CsvExportPlugin):
         # nbgrader quotes nothing, so a name may add fields: count from both ends.
         rows = [line.split(",") for line in path.read_text().split("\n")]
         for row in rows:
-            if len(row) > 3 and (names := waiting.get((row[0], row[3]))):
+            if len(row) > 3 and (cells := waiting.get((row[0], row[3]))):
                 row[-4] = row[-2] = ""
-                shown = ", ".join(names[:3]) + (" and more" if len(names) > 3 else "")
+                shown = ", ".join(cells[:3]) + (" and more" if len(cells) > 3 else "")
                 self.log.warning("%s's score for %s is left blank. Still to mark: %s", row[3], row[0], shown)
         path.write_text("\n".join(map(",".join, rows)))
