@@ -30,14 +30,19 @@ def test_forecaster_has_one_lstm_layer_and_a_linear_head(student, case):
     student.agrees(case, probes.layers)
 
 
-@check(FORECASTER, drawn(inputs.forecaster, N=SIZES, T=SIZES, hidden=SIZES, examples=1), weight=2)
+@check(FORECASTER, drawn(inputs.forecaster, N=range(2, 6), T=SIZES, hidden=SIZES, examples=1), weight=2)
 def test_forecaster_forecasts_from_the_last_hidden_state(student, case):
+    student.agrees(case, probes.forward)
+
+
+@check(FORECASTER, drawn(inputs.forecaster, N=[1], T=[3, 1], hidden=[2, 4], examples=0))
+def test_forecaster_takes_a_batch_of_one(student, case):
     student.agrees(case, probes.forward)
 
 
 @rule(FORECASTER, drawn(inputs.forecaster, N=[3], T=[2], hidden=[4], examples=0))
 def test_forecaster_keeps_no_state_between_calls(student, case):
-    student.agrees(case, probes.forward_again)
+    protocols.keeps_no_state(student, case)
 
 
 @check(FORECASTER, drawn(inputs.forecaster, N=[3], T=[12], hidden=[2], examples=0))

@@ -49,14 +49,19 @@ def test_reader_has_one_layer_of_the_given_class_and_a_linear_head(student, case
     student.agrees(case, probes.layers)
 
 
-@check(READER, drawn(inputs.reader, N=SIZES, T=SIZES, hidden=SIZES, cell=CELLS, examples=1), weight=2)
+@check(READER, drawn(inputs.reader, N=range(2, 5), T=SIZES, hidden=SIZES, cell=CELLS, examples=1), weight=2)
 def test_reader_gives_logits_from_the_last_hidden_state(student, case):
     student.agrees(case, probes.forward)
 
 
-@rule(READER, drawn(inputs.reader, N=[3, 1, 1, 1], T=[2], hidden=[4], cell=CELLS[::-1], examples=0))
+@check(READER, drawn(inputs.reader, N=[1], T=[3, 1], hidden=[2, 4], cell=CELLS, examples=0))
+def test_reader_takes_a_batch_of_one(student, case):
+    student.agrees(case, probes.forward)
+
+
+@rule(READER, drawn(inputs.reader, N=[3], T=[2], hidden=[4], cell=CELLS[::-1], examples=0))
 def test_reader_keeps_no_state_between_calls(student, case):
-    student.agrees(case, probes.forward_again)
+    protocols.keeps_no_state(student, case)
 
 
 @check(READER, drawn(inputs.reader, N=[3], T=[12, 4, 3], hidden=[2], cell=CELLS, examples=0))

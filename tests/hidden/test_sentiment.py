@@ -1,7 +1,7 @@
 from grader.drawing import drawn
 from grader.kit.api import check, rule
 
-from ..public import inputs, probes
+from ..public import inputs, probes, protocols
 
 SENTIMENT = "sentiment.SentimentRNN"
 SIZES = range(1, 6)
@@ -22,14 +22,19 @@ def test_sentimentrnn_joins_the_two_directions_forward_first(student, case):
     student.agrees(case, probes.forward)
 
 
-@check(SENTIMENT, models(N=SIZES, T=range(2, 6), embed_dim=SIZES, hidden=SIZES, examples=1), weight=2)
+@check(SENTIMENT, models(N=range(2, 6), T=range(2, 6), embed_dim=SIZES, hidden=SIZES, examples=1), weight=2)
 def test_sentimentrnn_reads_each_direction_after_the_whole_review(student, case):
+    student.agrees(case, probes.forward)
+
+
+@check(SENTIMENT, models(N=[1], T=[3, 2]))
+def test_sentimentrnn_takes_a_batch_of_one(student, case):
     student.agrees(case, probes.forward)
 
 
 @rule(SENTIMENT, models())
 def test_sentimentrnn_keeps_no_state_between_calls(student, case):
-    student.agrees(case, probes.forward_again)
+    protocols.keeps_no_state(student, case)
 
 
 @check(SENTIMENT, models())

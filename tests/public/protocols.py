@@ -8,6 +8,7 @@ from grader.kit.api import Failure, expect, require
 from grader.kit.probes import signature
 
 from .experiment_probes import memory_experiment, window_experiment
+from .probes import forward, forward_again
 from .properties import memory_data, visits_every_row
 from .training_probes import rows_of, stuck, trained, updates_asked_for
 
@@ -15,6 +16,16 @@ _PLAIN = "num_layers=1, bias=True, bidirectional=False"
 _CELLS = {"lstm": "LSTM", "lstm_open": "LSTM", "gru": "GRU"}
 # In an LSTM with 16 units, the two bias vectors come just before the head's 17 numbers.
 _BIASES = slice(-145, -17)
+
+
+def keeps_no_state(student, case):
+    """Against the model's own first answer, so that a fault in that answer is not counted twice."""
+    first, later = student.run(case, forward), student.run(case, forward_again)
+    try:
+        expect(later).close_to(first)
+    except Failure:
+        seen = "The result is not the one that a new model with the same weights gives in train mode."
+        raise Failure(seen, got=later, expected=first) from None
 
 
 def is_as_asked(what, found, wanted):

@@ -33,9 +33,9 @@ def test_forecaster_forecasts_from_the_last_hidden_state(student, case):
     student.agrees(case, probes.forward)
 
 
-@check(FORECASTER, listed(inputs.forecaster, N=[2, 3], T=[3, 2], hidden=[2]))
+@rule(FORECASTER, listed(inputs.forecaster, N=[2, 3], T=[3, 2], hidden=[2]))
 def test_forecaster_keeps_no_state_between_calls(student, case):
-    student.agrees(case, probes.forward_again)
+    protocols.keeps_no_state(student, case)
 
 
 @check(FORECASTER, listed(inputs.forecaster, N=[2], T=[3], hidden=[2]))

@@ -50,9 +50,9 @@ def test_reader_gives_logits_from_the_last_hidden_state(student, case):
     student.agrees(case, probes.forward)
 
 
-@check(READER, listed(inputs.reader, N=[2], T=[3], hidden=[2], cell=CELLS))
+@rule(READER, listed(inputs.reader, N=[2], T=[3], hidden=[2], cell=CELLS))
 def test_reader_keeps_no_state_between_calls(student, case):
-    student.agrees(case, probes.forward_again)
+    protocols.keeps_no_state(student, case)
 
 
 @check(READER, listed(inputs.reader, N=[2], T=[3], hidden=[2], cell=CELLS))

@@ -1,6 +1,6 @@
 from grader.kit.api import check, listed, rule
 
-from . import inputs, probes
+from . import inputs, probes, protocols
 
 SENTIMENT = "sentiment.SentimentRNN"
 SMALL = listed(inputs.sentiment, N=[2], T=[3], vocab_size=[5], embed_dim=[3], hidden=[2])
@@ -28,9 +28,9 @@ def test_sentimentrnn_reads_the_final_state_of_each_direction(student, case):
     student.agrees(case, probes.forward)
 
 
-@check(SENTIMENT, SMALL)
+@rule(SENTIMENT, SMALL)
 def test_sentimentrnn_keeps_no_state_between_calls(student, case):
-    student.agrees(case, probes.forward_again)
+    protocols.keeps_no_state(student, case)
 
 
 @check(SENTIMENT, SMALL)
