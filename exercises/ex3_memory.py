@@ -67,7 +67,7 @@ def memory_findings() -> dict[str, str | list[str]]:
         some: From one to ten.
         none: Not one of them.
 
-    failures: Where did the runs that did not learn end, going by their median? Choose one.
+    failures: If any runs did not learn, where did they end, going by their median? Choose one.
         near_miss: From 80% to 90%, so they had almost learned.
         part_way: From 65% to 80%, so they kept part of the signal.
         guessing: From 35% to 65%, so they kept little or none of it.

@@ -28,9 +28,11 @@ def show_plot(name: str, draw: Callable[..., None], panels: int = 1) -> None:
     try:
         from matplotlib import __version_info__ as version
         from matplotlib.figure import Figure
+
+        can_plot = version >= (3, 7)
     except ImportError:
-        version = None
-    if version is None or version < (3, 7):
+        can_plot = False
+    if not can_plot:
         print("For a plot as well, get matplotlib 3.7 or newer: python -m pip install matplotlib --upgrade")
         return
     # Without pyplot, no window opens and no display is needed.
