@@ -177,16 +177,15 @@ class _Run:
         failed = [
             base for base in bases if base.id in self._results and self._results[base.id].status != "passed"
         ]
-        if any(base.id in task.needs for base in failed):
-            # The tests themselves would lean on wrong code.
-            return self._with_stand_ins(task, failed)
+        helped = self._with_stand_ins(task, failed) if failed else None
+        # With a failed task among its `needs`, the tests themselves would lean on wrong code.
+        if helped and (helped.status == "passed" or any(base.id in task.needs for base in failed)):
+            return helped
         own, raised = self._on_its_own(task)
         # A right task may still trip over another right one, which returns float64, say.
-        suspects = bases if raised else failed
-        if own.status != "failed" or not suspects or self._is_out_of_time():
-            return own
-        helped = self._with_stand_ins(task, suspects)
-        return helped if helped.score > own.score else own
+        if raised and len(bases) > len(failed) and not self._is_out_of_time():
+            helped = self._with_stand_ins(task, bases)
+        return helped if helped and helped.score > own.score else own
 
     def _on_its_own(self, task: TaskOutline) -> tuple[TaskResult, bool]:
         """Tasks share a process, as a fork costs more than most of them. Only a new one can fail a task."""

@@ -8,7 +8,7 @@ import importlib.util
 import inspect
 import io
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, Literal
 
@@ -66,7 +66,7 @@ class Suite:
         ]
         # The reference's answers, by task and question.
         self.answers: dict[str, dict[str, Any]] = {task.id: {} for task in self.tasks}
-        self._traces: dict[tuple[str, str, Side], list[Any]] = {}
+        self._traces: dict[tuple[str, str, Side | int], list[Any]] = {}
 
     def sources(self, keep: Collection[str] | None = None) -> Sources:
         """Return the solutions as a submission: all of them, or those in `keep` among stubs."""
@@ -122,15 +122,34 @@ class Suite:
 
     def trace(self, mistake: Answer, side: Side) -> list[Any]:
         """Return how a known mistake behaves. It runs when first needed, and once."""
-        task, key = self.outline(mistake.task.id), (mistake.task.id, mistake.source, side)
+        key = (mistake.task.id, mistake.source, side)
         if key not in self._traces:
-            work = Work(self.sources_with(mistake), self.tasks, _TRUSTED)
-            student = self.student(task, self.asker(work, task), side)
-            with contextlib.redirect_stdout(io.StringIO()):
-                made = attempt(self.checks_of(task, side), student, every_case=side == "public")
+            with self._as_student(mistake, side) as student:
+                made = attempt(self.checks_of(student.task, side), student, every_case=side == "public")
             self._traces[key] = plain(made.trace)
-            restore_settings()
         return self._traces[key]
+
+    def _could_match(self, mistake: Answer, public: list[Any]) -> bool:
+        """Try the first case that the student failed. That rules most mistakes out, for far less work."""
+        task, at = self.outline(mistake.task.id), next(k for k, mark in enumerate(public) if mark)
+        checks = self.checks_of(task, "public")
+        cases = [(check, *numbered) for check in checks for numbered in enumerate(check.inputs(self.seed))]
+        if at >= len(cases) or (task.id, mistake.source, "public") in self._traces:
+            return True
+        key = (task.id, mistake.source, at)
+        if key not in self._traces:
+            check, index, case = cases[at]
+            with self._as_student(mistake, "public") as student:
+                failure = check.try_case(student, case, index)
+            self._traces[key] = plain([failure and failure.mark])
+        return same_behaviour([public[at]], self._traces[key])
+
+    @contextlib.contextmanager
+    def _as_student(self, mistake: Answer, side: Side) -> Iterator[Student]:
+        task, work = self.outline(mistake.task.id), Work(self.sources_with(mistake), self.tasks, _TRUSTED)
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield self.student(task, self.asker(work, task), side)
+        restore_settings()
 
     def diagnose(self, task: TaskOutline, public: list[Any], hidden: list[Any]) -> Answer | None:
         """Return the one known mistake that behaves like this code, if there is exactly one.
@@ -138,9 +157,8 @@ class Suite:
         The public tests decide, as on a student's own machine. The hidden ones settle what is left open.
         """
         if any(public):
-            alike = [
-                item for item in self.mistakes(task) if same_behaviour(public, self.trace(item, "public"))
-            ]
+            alike = [item for item in self.mistakes(task) if self._could_match(item, public)]
+            alike = [item for item in alike if same_behaviour(public, self.trace(item, "public"))]
             if len(alike) < 2:
                 return next(iter(alike), None)
         else:

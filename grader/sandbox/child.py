@@ -48,6 +48,26 @@ class _Meter(io.RawIOBase):
         return len(data)
 
 
+class _Snapshot:
+    """What the student's modules, and those most often patched, had in them before any task ran."""
+
+    def __init__(self) -> None:
+        own = [vars(module) for name, module in sys.modules.items() if name.partition(".")[0] == PACKAGE]
+        self._live = own + [vars(sys.modules[name]) for name in _OFTEN_PATCHED]
+        self._copies = [dict(namespace) for namespace in self._live]
+        values = (value for namespace in own for value in namespace.values())
+        self._containers = [value for value in values if type(value) in (list, dict, set)]
+        self._sizes = list(map(len, self._containers))
+
+    def still_holds(self) -> bool:
+        try:
+            is_same = self._live == self._copies and list(map(len, self._containers)) == self._sizes
+        except Exception:
+            # A name was bound to another tensor, which cannot be compared.
+            return False
+        return is_same and threading.active_count() == 1
+
+
 class Child:
     def __init__(self, setup: Setup, confinement: Confinement, probes: Probes) -> None:
         self._setup = setup
@@ -137,28 +157,17 @@ class Child:
 
     def _answer(self, work: Work, channel: Channel) -> NoReturn:
         current = None
-        names = [name for name in sys.modules if name.partition(".")[0] == PACKAGE or name in _OFTEN_PATCHED]
-        namespaces = [vars(sys.modules[name]) for name in names]
-        pristine = _bindings(namespaces)
+        snapshot = _Snapshot()
         while True:
             try:
                 question = channel.receive()
             except EOFError:
                 _exit(0)
             if question == IS_CLEAN:
-                channel.send(_bindings(namespaces) == pristine and threading.active_count() == 1)
+                channel.send(snapshot.still_holds())
                 continue
             task, probe, case = question
             if task != current:
                 current, self._meter.left = task, self._meter.limit
                 restore_settings()
             channel.send(serve(work, self._tasks[task], self._probes, self._probes[probe], case))
-
-
-def _bindings(namespaces: list[dict[str, Any]]) -> list[tuple[int, int]]:
-    """Describe what every name is bound to, and how full it is if it is a container."""
-    return [
-        (id(value), len(value) if type(value) in (list, dict, set) else 0)
-        for namespace in namespaces
-        for value in namespace.values()
-    ]
