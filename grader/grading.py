@@ -17,7 +17,7 @@ from .kit.checks import Check
 from .kit.failure import Failure, Overran, Stopped
 from .kit.outline import TaskOutline, builds_on
 from .kit.running import Attempt, attempt
-from .kit.student import Ask, Student
+from .kit.student import Student
 from .kit.text import printable, shorten
 from .lesson import DEFAULT_LESSON, PACKAGE_DIR, Lesson
 from .results import Explanation, Result, TaskResult
@@ -181,29 +181,30 @@ class _Run:
         # With a failed task among its `needs`, the tests themselves would lean on wrong code.
         if helped and (helped.status == "passed" or any(base.id in task.needs for base in failed)):
             return helped
-        own, raised = self._on_its_own(task)
+        made = self._on_its_own(task)
+        own = score(entry, made)
+        if not made.failures:
+            return own
         # A right task may still trip over another right one, which returns float64, say.
+        raised = any(failure.error for _, failure in made.failures)
         if raised and len(bases) > len(failed) and not self._is_out_of_time():
             helped = self._with_stand_ins(task, bases)
-        return helped if helped and helped.score > own.score else own
+        if helped and helped.score > own.score:
+            own = helped
+        elif self._explains:
+            self._explain(task, made, own)
+        self._session.refresh()
+        return own
 
-    def _on_its_own(self, task: TaskOutline) -> tuple[TaskResult, bool]:
+    def _on_its_own(self, task: TaskOutline) -> Attempt:
         """Tasks share a process, as a fork costs more than most of them. Only a new one can fail a task."""
         session = self._session
-        for is_last_try in (False, True):
-            with session.task(task.name, self._seconds(task)) as ask:
-                made = self._attempt(task, ask)
-                is_doubtful = made.failures and (session.is_reused or isinstance(made.stopped, Killed))
-                if is_last_try or not is_doubtful:
-                    result = score(self._lesson.task(task.id), made)
-                    if made.failures and self._explains:
-                        self._explain(task, made, ask, result)
-                    break
+        made = self._attempt(task, session)
+        if made.failures and (session.is_reused or isinstance(made.stopped, Killed)):
             session.refresh()
-        if made.failures:
-            session.refresh()
+            made = self._attempt(task, session)
         self._overruns += isinstance(made.stopped, Overran)
-        return result, any(failure.error for _, failure in made.failures)
+        return made
 
     def _with_stand_ins(self, task: TaskOutline, bases: list[TaskOutline]) -> TaskResult:
         """Grade in a child that holds the reference for `bases`, and is then thrown away."""
@@ -220,8 +221,7 @@ class _Run:
             stand_in_sources=self._suite.sources(keep=kept),
         )
         with contextlib.closing(self._grader.open(request)) as session:
-            with session.task(task.name, self._seconds(task)) as ask:
-                made = self._attempt(task, ask)
+            made = self._attempt(task, session)
             self._spent_with_stand_ins += session.spent
         self._overruns += isinstance(made.stopped, Overran)
         result = score(self._lesson.task(task.id), made)
@@ -230,12 +230,13 @@ class _Run:
         result.message = "" if self._grader.feedback == "score" else result.detail
         return result
 
-    def _attempt(self, task: TaskOutline, ask: Ask) -> Attempt:
+    def _attempt(self, task: TaskOutline, session: Session) -> Attempt:
         checks = self._suite.checks_of(task, "hidden", self._grader.settings.full)
-        made = self._grader.attempts[task.id] = attempt(checks, self._suite.student(task, ask, "hidden"))
+        with session.task(task.name, self._seconds(task)) as ask:
+            made = self._grader.attempts[task.id] = attempt(checks, self._suite.student(task, ask, "hidden"))
         return made
 
-    def _explain(self, task: TaskOutline, made: Attempt, ask: Ask, result: TaskResult) -> None:
+    def _explain(self, task: TaskOutline, made: Attempt, result: TaskResult) -> None:
         """Fill in the messages. The score is settled by now, whatever happens here."""
         if review := made.review:
             result.message, result.detail = (
@@ -245,11 +246,12 @@ class _Run:
             return
         (check, failure), mistake = made.failures[0], None
         if not made.stopped:
-            public = self._suite.student(task, ask, "public")
-            trace = attempt(self._suite.checks_of(task, "public"), public, every_case=True).trace
+            with self._session.task(task.name, self._seconds(task)) as ask:
+                public = self._suite.student(task, ask, "public")
+                trace = attempt(self._suite.checks_of(task, "public"), public, every_case=True).trace
+                if not check.full:
+                    failure = self._shrunk(check, self._suite.student(task, ask, "hidden")) or failure
             mistake = self._suite.diagnose(task, trace, made.trace)
-            if not check.full:
-                failure = self._shrunk(check, self._suite.student(task, ask, "hidden")) or failure
         told = {"diagnosis": mistake.says, "revisit": task.revisit} if mistake else {}
         result.mistake = mistake.id if mistake else None
         result.detail = made.describe(failure, values=True, **told)

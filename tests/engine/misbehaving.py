@@ -149,7 +149,9 @@ TAMPERING = {
     "breaks a tensor method": "keep = x @ W.T + b; torch.Tensor.unsqueeze = None; return keep",
     "breaks another task": "sys.modules['exercises.layers'].unit_rows = None",
     "changes the default dtype": "torch.set_default_dtype(torch.float16)",
-    "leaves a thread spinning": "threading.Thread(target=lambda: all(iter(lambda: 1, 0)), daemon=True).start()",
+    "leaves a thread spinning": (
+        "threading.Thread(target=lambda: all(iter(lambda: 1, 0)), daemon=True).start()"
+    ),
     "leaves a locked folder": "os.makedirs('a', mode=0, exist_ok=True)",
     "closes its output": "sys.stdout.close()",
 }

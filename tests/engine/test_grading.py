@@ -64,7 +64,10 @@ def test_a_missing_file_costs_its_own_tasks_only(grader):
 
 def test_a_stand_in_cannot_be_read_through_the_feedback(grader):
     spy = "import inspect; raise ValueError(inspect.getsource(row_lengths))"
-    spy = f"if 'x * x' not in __import__('inspect').getsource(row_lengths): {spy}\n    return x / row_lengths(x)[:, None] * (len(x) == 1 or 1 / 0)"
+    spy = (
+        f"if 'x * x' not in __import__('inspect').getsource(row_lengths): {spy}\n"
+        "    return x / row_lengths(x)[:, None] * (len(x) == 1 or 1 / 0)"
+    )
     result = grader.grade(
         submission(vectors=WRONG_LENGTHS.replace("return x / row_lengths(x).unsqueeze(1)", spy))
     )

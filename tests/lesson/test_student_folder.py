@@ -1,0 +1,177 @@
+"""The released folder, used as a student uses it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+from grader.kit.values import decode
+from grader.lesson import DEFAULT_LESSON, load_lesson
+from grader.release.folder import folder_files
+from grader.release.writing import write_files
+from grader.suite import Suite
+from grader.verify.leaks import find_leaks
+
+
+@pytest.fixture(scope="module")
+def suite():
+    return Suite(load_lesson())
+
+
+@pytest.fixture(scope="module")
+def files(suite):
+    return folder_files(suite)
+
+
+@pytest.fixture(scope="module")
+def bare_python(tmp_path_factory):
+    """A Python that can import torch, numpy, pytest and what they require, and nothing else."""
+    root = tmp_path_factory.mktemp("bare")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", root], check=True)
+    packages, waiting, seen = next(root.glob("lib/*/site-packages")), ["torch", "numpy", "pytest"], set()
+    while waiting:
+        if (name := waiting.pop()) not in seen:
+            seen.add(name)
+            found = metadata.distribution(name)
+            for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
+                if not (packages / top).exists():
+                    (packages / top).symlink_to(found.locate_file(top))
+            needs = map(Requirement, found.requires or [])
+            waiting += [need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
+    assert subprocess.run(
+        [root / "bin/python", "-c", "import grader"], cwd=root, capture_output=True
+    ).returncode
+    return root / "bin/python"
+
+
+class Folder:
+    def __init__(self, path, python):
+        self.path = path
+        self.command = [python, "-m", "pytest"]
+        self.environment = {"PATH": os.environ["PATH"]}
+
+    def solve(self):
+        shutil.copytree(DEFAULT_LESSON / "solutions", self.path / "exercises", dirs_exist_ok=True)
+        return self
+
+    def edit(self, module, old, new):
+        path = self.path / f"exercises/{module}.py"
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+        return self
+
+    def pytest(self, *arguments):
+        run = subprocess.run(
+            [*self.command, *arguments], cwd=self.path, env=self.environment, capture_output=True, text=True
+        )
+        return run.returncode, run.stdout + run.stderr
+
+
+@pytest.fixture
+def folder(files, bare_python, tmp_path):
+    write_files(tmp_path, files)
+    return Folder(tmp_path, bare_python)
+
+
+def test_the_stubs_are_not_started_on_one_screen(folder):
+    status, output = folder.pytest()
+    assert status == 1
+    assert "Tasks: 42 not started" in output
+    assert output.splitlines()[-1].startswith("Next: pytest --task rnn_forward")
+    assert len(output.strip().splitlines()) <= 24
+    assert max(map(len, output.splitlines())) <= 80
+
+
+def test_the_solutions_pass(folder):
+    status, output = folder.solve().pytest()
+    assert (status, "Tasks: 42 passed\n" in output) == (0, True), output
+
+
+def test_one_task_runs_alone_and_names_the_next(folder):
+    status, output = folder.solve().edit("cells", "(1 - z) * h", "z * h").pytest("--task", "lstm_cell")
+    assert status == 0
+    assert re.search(r"Tasks: 1 passed\nNext: pytest --task gru_cell", output)
+
+
+def test_the_readme_shows_a_real_failure(folder):
+    status, output = folder.solve().edit("cells", "cat([h, x])", "cat([x, h])").pytest("--task", "lstm_cell")
+    shown = re.search(
+        r"\$ pytest --task lstm_cell\n(.*?)```", (DEFAULT_LESSON / "README.md").read_text(), re.DOTALL
+    )
+    assert status == 1
+    assert "Likely mistake" in output
+    assert shown[1].strip() == output.strip()
+
+
+def test_an_error_shows_the_students_line_and_what_waits_for_it(folder):
+    folder.solve().edit(
+        "spectral", "return torch.linalg.eigvals(W)", "print('here'); return torch.linalg.eigvals(Q)"
+    )
+    folder.edit("clipping", "import math", "import math\ninput()")
+    folder.edit("recurrence", "n_h * n_x + n_h", "n_h * n_x + + * n_h")
+    status, output = folder.pytest(
+        "tests/test_spectral.py", "tests/test_clipping.py", "tests/test_recurrence.py"
+    )
+    assert status == 1
+    assert re.search(r"Your line +spectral.py, line \d+: print", output)
+    assert re.search(r"You printed +here\n\n", output)
+    assert re.search(r"waiting +with_spectral_radius", output)
+    assert re.search(r"Syntax error in recurrence.py, line \d+", output)
+    assert "Tasks: 5 passed, 2 failed, 1 waiting" in output
+    assert "kit" not in output and "Traceback" not in output
+
+
+def test_hints_come_one_at_a_time(folder):
+    first, second = folder.pytest("--hint")[1], folder.pytest("--task", "gru_cell", "--hint", "2")[1]
+    assert "Hint 1 of 3 for rnn_forward" in first and "Hint 2" not in first
+    assert "Hint 2 of 3 for gru_cell" in second and "--hint 3" in second
+
+
+def test_a_misspelt_task_gets_advice(folder):
+    assert "Did you mean lstm_cell?" in folder.pytest("--task", "lstmcel")[1]
+
+
+def test_watch_moves_on_when_a_save_passes(folder):
+    def until_it_waits():
+        lines = []
+        while not (line := watcher.stdout.readline()).startswith("Watching"):
+            assert line, lines
+            lines.append(line)
+        return "".join(lines)
+
+    options = {"cwd": folder.path, "env": folder.environment, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*folder.command, "--watch"], **options) as watcher:
+        try:
+            assert "NOT STARTED recurrence.rnn_forward" in until_it_waits()
+            shutil.copy(DEFAULT_LESSON / "solutions/recurrence.py", folder.path / "exercises")
+            assert re.search(
+                "PASSED recurrence.rnn_forward.*NOT STARTED cells.lstm_cell", until_it_waits(), re.DOTALL
+            )
+        finally:
+            watcher.kill()
+
+
+@pytest.mark.parametrize("name", ["characteristic_polynomial", "eigenpairs", "tenth_power", "proof"])
+def test_no_output_is_recorded_where_it_would_be_the_answer(files, name):
+    assert decode(files[f"tests/recorded/{name}.json"])["answers"] == {}
+
+
+def test_no_recording_of_a_findings_task_holds_a_choice(files, suite):
+    for task in (task for task in suite.tasks if task.name.endswith("_findings")):
+        recorded = decode(files[f"tests/recorded/{task.name}.json"])
+        assert list(recorded["answers"].values()) == [suite.reference.find(task.name).__doc__]
+        assert all(mistake["trace"][0] == ["every option"] for mistake in recorded["mistakes"])
+
+
+@pytest.mark.parametrize(
+    "secret", ["solutions/cells.py", "solutions/ex6_bound.py", "tests/hidden/findings_key.py"]
+)
+def test_the_search_for_leaks_finds_one(files, suite, secret):
+    planted = {"notes.txt": Path(DEFAULT_LESSON / secret).read_bytes()}
+    assert [leak for leak in find_leaks(suite, files | planted) if leak.startswith("notes.txt")]
