@@ -3,7 +3,7 @@
 import ast
 import inspect
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .errors import InputError, KitError
@@ -34,12 +34,11 @@ def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str
     ids = [task.id for task in lesson.tasks]
     for task_id, checks in found.items():
         if task_id not in [*ids, *selection.left_out]:
-            raise InputError(
-                f"{_place(checks[0])}: lesson.toml lists no task {task_id}.{suggestion(task_id, ids)}"
-            )
+            place = _defined_at(checks[0].body)
+            raise InputError(f"{place}: lesson.toml lists no task {task_id}.{suggestion(task_id, ids)}")
         for index, check in enumerate(checks):
             if fault := _fault(check, checks[:index]):
-                raise InputError(f"{_place(check)}: {fault}")
+                raise InputError(f"{_defined_at(check.body)}: {fault}")
     for index, task_id in enumerate(ids):
         if not any(check.weight for check in found.get(task_id, [])):
             raise InputError(
@@ -73,7 +72,8 @@ def last_place(frames: traceback.StackSummary, folder: Path) -> str:
 
 
 def _question_fault(task: TaskOutline, known: Probes, probe: Probe, case: Case) -> str:
-    if not inspect.isfunction(probe) or known.get(probes.name_of(probe)) is not probe:
+    # By place, not identity: under `pytest tests/hidden` each file is imported a second time.
+    if not inspect.isfunction(probe) or _defined_at(known.get(probes.name_of(probe))) != _defined_at(probe):
         return (
             f"{getattr(probe, '__name__', 'the second argument')} is no probe. A probe is a top-level "
             "function in a file whose name ends in probes.py, and no two such files share a name."
@@ -86,8 +86,8 @@ def _question_fault(task: TaskOutline, known: Probes, probe: Probe, case: Case) 
     return ""
 
 
-def _place(check: Check) -> str:
-    return f"{check.body.__code__.co_filename}:{check.body.__code__.co_firstlineno}"
+def _defined_at(function: Callable[..., object] | None) -> str:
+    return f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}" if function else ""
 
 
 def _read_definitions(path: Path, is_collected: bool) -> None:

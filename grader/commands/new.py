@@ -19,6 +19,7 @@ def new(
         str | None,
         typer.Option(
             "--from",
+            "--lesson",
             metavar="LESSON",
             help="Copy this lesson: the name of the one that ships with the kit, or a lesson's folder.",
         ),

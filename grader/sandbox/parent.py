@@ -73,6 +73,8 @@ def _become(child: Child, link: socket.socket, descriptor: int) -> NoReturn:
         os.setsid()
         os.close(link.fileno())
         child.run_forking(socket.socket(fileno=descriptor))
+    except ConnectionError:
+        pass  # The run was stopped.
     except OSError:
         # Visible only before confinement, where it is the machine's fault.
         sys.excepthook(*sys.exc_info())

@@ -10,17 +10,21 @@ import pytest
 from tests.hidden import measure, table
 
 MANIFEST = 'name = "toy"\ntitle = "Toy"\n[[tasks]]\nid = "sums.add"\npoints = 1\nhints = ["Add."]\n'
+SOLUTION = """ANSWER = 0.25
+
+
+def add(a, b):
+    ### BEGIN SOLUTION
+    return a + b
+    ### END SOLUTION
+"""
 
 
 def run_on_a_toy_lesson(root, arms):
-    for name in (
-        "solutions/__init__.py",
-        "solutions/sums.py",
-        "tests/__init__.py",
-        "tests/hidden/__init__.py",
-    ):
+    for name in ("solutions/__init__.py", "tests/__init__.py", "tests/hidden/__init__.py"):
         (root / name).parent.mkdir(exist_ok=True)
-        (root / name).write_text("ANSWER = 0.25\n")
+        (root / name).write_text("")
+    (root / "solutions/sums.py").write_text(SOLUTION)
     (root / "lesson.toml").write_text(MANIFEST)
     if arms:
         (root / "tests/hidden/measure.py").write_text(arms)
