@@ -24,7 +24,7 @@ from grader.stubs import Solution, read_solutions, stub_files
 UNUSUAL = 0.4
 # Of the students with mistakes, those who also never reached the last few tasks.
 UNFINISHED = 0.2
-_RELATIVE_IMPORT = re.compile(r"^( *)from \.([\w.]*) import (\([^)]*\)|.*)$", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^( *)from (?:exercises)?\.([\w.]*) import (\([^)]*\)|.*)$", re.MULTILINE)
 
 
 @dataclass
@@ -96,7 +96,7 @@ def cells(work: Work) -> list[str]:
         is_tail = isinstance(last, ast.If) and "__main__" in ast.unparse(last.test)
         return "\n".join(source.split("\n")[: last.lineno - 1]) if is_tail else source
 
-    return [_RELATIVE_IMPORT.sub(absolute, without_tail(source)).strip() for source in work.modules.values()]
+    return [_OWN_IMPORT.sub(absolute, without_tail(source)).strip() for source in work.modules.values()]
 
 
 def write_class(folder: Path, size: int, lesson: Lesson, seed: int = 0) -> dict[str, list[str]]:
