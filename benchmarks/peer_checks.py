@@ -29,7 +29,7 @@ from grader.kit.outline import TaskOutline, builds_on  # noqa: E402
 from grader.kit.running import attempt  # noqa: E402
 from grader.kit.serving import probes_in, serve  # noqa: E402
 from grader.kit.source import parse, reach  # noqa: E402
-from grader.kit.state import restore_settings  # noqa: E402
+from grader.kit.state import restore_settings, tune_for_grading  # noqa: E402
 from grader.kit.student import Probe, Student  # noqa: E402
 from grader.lesson import load_lesson  # noqa: E402
 from grader.results import TaskResult  # noqa: E402
@@ -89,7 +89,7 @@ class _Marker:
         self.results: dict[str, TaskResult] = {}
         prepared = pickle.loads(Path(os.environ[VARIABLE]).read_bytes())
         self.lesson, self.tasks, self.inputs, self.answers, self.sources, probes = prepared
-        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+        tune_for_grading()
         # The inputs are drawn already, so hypothesis need not even be imported.
         drawing = sys.modules["grader.drawing"] = ModuleType("grader.drawing")
         vars(drawing)["drawn"] = lambda *arguments, **sizes: _Drawn([])

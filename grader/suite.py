@@ -12,8 +12,6 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, Literal
 
-import torch
-
 from .catalogue import Answer, read_catalogue
 from .errors import InputError, KitError
 from .kit.cases import Case
@@ -23,7 +21,7 @@ from .kit.loading import Options, Work
 from .kit.outline import TaskOutline
 from .kit.running import attempt
 from .kit.serving import Probes, probes_in, serve
-from .kit.state import restore_settings
+from .kit.state import restore_settings, tune_for_grading
 from .kit.student import Ask, Probe, Student
 from .kit.values import plain
 from .lesson import Lesson, read_text
@@ -38,8 +36,7 @@ _TRUSTED = Options(statement_seconds=3600, import_seconds=3600)
 
 class Suite:
     def __init__(self, lesson: Lesson, seed: int | None = None) -> None:
-        restore_settings()
-        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+        tune_for_grading()
         self.lesson = lesson
         self.seed = lesson.seed if seed is None else seed
         self.selection = select(lesson)

@@ -31,3 +31,13 @@ def restore_settings() -> None:
     if torch.get_num_threads() != 1:
         torch.set_num_threads(1)
     np.seterr(divide="warn", over="warn", under="ignore", invalid="warn")
+
+
+def tune_for_grading() -> None:
+    """Set up a process that does nothing but run small tests on the CPU."""
+    restore_settings()
+    # oneDNN compiles a kernel for every new shape, which costs more than these small tests do.
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    # Each torch.manual_seed would queue a seed for every kind of GPU, with a whole traceback.
+    for device in (torch.cuda, torch.xpu, torch.mtia):
+        vars(device)["manual_seed_all"] = lambda seed: None

@@ -18,7 +18,7 @@ import msgspec
 import torch
 
 from ..kit.serving import probes_in
-from ..kit.state import restore_settings
+from ..kit.state import tune_for_grading
 from .child import Child
 from .confine import Confinement, Exposed, adopt_orphans
 from .protocol import Setup
@@ -83,13 +83,8 @@ def _become(child: Child, link: socket.socket, descriptor: int) -> NoReturn:
 
 
 def _prepare(channel: Channel, warm: bool) -> Child:
-    restore_settings()
-    # oneDNN compiles a kernel for every new shape, which costs more than these small tests do.
-    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    tune_for_grading()
     _keep_loaders_in_process()
-    # There is no GPU here, yet each torch.manual_seed would queue a seed for one, with a whole traceback.
-    for device in (torch.cuda, torch.xpu, torch.mtia):
-        vars(device)["manual_seed_all"] = lambda seed: None
     # The first optimiser imports for a second or two. No student should be charged for it.
     weight = torch.ones(2, 2, requires_grad=True)
     torch.linalg.eigvals(weight).abs().sum().backward()
