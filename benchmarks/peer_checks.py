@@ -111,13 +111,16 @@ class _Marker:
     def grade(self, task: TaskOutline) -> TaskResult:
         """As in the kit, a fault costs its own task only. That costs nothing until something fails."""
         failed = [other for other in self._before(task) if self.results[other.id].status != "passed"]
-        if any(other.id in task.needs for other in failed):
-            return self._run(task, [base for base in self._bases(task) if base in failed])[0]
-        own, raised = self._run(task, [])
-        if own.status != "failed":
-            return own
-        suspects = [base for base in self._bases(task) if raised or base in failed]
-        return max(own, self._run(task, suspects)[0], key=lambda result: result.score) if suspects else own
+        tries = [] if any(other.id in task.needs for other in failed) else [self._run(task, [])]
+        if tries and tries[0].status != "failed":
+            return tries[0]
+        bases = self._bases(task)
+        suspects = [base for base in bases if base in failed]
+        if suspects:
+            tries.append(self._run(task, suspects))
+        if len(bases) > len(suspects) and all(result.status == "failed" for result in tries):
+            tries.append(self._run(task, bases))
+        return max(tries, key=lambda result: result.score)
 
     def _before(self, task: TaskOutline) -> list[TaskOutline]:
         return self.tasks[: self.tasks.index(task)]
@@ -125,7 +128,7 @@ class _Marker:
     def _bases(self, task: TaskOutline) -> list[TaskOutline]:
         return builds_on(task, self.tasks, self.uses)
 
-    def _run(self, task: TaskOutline, stand_ins: list[TaskOutline]) -> tuple[TaskResult, bool]:
+    def _run(self, task: TaskOutline, stand_ins: list[TaskOutline]) -> TaskResult:
         entry, limits = self.lesson.task(task.id), self.lesson.limits
         notebook: Any = _Notebook(self.namespace)
 
@@ -152,7 +155,7 @@ class _Marker:
             made = attempt(checks, Student(task, ask, oracle, self.lesson.seed))
         finally:
             self.namespace.update(own)
-        return score(entry, made), any(failure.error for _, failure in made.failures)
+        return score(entry, made)
 
 
 _marker: _Marker | None = None

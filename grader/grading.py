@@ -173,28 +173,30 @@ class _Run:
             return unscored(
                 entry, "failed", f"Not run: earlier code used up the submission's {seconds:g} seconds."
             )
-        bases = builds_on(task, self._suite.tasks, loaded.uses)
+        return self._best_try(task, builds_on(task, self._suite.tasks, loaded.uses))
+
+    def _best_try(self, task: TaskOutline, bases: list[TaskOutline]) -> TaskResult:
+        """Try the reference in place of the failed `bases`, of none, and of all, until a try passes."""
         failed = [
             base for base in bases if base.id in self._results and self._results[base.id].status != "passed"
         ]
-        helped = self._with_stand_ins(task, failed) if failed else None
+        overruns, made = self._overruns, None
+        tries = [self._with_stand_ins(task, failed)] if failed else []
         # With a failed task among its `needs`, the tests themselves would lean on wrong code.
-        if helped and (helped.status == "passed" or any(base.id in task.needs for base in failed)):
-            return helped
-        made = self._on_its_own(task)
-        own = score(entry, made)
-        if not made.failures:
-            return own
+        if not any(base.id in task.needs or tries[0].status == "passed" for base in failed):
+            made = self._on_its_own(task)
+            tries.insert(0, score(self._lesson.task(task.id), made))
         # A right task may still trip over another right one, which returns float64, say.
-        raised = any(failure.error for _, failure in made.failures)
-        if raised and len(bases) > len(failed) and not self._is_out_of_time():
-            helped = self._with_stand_ins(task, bases)
-        if helped and helped.score > own.score:
-            own = helped
-        elif self._explains:
-            self._explain(task, made, own)
-        self._session.refresh()
-        return own
+        has_failed = all(result.status == "failed" for result in tries)
+        has_time = overruns == self._overruns and not self._is_out_of_time()
+        if has_failed and has_time and len(bases) > len(failed):
+            tries.append(self._with_stand_ins(task, bases))
+        best = max(tries, key=lambda result: result.score)
+        if made and made.failures:
+            if self._explains and not best.stand_ins:
+                self._explain(task, made, best)
+            self._session.refresh()
+        return best
 
     def _on_its_own(self, task: TaskOutline) -> Attempt:
         """Tasks share a process, as a fork costs more than most of them. Only a new one can fail a task."""

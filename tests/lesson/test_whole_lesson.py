@@ -80,3 +80,37 @@ def test_an_experiment_may_use_what_a_wrong_training_loop_returns(grader, return
     work.modules |= {name: [(f"{name}.py", text)] for name, text in texts.items()}
     result = grader.grade(work, only=["memory.train_reader", "ex3_memory.memory_accuracies"])
     assert [task.status for task in result.tasks] == ["failed", status]
+
+
+def with_edits(grader, **edits):
+    work = read_submission(DEFAULT_LESSON / "solutions", grader.lesson)
+    for name, pairs in edits.items():
+        text = work.modules[name][0][1]
+        for old, new in pairs:
+            assert text.count(old) == 1
+            text = text.replace(old, new)
+        work.modules[name] = [(f"{name}.py", text)]
+    return work
+
+
+def test_an_experiment_survives_one_wrong_helper_and_another_that_returns_float64(grader):
+    edits = [
+        ("return x, target", "return x.double(), target"),
+        ("says_one = model(x) > 0", "says_one = model(x) > 0.5"),
+    ]
+    tasks = ["memory.memory_task", "memory.accuracy", "ex3_memory.memory_accuracies"]
+    result = grader.grade(with_edits(grader, memory=edits), only=tasks)
+    assert [task.status for task in result.tasks] == ["passed", "failed", "passed"]
+
+
+def test_an_experiment_survives_a_right_helper_that_gives_nan_outside_its_contract(grader):
+    plain = "train_reader(model, *training, steps=steps)"
+    work = with_edits(grader, ex4_clipping=[(plain, "train_clipped(model, *training, torch.inf, steps)")])
+    answers = {answer.id: answer for answer in grader.suite.catalogue}
+    # It scales by max_norm / max(norm, max_norm).
+    work.modules["clipping"] = [("clipping.py", answers["assigns-new-gradients-through-numpy"].source)]
+    result = grader.grade(work, only=["clipping.clip_gradients", "ex4_clipping.compare_clipping"])
+    assert [(task.status, bool(task.stand_ins)) for task in result.tasks] == [
+        ("passed", False),
+        ("passed", True),
+    ]

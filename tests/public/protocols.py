@@ -109,6 +109,7 @@ def _check_models(runs, cell, hidden, lr):
     for run in runs:
         wanted = f"{cell}(1, {hidden}, {_PLAIN})"
         require(run["layer"] == wanted, f"A model's layer was {run['layer']}, not {wanted}.")
+        require(run["gradient"].isfinite().all(), "In training, a gradient became NaN or infinite.")
         require(run["fits"], "What an optimiser trained was not the recurrent layer and the head, in full.")
         require(
             run["settings"] == f"Adam(lr={lr})", f"The optimiser was {run['settings']}, not Adam(lr={lr})."
