@@ -29,26 +29,22 @@ def report(
     lesson: LessonOption = None,
 ) -> None:
     """Apply overrides.csv and the late policy, and write the reports again, without grading."""
-    from filelock import FileLock, Timeout
-
+    from ..outfolder import locked
     from ..report import print_summary, update_policy, write_reports
     from ..report.folder import require_results
 
     require_results(out, load_lesson(lesson).name if lesson else None)
-    try:
-        with FileLock(out / ".lock", timeout=0):
-            update_policy(
-                out,
-                due=due,
-                timezone=timezone,
-                late_penalty=late_penalty,
-                grace_minutes=grace_minutes,
-                late_cap=late_cap,
-                cutoff_days=cutoff_days,
-            )
-            summary = write_reports(out)
-    except Timeout:
-        raise InputError(f"Another grader is writing to {out}. Try again when it has finished.") from None
+    with locked(out):
+        update_policy(
+            out,
+            due=due,
+            timezone=timezone,
+            late_penalty=late_penalty,
+            grace_minutes=grace_minutes,
+            late_cap=late_cap,
+            cutoff_days=cutoff_days,
+        )
+        summary = write_reports(out)
     print_summary(summary)
     if summary.faulty_overrides:
         raise InputError(f"Not every row of {out / 'overrides.csv'} could be applied. Correct those listed.")

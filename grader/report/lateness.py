@@ -33,7 +33,7 @@ def judge(origin: Origin, policy: Policy, extension: Extension | None, entered: 
     elif origin.marked_late:
         facts = "The download marks this submission late, but gives no time."
     else:
-        facts = "The download gives no time for this submission."
+        facts = "No time of submission is known."
     if extension == "waived":
         return Lateness("waived", submitted, f"{facts} The deadline was waived.")
     due = _deadline(policy, extension)

@@ -1,5 +1,6 @@
 """Properties of right answers, for tasks where no single value is the right one."""
 
+import inspect
 import math
 import re
 
@@ -227,5 +228,5 @@ def is_a_proof(student):
     text = expect(student.run()).text()
     verdict = check_proof(text)
     if verdict.outcome == "prose":
-        raise NeedsReview(verdict.message, text)
+        raise NeedsReview(verdict.message, inspect.cleandoc(text))
     require(verdict.outcome == "accepted", verdict.message, verdict.fault)
