@@ -1,12 +1,12 @@
 """Grading a class into a folder, so that a stop at any moment loses nothing but the work in hand."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
 from . import workers
-from .errors import KitError
+from .errors import InputError, KitError
 from .intake import Entry
 from .journal import Journal
 from .lesson import Lesson
@@ -26,14 +26,22 @@ class Batch:
     """Works out what needs grading, when it is made. The caller holds the folder's lock."""
 
     def __init__(
-        self, entries: list[Entry], lesson: Lesson, settings: Settings, out: Path, force: bool = False
+        self,
+        entries: list[Entry],
+        lesson: Lesson,
+        settings: Settings,
+        out: Path,
+        force: bool = False,
+        options: Sequence[str] = (),
     ) -> None:
-        self._lesson, self._settings, self._out = lesson, settings, out
+        self._lesson, self._settings, self._out, self._options = lesson, settings, out, list(options)
         self._digest = settings.digest(lesson.digest())
         self._journal = journal = Journal(out)
         self._forced = force or journal.forced
         students = {entry.student for entry in entries}
         earlier = usable_results(out, lesson.name, students)
+        if not self._forced:
+            self._refuse_a_slip(earlier, students)
         # The same command carries on where it stopped, even if that command says --force.
         owed = students if force and not journal.forced else journal.owed
         self.resumed = journal.path.exists() and owed is journal.owed
@@ -58,6 +66,7 @@ class Batch:
             if false_starts == _FALSE_STARTS:
                 raise KitError(f"Grading stopped, as no worker will start. Is memory short? {error}")
             result = self._outcome(submission, future)
+            result.options = self._options
             # No sooner: a run that is refused at its start leaves a finished folder finished.
             if not self.graded:
                 self._journal.begin((entry.student for entry in self.todo), self._forced)
@@ -70,6 +79,22 @@ class Batch:
         summary = write_reports(self._out)
         self._journal.finish()
         return summary
+
+    def _refuse_a_slip(self, earlier: dict[str, Path], students: set[str]) -> None:
+        """Stop a rerun that would mix two classes, or quietly regrade one on other terms."""
+        if earlier and students.isdisjoint(earlier):
+            raise InputError(
+                f"{self._out} holds results of other students, such as {min(earlier)}, and none of these. "
+                "Give --out another folder, or add these students to it with --force."
+            )
+        named = {option.split()[0] for option in self._options}
+        for result in (read_result(earlier[student]) for student in sorted(students & earlier.keys())):
+            forgotten = [option for option in result.options if option.split()[0] not in named]
+            if forgotten and result.suite_digest != self._digest:
+                raise InputError(
+                    f"{self._out} was graded with {' and '.join(forgotten)}, which this command leaves out. "
+                    "Give the same again, or add --force to grade everyone without."
+                )
 
     def _keep(self, result: Result, submission: Submission) -> bool:
         """Say whether a result still stands, and if so bring up to date what does not bear on its score."""

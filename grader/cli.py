@@ -1,6 +1,8 @@
 """The `grader` command."""
 
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
@@ -26,6 +28,21 @@ for command in (
     stubs.stubs,
 ):
     app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"rnn-grader {metadata.version('rnn-grader')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the kit's version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -113,6 +113,11 @@ class Lesson(Manifest, kw_only=True):
     def max_score(self) -> float:
         return round(sum(task.points for task in self.tasks), 2)
 
+    def describe_points(self) -> str:
+        by_hand = sum(item.manual_points for item in self.explanations)
+        extra = f", plus {by_hand:g} for explanations that you mark by hand" if by_hand else ""
+        return f"Tasks: {len(self.tasks)}. Points: {self.max_score:g}{extra}."
+
     def task(self, name: str) -> Task:
         """Find a task by its id or its bare name."""
         for task in self.tasks:

@@ -20,7 +20,8 @@ def say(text: str) -> None:
 def follow(results: Iterable[Result], total: int) -> None:
     console = Console(stderr=True)
     columns = "Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    shows_bar, logged = console.is_interactive, time.monotonic()
+    shows_bar, started = console.is_interactive, time.monotonic()
+    logged = started
     bar = Progress(*columns, console=console, transient=True, refresh_per_second=2)
     task = bar.add_task("", total=total)
     try:
@@ -31,7 +32,8 @@ def follow(results: Iterable[Result], total: int) -> None:
             for cause in [row.detail for row in result.tasks if row.status == "grader_error"][:1]:
                 last_line = cause.strip().rpartition("\n")[2]
                 say(f"GRADER ERROR for {result.student}: {last_line[:200]}")
-            if not shows_bar and time.monotonic() - logged > _LOG_SECONDS:
+            is_due = time.monotonic() - logged > _LOG_SECONDS or (done == total and logged > started)
+            if is_due and not shows_bar:
                 say(f"Graded {done} of {total}.")
                 logged = time.monotonic()
     finally:

@@ -67,6 +67,8 @@ class Result(msgspec.Struct, kw_only=True):
     # A rerun grades a submission again only when one of these has changed.
     submission_digest: str = ""
     suite_digest: str = ""
+    # Those given to `grader grade` that bear on a result, so that a rerun cannot forget one.
+    options: list[str] = []
 
     def has(self, *statuses: Status) -> bool:
         return any(task.status in statuses for task in self.tasks)

@@ -19,7 +19,7 @@ def check(
     lesson: LessonOption = None,
 ) -> None:
     """Grade one submission."""
-    from ..intake import read_submission
+    from ..intake import looks_like_a_class, read_submission
 
     loaded = load_lesson(lesson)
     work = read_submission(submission, loaded)
@@ -34,5 +34,11 @@ def check(
         from ..report import print_result
 
         print_result(result)
+    if looks_like_a_class(submission, loaded):
+        print(
+            "Warning: this looks like a class, but its files were graded as one student's work. "
+            "`grader grade` grades a class.",
+            file=sys.stderr,
+        )
     if result.has("grader_error"):
         raise typer.Exit(1)

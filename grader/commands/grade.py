@@ -61,12 +61,14 @@ def grade(
 
     loaded = load_lesson(lesson)
     settings = grading_settings(feedback, full, unconfined, source, out)
+    given = {"--lesson": lesson, f"--feedback {feedback}": feedback, "--full": full}
+    options = [option for option, value in given.items() if value]
     with _explaining_stops(out):
         check_place(out, source)
         entries = read_class(source, loaded, ignore=[out])
         check_place(out, source, {entry.student for entry in entries})
         with locked(out):
-            batch = Batch(entries, loaded, settings, out, force)
+            batch = Batch(entries, loaded, settings, out, force, options)
             update_policy(
                 out,
                 due=due,

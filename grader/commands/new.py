@@ -35,7 +35,7 @@ def new(
         files["lesson.toml"] = files["lesson.toml"].replace(
             f'name = "{lesson.name}"'.encode(), f'name = "{name}"'.encode()
         )
-    write_files(folder, files)
+    write_files(folder, files, private=True)
     option = f"--lesson {shlex.quote(str(folder))}"
     print(f"Wrote a lesson of {len(lesson.tasks)} tasks to {folder}. Start with its lesson.toml.")
     print(f"After a change, run `grader stubs {option}` and `grader verify {option}`.")

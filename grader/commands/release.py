@@ -3,6 +3,7 @@
 import shlex
 import sys
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ import typer
 from ..errors import InputError
 from ..gradescope import Visibility
 from ..lesson import load_lesson
-from ..stubs import left_out_notes
+from ..stubs import left_out_notes, stale_mentions
 from .options import LessonOption
 
 
@@ -54,7 +55,10 @@ def release(
 
         write_files(out, course_files(suite, out.resolve().name), private=True)
         print(f"Wrote an nbgrader course to {out}. Its source/ holds the solutions, so only you can read it.")
-        print(f"Next, inside it: nbgrader generate_assignment {loaded.name}")
+        if not find_spec("nbgrader"):
+            print("nbgrader is not installed here: install the kit with its [nbgrader] extra.")
+        print("Next, inside it, set c.Exchange.root in nbgrader_config.py.")
+        print(f"Then run: nbgrader generate_assignment {loaded.name}")
     else:
         from ..release.bundle import bundle
 
@@ -65,7 +69,8 @@ def release(
         print(
             f"Set the autograder's points to {loaded.max_score:g}. The results' visibility is {visibility}."
         )
-    for note in left_out_notes(suite.selection):
+    print(loaded.describe_points())
+    for note in [*left_out_notes(suite.selection), *stale_mentions(loaded, suite.selection)]:
         print(note)
     for folder in exposed_folders(loaded):
         print(

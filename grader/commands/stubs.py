@@ -26,6 +26,7 @@ def stubs(lesson: LessonOption = None) -> None:
             print(f"exercises/{name} comes from no solution: delete it.")
     if not stale:
         print("exercises/ is up to date.")
+    print(loaded.describe_points())
     selection = select(loaded)
     for note in [*left_out_notes(selection), *stale_mentions(loaded, selection)]:
         print(note)

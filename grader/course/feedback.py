@@ -1,9 +1,20 @@
-"""`nbgrader generate_feedback`, so that the feedback also reaches a student who renamed the notebook."""
+"""`nbgrader generate_feedback`, with tasks named, and a copy for a student who renamed the notebook."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import HTMLExporter
+
+_ENTRY = re.compile(
+    r'(<li><a href="#[^"-]+-([^"]+)">)(?:Test cell|Written response|Coding free-response)(?=</a>)'
+)
+
+
+def with_named_contents(page: str) -> str:
+    """nbgrader's table of contents calls every task "Test cell", in one long column."""
+    page = page.replace('<div id="toc">', '<div id="toc" style="columns: 22em">', 1)
+    return _ENTRY.sub(r"\1\2", page)
 
 
 class KitFeedback(HTMLExporter):
@@ -11,6 +22,7 @@ class KitFeedback(HTMLExporter):
         page, resources = super().from_filename(filename, resources, **options)
         about, course = resources["nbgrader"], self.parent.coursedir  # type: ignore[union-attr]
         if about["assignment"] in self.config.KitExporter.get("lessons", {}):
+            page = with_named_contents(page)
             submitted, feedback = (
                 Path(course.format_path(step, about["student"], about["assignment"]))
                 for step in (course.submitted_directory, course.feedback_directory)

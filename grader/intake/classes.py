@@ -18,6 +18,7 @@ from .tree import Archive, File, Folder, Item, Refused, is_paperwork, is_zip, on
 from .walk import Walk
 
 _WRAPPERS = 4
+_SAMPLE = 5
 
 
 def read_submission(path: Path, lesson: Lesson) -> Submission:
@@ -52,6 +53,16 @@ def read_class(path: Path, lesson: Lesson, *, ignore: Sequence[Path] = ()) -> li
             f"{path} holds no submissions. A class has a folder, zip or notebook for each student."
         )
     return _entries(hand_ins, wanted)
+
+
+def looks_like_a_class(path: Path, lesson: Lesson) -> bool:
+    """Say whether two entries here hold the same module, as two students' would."""
+    try:
+        entries = read_class(path, lesson)[:_SAMPLE]
+    except InputError:
+        return False
+    modules = [module for entry in entries for module in entry.read().modules]
+    return len(modules) > len(set(modules))
 
 
 def _top(path: Path, ignore: Sequence[Path] = ()) -> Item:

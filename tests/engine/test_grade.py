@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 from concurrent.futures import Future
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ from filelock import FileLock
 
 from grader import journal, workers
 from grader.errors import InputError, KitError
+from grader.intake import looks_like_a_class
+from grader.lesson import load_lesson
 from grader.results import TaskResult, read_result
 from grader.scoring import make_result
 from grader.tempfolders import TempFolder
@@ -115,6 +118,48 @@ def test_only_changed_new_and_damaged_ones_are_graded_again(graded):
 @pytest.mark.parametrize("options", [["--force"], ["--full"], ["--unconfined"], ["--feedback", "score"]])
 def test_an_option_that_bears_on_results_grades_everyone(graded, options):
     assert (graded.grade(*options), graded.asked) == (0, EVERYONE)
+
+
+@pytest.mark.parametrize("options", [["--full"], ["--feedback", "score"]])
+def test_a_forgotten_option_is_named_and_regrades_nobody(course, options):
+    assert course.grade(*options) == 0
+    before = contents(course.out)
+    assert (course.grade(), course.asked, contents(course.out)) == (2, [], before)
+    assert f"was graded with {' '.join(options)}, which" in course.said
+    assert course.grade("--force", faults={"s02": KeyboardInterrupt()}) == 130
+    assert (course.grade(), course.asked) == (0, ["s02", "s03"])
+
+
+def test_a_forgotten_copy_of_the_lesson_regrades_nobody(graded, tmp_path, monkeypatch, capsys):
+    original = make_lesson(tmp_path / "original")
+    append(original / "tests/hidden/test_layers.py", "# as it ships\n")
+    monkeypatch.setattr("grader.commands.grade.load_lesson", lambda _: load_lesson(original))
+    assert run_here("grade", graded.work, "--out", graded.out) == 2
+    assert "was graded with --lesson" in capsys.readouterr().err
+
+
+def test_another_feedback_level_needs_no_force(course):
+    assert course.grade("--feedback", "score") == 0
+    assert (course.grade("--feedback", "input"), course.asked) == (0, EVERYONE)
+
+
+def test_another_class_joins_the_folder_only_by_force(graded, tmp_path):
+    graded.work = write(tmp_path / "other", {"t00/vectors.py": "", "t01/vectors.py": ""})
+    assert (graded.grade(), graded.asked) == (2, [])
+    assert "results of other students" in graded.said
+    assert (graded.grade("--force"), graded.asked) == (0, ["t00", "t01"])
+
+
+def test_a_class_is_told_from_one_students_work_in_parts(course, tmp_path):
+    lesson, files = load_lesson(course.lesson), contents(course.work / "s00")
+    parts = write(tmp_path / "parts", {f"part{n}/{name}": files[name] for n, name in enumerate(files)})
+    paths = [course.work, course.work / "s00", parts]
+    assert [looks_like_a_class(path, lesson) for path in paths] == [True, False, False]
+
+
+def test_the_version_is_shown(capsys):
+    assert run_here("--version") == 0
+    assert capsys.readouterr().out == f"rnn-grader {metadata.version('rnn-grader')}\n"
 
 
 def test_a_changed_suite_grades_everyone(graded):

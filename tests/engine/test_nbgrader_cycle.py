@@ -172,6 +172,7 @@ def test_feedback_reaches_a_renamed_notebook_with_its_diagnosis(cycle, as_folder
     wrong = next(task for task in as_folders["cy"].tasks if task.id == "cells.lstm_cell")
     assert wrong.mistake
     assert wrong.message in html.unescape(page.read_text())
+    assert '<a href="#cells-lstm_cell">lstm_cell</a> (Score: ' in page.read_text()
     assert "A remark &lt;script&gt;" in page.read_text()
     assert "<script>alert(1)" not in page.read_text()
 

@@ -38,7 +38,8 @@ def test_a_new_lesson_with_the_guides_task_added_passes_verify(tmp_path):
     assert len(edits) == 5
     for name, text in edits:
         draft.write(name, (draft.read(name) + "\n\n" if (draft.root / name).exists() else "") + text)
-    assert run("grader", "stubs", "--lesson", "demo", cwd=tmp_path).stdout == "Wrote exercises/vectors.py\n"
+    said = run("grader", "stubs", "--lesson", "demo", cwd=tmp_path).stdout
+    assert said == "Wrote exercises/vectors.py\nTasks: 5. Points: 12.\n"
     verified = run("grader", "verify", "--lesson", "demo", "--jobs", "1", cwd=tmp_path)
     assert verified.returncode == 0, verified.stdout + verified.stderr
     assert re.search(r"^center +1/1 +1 ", verified.stdout, re.MULTILINE)

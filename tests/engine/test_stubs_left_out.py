@@ -98,6 +98,7 @@ def test_grader_stubs_catches_up_and_says_what_is_left_out(draft, capsys):
         "Removed exercises/layers.py",
         "exercises/mine.py comes from no solution: delete it.",
         "Wrote exercises/vectors.py",
+        "Tasks: 1. Points: 2.",
         "Not in lesson.toml, and handed out as working code: vectors.row_lengths.",
         "Not in lesson.toml, and not handed out: layers.*.",
         "prose/handout.md:3 still mentions layers.py.",
