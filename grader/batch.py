@@ -12,6 +12,7 @@ from .journal import Journal
 from .lesson import Lesson
 from .outfolder import usable_results
 from .report import Summary, write_reports
+from .report.folder import Folder
 from .results import Result, read_result, write_result
 from .scoring import grader_error, make_result
 from .settings import Settings
@@ -39,7 +40,7 @@ class Batch:
         self._journal = journal = Journal(out)
         self._forced = force or journal.forced
         students = {entry.student for entry in entries}
-        earlier = usable_results(out, lesson.name, students)
+        self._earlier = earlier = usable_results(out, lesson.name, students)
         if not self._forced:
             self._refuse_a_slip(earlier, students)
         # The same command carries on where it stopped, even if that command says --force.
@@ -59,7 +60,7 @@ class Batch:
 
     def grade(self, runner: workers.Runner) -> Iterator[Result]:
         """Yield each result once it is on disk."""
-        false_starts = 0
+        false_starts, before = 0, Folder(self._out)
         for submission, future in runner.run(workers.grade, (entry.read() for entry in self.todo)):
             error = future.exception()
             false_starts = false_starts + 1 if isinstance(error, workers.NeverStarted) else 0
@@ -67,6 +68,10 @@ class Batch:
                 raise KitError(f"Grading stopped, as no worker will start. Is memory short? {error}")
             result = self._outcome(submission, future)
             result.options = self._options
+            if (path := self._earlier.get(result.student)) and (rulings := before.rulings(result.student)):
+                old = read_result(path)
+                is_same_work = old.submission_digest == result.submission_digest
+                result.overrides_before = old.overrides_before if is_same_work else rulings
             # No sooner: a run that is refused at its start leaves a finished folder finished.
             if not self.graded:
                 self._journal.begin((entry.student for entry in self.todo), self._forced)

@@ -58,6 +58,8 @@ class Task(_Named, kw_only=True):
     revisit: str = ""
     # Earlier tasks that this one's tests call. Those that a student's code calls are found unaided.
     needs: list[DottedName] = []
+    # The public tests cannot tell a right answer from a wrong one, and students are told so.
+    form_only: bool = False
     # Replaces the lesson's limit for this task.
     cpu_seconds: Positive | None = None
 

@@ -69,6 +69,8 @@ class Result(msgspec.Struct, kw_only=True):
     suite_digest: str = ""
     # Those given to `grader grade` that bear on a result, so that a rerun cannot forget one.
     options: list[str] = []
+    # The scores that overrides.csv already gave when this work replaced an earlier submission.
+    overrides_before: list[str] = []
 
     def has(self, *statuses: Status) -> bool:
         return any(task.status in statuses for task in self.tasks)

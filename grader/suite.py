@@ -49,7 +49,15 @@ class Suite:
             if path.suffix == ".py"
         }
         self.tasks = [
-            TaskOutline(t.id, needs=t.needs, hints=t.hints, revisit=t.revisit) for t in lesson.tasks
+            TaskOutline(
+                task.id,
+                needs=task.needs,
+                hints=task.hints,
+                revisit=task.revisit,
+                form_only=task.form_only,
+                explanations=[item.name for item in lesson.explanations if item.module == task.module],
+            )
+            for task in lesson.tasks
         ]
         self.reference = Work(self.sources(), self.tasks, _TRUSTED)
         for task in self.tasks:

@@ -71,7 +71,7 @@ def window_experiment(
     _rehearse(window_runs(namespace, [0], series[:120].clone(), epochs=1))
     with trying("sliding_windows, chronological_split or naive_mse"):
         naive = [naive_error(namespace, series.clone(), window) for window in WINDOWS]
-    print(f"Exercise 5: forecasting the lesson's series, after {epochs} epochs.")
+    print(f"Exercise 5: forecasting the lesson's series, after epoch {epochs}.")
     results = collect(window_runs(namespace, range(seeds), series, epochs), RUNS / "windows", jobs)
     arms = {f"window {window}": list(results[f"window_{window}"].values()) for window in WINDOWS}
     show_table(

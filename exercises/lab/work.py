@@ -92,4 +92,5 @@ def _describe(error: BaseException, name: str) -> str:
         task = said if said.replace(".", "").isidentifier() else function
         return f"{task} is not started yet, and this experiment needs it."
     file = frame.f_globals.get("__file__")
-    return f"{function} raised {what} ({Path(file).name if file else 'its cell'}, line {line})."
+    place = f"{Path(file).name if file else 'its cell'}, line {line}"
+    return f"{function} raised {what} ({place}). Run the tests: the fault may be in a task that it uses."

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import InputError
 from ..kit.text import printable
 from ..lesson import load_lesson
 from .options import LessonOption
@@ -42,3 +43,5 @@ def export(
         for case in cases:
             print("  " + " ".join(printable(case).split()), file=sys.stderr)
     print(printable(made.outcome), file=sys.stderr)
+    if not made.filled:
+        raise InputError("The file holds no new grade, so there is nothing to upload.")

@@ -141,7 +141,8 @@ def _kind(value: Any) -> str:
     if isinstance(value, Tensor):
         return f"a tensor of shape {tuple(value.shape)}"
     if isinstance(value, Opaque):
-        return f"an object of type {value.kind}"
+        is_method = value.kind in ("method", "builtin_function_or_method")
+        return "a method that was never called with ()" if is_method else f"an object of type {value.kind}"
     names = {int: "an int", list: "a list or a tuple", complex: "a complex number", type(None): "None"}
     return names.get(type(value), f"a {type(value).__name__}")
 

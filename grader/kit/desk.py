@@ -27,6 +27,7 @@ TESTS = Path(__file__).resolve().parents[1]
 _PACKAGE = __name__.rsplit(".", 2)[0]
 _SECONDS_A_CALL = 6
 _SECONDS_TO_IMPORT = 60
+_FORM_ONLY = "Only the form is checked here, not whether the answer is right."
 
 Standing = Literal["passed", "failed", "not started", "waiting", "for review"]
 
@@ -91,7 +92,7 @@ class Desk:
         )
         made = attempt(self._checks[task.id], student, every_case=True)
         if not made.failures:
-            return Verdict("passed", made=made)
+            return Verdict("passed", _FORM_ONLY if task.form_only else "", made)
         if made.review:
             return Verdict("for review", row("What happened", made.review.seen))
         if waiting := self._waiting(builds_on(task, self.tasks, self.work.uses())):

@@ -30,6 +30,8 @@ class Failure(AssertionError):
         self.mark = [seen] if mark is _ABSENT else [mark]
         self.call = ""
         self.inputs: dict[str, Any] = {}
+        # Those of the inputs that the test builds its objects from, and that the student's code never sees.
+        self.settings: list[str] = []
         # What the student's exception said, and the line of theirs that it came from.
         self.error = ""
         self.where = ""
@@ -41,9 +43,9 @@ class Failure(AssertionError):
         """Lay the failure out. Without `values`, nothing shows the input."""
         rows = [("Called", self.call)]
         if values:
-            rows.append(
-                ("Input", "\n".join(f"{name} = {show(value)}" for name, value in self.inputs.items()))
-            )
+            shown = {name: f"{name} = {show(value)}" for name, value in self.inputs.items()}
+            rows.append(("Input", "\n".join(shown[name] for name in shown if name not in self.settings)))
+            rows.append(("Test's set-up", ", ".join(shown[name] for name in shown if name in self.settings)))
             pairs = [("Got", self.got), ("Expected", self.expected)]
             rows += [(label, show(value)) for label, value in pairs if value is not _ABSENT]
         rows += [

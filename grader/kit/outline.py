@@ -15,6 +15,9 @@ class TaskOutline:
     needs: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
     revisit: str = ""
+    form_only: bool = False
+    # The strings in the task's module that students fill with their own words.
+    explanations: list[str] = field(default_factory=list)
 
     @property
     def module(self) -> str:

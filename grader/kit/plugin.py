@@ -18,7 +18,7 @@ _SELECTED = pytest.StashKey[list[TaskOutline]]()
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("exercises")
-    group.addoption("--task", metavar="NAME", help="run one task")
+    group.addoption("--task", metavar="NAME", help="run one task, or those of one file")
     group.addoption("--hint", nargs="?", const=1, type=int, metavar="N", help="show a task's first N hints")
     group.addoption("--watch", action="store_true", help="run the current task again at every save")
 
@@ -31,7 +31,7 @@ def _open_desk(config: pytest.Config) -> Desk:
 def _asked_for(config: pytest.Config) -> list[TaskOutline]:
     try:
         name = config.getoption("task")
-        return [screen.find_task(read_outline(), name)] if name else read_outline()
+        return screen.find_tasks(read_outline(), name) if name else read_outline()
     except LookupError as error:
         raise pytest.UsageError(str(error)) from None
 
@@ -44,7 +44,7 @@ def _painter(writer: TerminalWriter) -> screen.Paint:
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
     tasks = _asked_for(config)
     if config.getoption("hint") is not None:
-        task = tasks[0] if config.getoption("task") else screen.current_task(_open_desk(config), tasks)
+        task = tasks[0] if len(tasks) == 1 else screen.current_task(_open_desk(config), tasks)
         if task:
             print(screen.hints(task, config.getoption("hint"), f"pytest --task {task.name} --hint {{}}"))
         else:
@@ -140,5 +140,6 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
     ]
     for text in [*screen.notes(desk), *accounts]:
         terminalreporter.write_line(text + "\n")
-    for line in [*screen.table(desk, tasks, paint), screen.tally(desk, tasks), screen.next_step(desk, tasks)]:
+    lines = [*screen.table(desk, tasks, paint), *screen.caveats(desk, tasks)]
+    for line in [*lines, screen.tally(desk, tasks), screen.next_step(desk, tasks)]:
         terminalreporter.write_line(line)

@@ -1,6 +1,7 @@
 """What a student reads in the terminal. Plain ASCII, so that every console can show it."""
 
 import difflib
+import textwrap
 from collections import Counter
 from collections.abc import Callable
 from itertools import zip_longest
@@ -36,6 +37,13 @@ def find_task(tasks: list[TaskOutline], name: str) -> TaskOutline:
     raise LookupError(f"There is no task {name!r}. {advice}")
 
 
+def find_tasks(tasks: list[TaskOutline], name: str) -> list[TaskOutline]:
+    """Find the one task of this name, or else all those of the module."""
+    in_module = [task for task in tasks if task.module.lower() == name.lower().removesuffix(".py")]
+    is_task = any(task.name.lower() == name.lower() for task in tasks)
+    return in_module if in_module and not is_task else [find_task(tasks, name)]
+
+
 def current_task(desk: Desk, tasks: list[TaskOutline]) -> TaskOutline | None:
     """The first task that there is something to do about."""
     return next((task for task in tasks if desk.verdict(task).standing in ("failed", "not started")), None)
@@ -64,6 +72,11 @@ def table(desk: Desk, tasks: list[TaskOutline], paint: Paint = unpainted) -> lis
     ]
 
 
+def caveats(desk: Desk, tasks: list[TaskOutline]) -> list[str]:
+    names = [task.name for task in tasks if task.form_only and desk.verdict(task).standing == "passed"]
+    return textwrap.wrap(f"Checked for form, not for being right: {', '.join(names)}", 80) if names else []
+
+
 def tally(desk: Desk, tasks: list[TaskOutline]) -> str:
     counts: Counter[str] = Counter(desk.verdict(task).standing for task in tasks)
     return "Tasks: " + ", ".join(
@@ -81,6 +94,10 @@ def next_step(desk: Desk, tasks: list[TaskOutline]) -> str:
         return f"Next: pytest --task {task.name}   (in {task.module}.py; stuck? add --hint)"
     if len(tasks) < len(desk.tasks):
         return "Next: pytest   (to check every task)"
+    for task in tasks:
+        for name in task.explanations:
+            if not desk.work.text(task.module, name):
+                return f"Next: write {name} in {task.module}.py, in your own words."
     return "Nothing is left to do. README.md says how to hand in."
 
 

@@ -1,5 +1,6 @@
 """The one seam between a test and the code it judges."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,6 +16,13 @@ Probe = Callable[..., Any]
 Ask = Callable[[Probe, Case], Any]
 # Returns the reference's answer. Its first argument names the question, or is None for a one-off.
 Oracle = Callable[[str | None, Probe, Case], Any]
+
+# Errors whose own words leave a beginner none the wiser.
+_SLIPS = [
+    (r"bitwise_xor|operand type\(s\) for \^", "In Python a power is written **, not ^."),
+    (r"'(builtin_function_or_)?method'", "A method is used without being called: are its () missing?"),
+    (r"leaf Variable that requires grad", "Change a parameter only inside `with torch.no_grad():`."),
+]
 
 
 class Student:
@@ -42,7 +50,9 @@ class Student:
                 self._note_changes([name for name in self._last[1] if name in changed])
                 return value
             case {"raised": str(kind), "message": str(message), "where": str(where)}:
-                failure = Failure(f"Your code raised {shorten(kind, 40)}.", mark=[kind, message[:100]])
+                advice = next((text for pattern, text in _SLIPS if re.search(pattern, message[:500])), "")
+                seen = f"Your code raised {shorten(kind, 40)}. {advice}".rstrip()
+                failure = Failure(seen, mark=[kind, message[:100]])
                 failure.error, failure.where = shorten(message, 500), shorten(where, 200)
                 raise failure
             case {"refused": str(reason)}:
@@ -86,6 +96,12 @@ class Student:
             failure.call = summary.replace("TASK", self.task.name).replace(
                 "ARGUMENTS", ", ".join(failure.inputs)
             )
+            passed = re.findall(r"\w+", " ".join(re.findall(r"\((.*?)\)", failure.call)))
+            failure.settings = [
+                name
+                for name, value in failure.inputs.items()
+                if isinstance(value, int | float) and name not in (*passed, *self.task.parameters)
+            ]
 
     def _note_changes(self, names: list[str]) -> None:
         if names and not self.changed:

@@ -24,7 +24,7 @@ _HOW_TO = """\
 ## How to work
 
 Run the next two cells first, and again whenever the kernel restarts. They need torch and NumPy, and
-matplotlib for plots.
+matplotlib for plots. If one is missing, run `%pip install torch numpy matplotlib` in a cell of your own.
 
 - Replace each `raise NotImplementedError()` with your code. The docstring above it holds every rule that is
   graded. Run the cell, then the check under it. Stuck? Open the hints one at a time.

@@ -32,8 +32,7 @@ def write_reports(out: Path) -> Summary:
         for grade in folder.grades():
             student = grade.result.student
             code = folder.code(student)
-            page = out / "feedback" / f"{folder.files[student].stem}.html"
-            write_if_changed(page, feedback_page(grade, code))
+            write_if_changed(folder.page(student), feedback_page(grade, code))
             summary.add(grade)
             report.add(grade)
             similarity.add(

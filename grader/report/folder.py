@@ -42,11 +42,23 @@ class Folder:
             if len(found) == 1:
                 self._overrides[found[0]].append(row)
             else:
-                near = found or get_close_matches(row.student, self.students, 1)
-                remedy = (
-                    f"Did you mean {' or '.join(near)}?" if near else "Use the first column of grades.csv."
-                )
-                self.complaints.append(row.complaint(f"there is no result for {row.student!r}. {remedy}"))
+                self.complaints.append(self._names_nobody(row, found))
+
+    def _names_nobody(self, row: Override, alike: list[str]) -> str:
+        # A number that is nearly another is somebody else's, not a misspelling.
+        if not alike and not any(map(str.isdigit, row.student)):
+            alike = get_close_matches(row.student, self.students, 1)
+        remedy = f"Did you mean {' or '.join(alike)}?" if alike else "Use the first column of grades.csv."
+        return row.complaint(
+            f"there is no result for {row.student!r}. {remedy} "
+            "If the work is still to come, put `# ` before the row until then."
+        )
+
+    def rulings(self, student: str) -> list[str]:
+        return [row.ruling for row in self._overrides.get(student, []) if row.score is not None]
+
+    def page(self, student: str) -> Path:
+        return self.out / "feedback" / f"{self.files[student].stem}.html"
 
     def grades(self) -> Iterator[Grade]:
         for student in self.students:

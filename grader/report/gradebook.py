@@ -9,6 +9,8 @@ from ..submission import Origin
 from .folder import Folder
 from .grades import hundredths
 from .matching import Matches, match
+from .overrides import line_of
+from .pages import feedback_page
 from .rosters import Column, Person, Roster, choose_column, read_roster
 from .summary import CONCERNS, timing_concern
 from .tables import as_text
@@ -21,11 +23,13 @@ class _Mark:
     maximum: float
     holds: list[str]
     timing: str | None
+    outdated: list[str]
 
 
 @dataclass
 class Export:
     content: bytes = b""
+    filled: int = 0
     outcome: str = ""
     # What the instructor should see before uploading, by heading.
     warnings: dict[str, list[str]] = field(default_factory=dict)
@@ -42,15 +46,20 @@ def export_grades(
     marks: dict[str, _Mark] = {}
     origins: dict[str, Origin] = {}
     complaints, lesson, title = list(folder.complaints), "", ""
+    export = Export()
     for grade in folder.grades():
         result = grade.result
         marks[result.student] = _Mark(
-            grade.final, grade.maximum, grade.holds, timing_concern(grade, folder.policy)
+            grade.final, grade.maximum, grade.holds, timing_concern(grade, folder.policy), grade.outdated
         )
+        page = folder.page(result.student)
+        if page.is_file() and page.read_bytes() != feedback_page(grade, folder.code(result.student)).encode():
+            export.warn(f"Feedback that is out of date until you run `grader report {out}`", result.student)
         origins[result.student] = result.origin
         complaints += grade.complaints
         lesson, title = result.lesson, result.title
     if complaints:
+        complaints.sort(key=line_of)
         raise InputError("\n  ".join([f"Nothing was exported. In {out}, correct:", *complaints]))
     column = choose_column(roster, wanted, lesson, title)
     matches = match(origins, roster)
@@ -59,12 +68,11 @@ def export_grades(
             f"No submission, such as {', '.join(matches.unmatched[:3])}, is in {roster_path}. "
             "Export the gradebook of this course and assignment, with names, usernames and emails."
         )
-    export = Export()
     limit = roster.maximum(column) if scale else None
-    filled = _fill(export, roster, column, matches, marks, limit)
+    export.filled = _fill(export, roster, column, matches, marks, limit)
     _report_matches(export, roster, matches)
     export.content = _render(roster, column)
-    export.outcome = f"Wrote {count(filled, 'grade')} into {tidy(roster.table.header[column.index])!r}"
+    export.outcome = f"Wrote {count(export.filled, 'grade')} into {tidy(roster.table.header[column.index])!r}"
     maxima = " or ".join(map(plain, sorted({mark.maximum for mark in marks.values()})))
     if limit and plain(limit) != maxima:
         export.outcome += f", scaled from {maxima} to its {count(limit, 'point')} (--no-scale keeps them)."
@@ -89,7 +97,8 @@ def _fill(
         mark, old = marks[student], tidy(person.row.cells[column.index])
         if mark.score is None:
             kept = f"; its present grade, {old}, is kept" if old else ""
-            export.warn("No grade until settled in overrides.csv", f"{person}: {', '.join(mark.holds)}{kept}")
+            who = str(person) if student in str(person) else f"{person}, there called {student}"
+            export.warn("No grade until settled in overrides.csv", f"{who}: {', '.join(mark.holds)}{kept}")
         elif fold(old) in ("ex", "excused", "exempt") or person.locked:
             export.warn(
                 "Excused or locked in the gradebook, and left so", f"{person}: earned {plain(mark.score)}"
@@ -101,6 +110,7 @@ def _fill(
             filled += 1
             if old not in ("", "-") and _number(old) != score and fold(old) != "needs grading":
                 export.warn("Replaces an earlier grade", f"{person}: {old} becomes {plain(score)}")
+            export.warn(CONCERNS["outdated override"][0], *(f"{person}: {text}" for text in mark.outdated))
             if mark.timing:
                 export.warn(CONCERNS[mark.timing][0], str(person))
     return filled

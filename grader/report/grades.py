@@ -25,6 +25,8 @@ class Grade:
     comments: dict[str, list[str]] = field(default_factory=dict)
     # Rows of overrides.csv that could not be applied.
     complaints: list[str] = field(default_factory=list)
+    # Scores that still apply, though they were given for an earlier submission.
+    outdated: list[str] = field(default_factory=list)
 
     def points(self, task: TaskResult) -> float:
         return self.scores.get(task.id, task.score)
@@ -117,6 +119,8 @@ def make_grade(result: Result, overrides: list[Override], policy: Policy) -> Gra
             continue
         if row.score is not None:
             grade.scores[target] = row.score
+            if row.ruling in result.overrides_before:
+                grade.outdated.append(f"{plain(row.score)} for {target or 'the whole'}, on line {row.line}")
         if row.comment and row.comment not in comments[target]:
             comments[target].append(row.comment)
     grade.comments = dict(comments)
@@ -134,7 +138,7 @@ def _target(row: Override, maxima: dict[str, float]) -> str:
     found = found or [id for id in maxima if fold(row.task) in (fold(id), fold(id.rpartition(".")[2]))]
     if len(found) != 1:
         near = found or get_close_matches(row.task, maxima, 1, 0.5)
-        remedy = f"Did you mean {' or '.join(near)}?" if near else "Leave it empty for the whole score."
+        remedy = f"Did you mean {' or '.join(near)}?" if near else "The columns of grades.csv name them."
         raise ValueError(f"{row.task!r} is not the id of a task or an explanation. {remedy}")
     target, most = found[0], maxima[found[0]]
     if row.score is not None and row.score > most:

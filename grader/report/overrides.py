@@ -28,8 +28,17 @@ class Override:
     submitted: datetime | None = None
     comment: str = ""
 
+    @property
+    def ruling(self) -> str:
+        """What the row decides, wherever in the file it stands."""
+        return f"{fold(self.task)},{self.score},{tidy(self.comment)}"
+
     def complaint(self, text: str) -> str:
         return f"{FILE}:{self.line}: {text}"
+
+
+def line_of(complaint: str) -> int:
+    return int(complaint.split(":")[1])
 
 
 def create_overrides(out: Path) -> None:

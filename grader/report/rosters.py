@@ -70,6 +70,10 @@ class Roster:
 def read_roster(system: str, path: Path) -> Roster:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Give the gradebook export of {system.title()}.")
+    if not path.stat().st_size:
+        raise InputError(
+            f"{path} is empty. Did `>` write to the same file? Download it again, and export to another name."
+        )
     roster = _READERS[system](path)
     if not roster.people:
         raise InputError(f"{path} lists no students.")
@@ -225,21 +229,23 @@ def choose_column(roster: Roster, wanted: str | None, lesson: str, title: str) -
             lambda column: _words(wanted) in _words(column.title),
         ]
     else:
+        names = [_words(name) for name in (title, lesson) if name]
+        alike = [column for column in columns if any(name in _words(column.title) for name in names)]
         tests = [
-            lambda column: _words(column.title) in (_words(title), _words(lesson)),
-            lambda column: any(name and _words(name) in _words(column.title) for name in (title, lesson)),
-            # An only column that has grades under another title may be last week's assignment.
+            lambda column: _words(column.title) in names,
+            # A column that has grades under another title may be a quiz, or last week's assignment.
+            lambda column: column in alike and (len(alike) > 1 or not roster.has_grades(column)),
             lambda column: len(columns) == 1 and (roster.system == "moodle" or not roster.has_grades(column)),
         ]
     found = next((found for test in tests if (found := list(filter(test, columns)))), [])
     if len(found) != 1:
-        names = ", ".join(repr(tidy(roster.table.header[column.index])) for column in found or columns)
+        listed = ", ".join(repr(tidy(roster.table.header[column.index])) for column in found or columns)
         cause = (
             f"no column is called {wanted!r}"
             if wanted and not found
             else "it is unclear which column to fill"
         )
-        raise InputError(f"{path}: {cause}. Choose with --column from: {names}")
+        raise InputError(f"{path}: {cause}. Choose with --column from: {listed}")
     return found[0]
 
 

@@ -7,6 +7,7 @@ from statistics import fmean, median
 
 from ..kit.text import shorten
 from .grades import Grade
+from .overrides import line_of
 from .policy import Policy
 from .similarity import Pair
 from .values import plain
@@ -27,6 +28,11 @@ CONCERNS = {
     ),
     "needs review": ("Tasks that need review", "Read each, and give its score in overrides.csv."),
     "explanations to mark": ("Explanations to mark", "Give their points in overrides.csv."),
+    "outdated override": (
+        "Scores in overrides.csv that are older than the work",
+        "The student handed in again, and your score still applies. Delete its row or change it; "
+        "to keep the score, edit its comment.",
+    ),
     "marked late": (
         "Marked late, with no penalty taken",
         "With a due date set, enter the time under `submitted` in overrides.csv, or write `waived` under "
@@ -49,6 +55,10 @@ class Standing:
     maximum: float
     holds: tuple[str, ...]
     days_late: int
+
+    @property
+    def who(self) -> str:
+        return self.student if self.name in ("", self.student) else f"{self.student} ({self.name})"
 
 
 @dataclass
@@ -125,12 +135,15 @@ class Summary:
         student = grade.result.student
         for hold in grade.holds:
             self.attention[hold] += [(student, shorten(text, 400)) for text in texts[hold]]
+        if grade.outdated:
+            self.attention["outdated override"].append((student, "; ".join(grade.outdated)))
         if concern := timing_concern(grade, self.policy):
             self.attention[concern].append((student, ""))
 
     def finish(self, complaints: list[str]) -> None:
         if complaints:
             self.attention["faulty override"] += [("", complaint) for complaint in complaints]
+        self.attention.get("faulty override", []).sort(key=lambda case: line_of(case[1]))
         if len(self.suites) > 1:
             sizes = " and ".join(str(size) for _, size in self.suites.most_common())
             self.attention["mixed"].append(("", f"Groups of {sizes} were graded by different versions."))

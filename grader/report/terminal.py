@@ -146,10 +146,9 @@ def _print_standings(screen: _Screen, summary: Summary) -> None:
     table.add_column(justify="right", no_wrap=True)
     table.add_column()
     for each in summary.standings:
-        who = each.student if each.name in ("", each.student) else f"{each.student} ({each.name})"
         remarks = [*each.holds, *([f"{count(each.days_late, 'day')} late"] if each.days_late else [])]
         score = f"{plain(each.so_far)} so far" if each.holds else plain(each.so_far)
-        table.add_row(screen.text(_one_line(who, 44)), score, screen.text(", ".join(remarks), "yellow"))
+        table.add_row(screen.text(_one_line(each.who, 44)), score, screen.text(", ".join(remarks), "yellow"))
     screen.console.print(table)
 
 
@@ -163,6 +162,7 @@ def _print_distribution(screen: _Screen, summary: Summary) -> None:
 
 def _print_concerns(screen: _Screen, summary: Summary) -> None:
     concerns = summary.concerns()
+    who = {each.student: _one_line(each.who, 44) for each in summary.standings}
     if concerns:
         screen.say("\nNeeds attention", "bold")
     for kind, heading, _, cases in concerns:
@@ -175,7 +175,7 @@ def _print_concerns(screen: _Screen, summary: Summary) -> None:
         more = f", the first {len(shown)} here" if len(shown) < len(cases) else ""
         screen.say(f"  {heading} ({len(cases)}{more})", style)
         for student, text in shown:
-            line = text if kind == "faulty override" or not student else f"{student}: {text}"
+            line = text if kind == "faulty override" or not student else f"{who[student]}: {text}"
             screen.say(f"    {_one_line(line, 400 if kind == 'faulty override' else 150)}")
 
 

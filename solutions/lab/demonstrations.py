@@ -20,7 +20,7 @@ FORGET_BIASES = (0, 1, 3, 5)
 def forecast_experiment(namespace: Namespace, *, window: int = 30, epochs: int = 30, seed: int = 0) -> None:
     """Train your Forecaster on the lesson's series, and show its forecasts of the test part."""
     check(window=window, epochs=epochs, seed=seed)
-    print(f"Forecasting from {window} values, after {epochs} epochs.", flush=True)
+    print(f"Forecasting from {window} values, after epoch {epochs}.", flush=True)
     with trying("the tasks of forecasting"):
         series = find(namespace, "given.lesson_series")()
         naive = naive_error(namespace, series.clone(), window)

@@ -9,9 +9,11 @@ from typer.testing import CliRunner
 
 from grader.commands.export import export
 from grader.errors import InputError
+from grader.report.folder import Folder
 from grader.report.gradebook import export_grades
 
-from .report_support import add, override
+from .classes import run_here
+from .report_support import add, graded, override
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Essay (7700),Shapes lab (7712),Current Score
@@ -142,7 +144,7 @@ def test_an_unsettled_grade_stays_blank_until_an_override_settles_it(tmp_path, s
 def test_a_grade_that_is_there_is_never_blanked(tmp_path):
     add(tmp_path, "aquill", 0, "needs_review")
     roster = CANVAS.replace("9.00,,", "9.00,55.00,").replace("8.00,,", "8.00,66.00,")
-    made = run(tmp_path, "canvas", roster)
+    made = run(tmp_path, "canvas", roster, wanted="lab")
     assert made.content.decode() == roster
     assert "55.00, is kept" in made.warnings["No grade until settled in overrides.csv"][0]
 
@@ -150,7 +152,12 @@ def test_a_grade_that_is_there_is_never_blanked(tmp_path):
 def test_an_excused_student_stays_excused_and_a_replaced_grade_is_named(tmp_path):
     add(tmp_path, "aquill")
     add(tmp_path, "bfern")
-    made = run(tmp_path, "canvas", CANVAS.replace("9.00,,", "9.00,EX,").replace("8.00,,", "8.00,66.00,"))
+    made = run(
+        tmp_path,
+        "canvas",
+        CANVAS.replace("9.00,,", "9.00,EX,").replace("8.00,,", "8.00,66.00,"),
+        wanted="lab",
+    )
     assert cells(made, "canvas") == ["EX", "90.00"]
     assert made.warnings["Replaces an earlier grade"] == ["Fern, Bö (bfern): 66.00 becomes 90"]
 
@@ -252,3 +259,50 @@ def test_the_command_prints_the_file_alone_on_stdout(tmp_path):
     assert done.exit_code == 0
     assert done.stdout_bytes == CANVAS.replace("9.00,,", "9.00,90.00,").encode("utf-8-sig")
     assert "not in the roster (1):\n  stranger\\x1b[2J\n" in done.stderr
+
+
+def test_a_filled_column_that_only_mentions_the_lesson_is_not_overwritten_unasked(tmp_path):
+    add(tmp_path, "aquill")
+    roster = CANVAS.replace("Essay", "Shapes quiz")
+    with pytest.raises(InputError, match="unclear which column"):
+        run(tmp_path, "canvas", roster.replace("Shapes lab", "Homework 3"))
+
+
+def test_faulty_overrides_are_listed_by_line_and_a_number_is_never_corrected(tmp_path):
+    add(tmp_path, "40117")
+    override(tmp_path, "40117,nonsense,1", "40118,,,2 days")
+    with pytest.raises(InputError, match=r"(?s)csv:2: 'nonsense'.*csv:3: .*still to come") as refusal:
+        run(tmp_path, "canvas")
+    assert "Did you mean 40117" not in str(refusal.value)
+
+
+def test_feedback_that_an_override_has_outdated_is_named(tmp_path):
+    add(tmp_path, "aquill")
+    heading = f"Feedback that is out of date until you run `grader report {tmp_path}`"
+    graded(tmp_path)
+    assert heading not in run(tmp_path, "canvas").warnings
+    override(tmp_path, "aquill,,50")
+    assert run(tmp_path, "canvas").warnings[heading] == ["aquill"]
+    graded(tmp_path)
+    assert heading not in run(tmp_path, "canvas").warnings
+
+
+def test_a_score_older_than_the_work_is_exported_with_a_warning(tmp_path):
+    add(tmp_path, "aquill")
+    override(tmp_path, "aquill,,50")
+    add(tmp_path, "aquill", overrides_before=Folder(tmp_path).rulings("aquill"))
+    made = run(tmp_path, "canvas")
+    assert cells(made, "canvas")[0] == "50.00"
+    assert made.warnings["Scores in overrides.csv that are older than the work"] == [
+        "Quill, Ada (aquill): 50 for the whole, on line 2"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("roster", "cause"), [(CANVAS, "no new grade"), ("", "Did `>` write to the same file")]
+)
+def test_an_export_without_a_grade_fails(tmp_path, capsys, roster, cause):
+    add(tmp_path, "aquill", status="needs_review")
+    (tmp_path / "roster.csv").write_text(roster)
+    assert run_here("export", tmp_path, "--to", "canvas", "--roster", tmp_path / "roster.csv") == 2
+    assert cause in capsys.readouterr().err

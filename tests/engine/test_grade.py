@@ -162,6 +162,20 @@ def test_the_version_is_shown(capsys):
     assert capsys.readouterr().out == f"rnn-grader {metadata.version('rnn-grader')}\n"
 
 
+def test_a_score_given_before_a_resubmission_is_flagged_until_it_is_edited(graded):
+    def is_flagged(*options):
+        assert graded.grade(*options) == 0
+        return "older than the work (1)\n    s01: 1 for the whole, on line 2" in graded.said
+
+    append(graded.out / "overrides.csv", "s01,,1,,,\ns02,,1,,,\n")
+    assert not is_flagged("--force")
+    append(graded.work / "s01/vectors.py", "# second thoughts\n")
+    assert is_flagged()
+    assert is_flagged("--force")
+    (graded.out / "overrides.csv").write_text("student,score,comment\ns01,1,Read again.\n")
+    assert not is_flagged()
+
+
 def test_a_changed_suite_grades_everyone(graded):
     append(graded.lesson / "tests/hidden/test_layers.py", "# stricter\n")
     assert (graded.grade(), graded.asked) == (0, EVERYONE)

@@ -127,6 +127,35 @@ def test_an_error_shows_the_students_line_and_what_waits_for_it(folder):
     assert "kit" not in output and "Traceback" not in output
 
 
+def test_a_file_name_runs_its_tasks(folder):
+    assert "Tasks: 4 not started" in folder.pytest("--task", "cells")[1]
+
+
+def test_what_pytest_cannot_judge_is_said(folder):
+    path = folder.solve().path / "exercises/ex4_clipping.py"
+    path.write_text(path.read_text() + 'CLIPPING_EXPLANATION = " "\n')
+    for other in path.parent.glob("ex[1235]_*.py"):
+        names = re.findall(r"(?m)^\w+_EXPLANATION", other.read_text())
+        other.write_text(other.read_text() + "".join(f'{name} = "Because."\n' for name in names))
+    output = folder.pytest()[1]
+    assert "Checked for form, not for being right: rotation_findings, memory_findings" in output
+    assert (
+        output.splitlines()[-1] == "Next: write CLIPPING_EXPLANATION in ex4_clipping.py, in your own words."
+    )
+
+
+def test_slips_of_python_are_put_into_words(folder):
+    folder.solve().edit("clipping", "g**2", "g^2").edit(
+        "ex3_memory", "torch.no_grad()", "torch.enable_grad()"
+    )
+    folder.edit("spectral", ".max().item()", ".max().item")
+    output = " ".join(folder.pytest()[1].split())
+    assert "a power is written **, not ^" in output
+    assert "only inside `with torch.no_grad():`" in output
+    assert "a method that was never called with ()" in output
+    assert re.search(r"value = \S+ Test's set-up weights = \d+ ", output)
+
+
 def test_hints_come_one_at_a_time(folder):
     first, second = folder.pytest("--hint")[1], folder.pytest("--task", "gru_cell", "--hint", "2")[1]
     assert "Hint 1 of 3 for rnn_forward" in first and "Hint 2" not in first

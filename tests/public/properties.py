@@ -6,7 +6,7 @@ import re
 
 import torch
 
-from grader.kit.api import NeedsReview, expect, require
+from grader.kit.api import Failure, NeedsReview, expect, require
 
 from . import probes, training_probes
 from .proofs import check_proof
@@ -166,6 +166,7 @@ def visits_every_row(rows, N, epochs, batch_size):
     is_sized = len(rows) == epochs * len(sizes) and all(
         sorted(map(len, e)) == sorted(sizes) for e in epoch_of
     )
+    require(rows or not epochs, "The optimiser never made an update. Is step() called, with its ()?", found)
     require(is_sized, f"The updates had batches of {found[:12]} rows, not {(sizes * epochs)[:12]}.", found)
     for epoch in epoch_of:
         require(
@@ -215,7 +216,9 @@ def answers_every_question(student):
     result = student.run()
     for question, (options, only_one) in questions(student).items():
         picked = chosen(result, question)
-        require(picked <= set(options), f"The options of {question!r} are {', '.join(options)}.")
+        if unknown := picked - set(options):
+            listed = f"The options of {question!r} are {', '.join(options)}."
+            raise Failure(f"There is no option {min(unknown)[:40]!r}. {listed}", mark=listed)
         require(
             picked != set(options), f"Choosing every option of {question!r} earns nothing.", "every option"
         )
