@@ -8,6 +8,11 @@ from types import ModuleType
 from .outline import PACKAGE
 
 
+def loaded_modules() -> list[str]:
+    """The package's modules among those imported. torch has thousands, so the cheap test goes first."""
+    return [name for name in sys.modules if PACKAGE in name and name.partition(".")[0] == PACKAGE]
+
+
 class Importer:
     """Serves `exercises.name`, and plain `name` too. One importer is active at a time."""
 
@@ -29,7 +34,7 @@ class Importer:
         if isinstance(active, Importer):
             active._parked = {name: sys.modules.pop(name) for name in active._served if name in sys.modules}
             del sys.meta_path[0]
-        for name in [name for name in sys.modules if name.partition(".")[0] == PACKAGE]:
+        for name in loaded_modules():
             del sys.modules[name]
         sys.modules.update(self._parked)
         sys.meta_path.insert(0, self)

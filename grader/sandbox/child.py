@@ -15,8 +15,8 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from ..kit.importing import loaded_modules
 from ..kit.loading import Options, Work
-from ..kit.outline import PACKAGE
 from ..kit.serving import Probes, serve
 from ..kit.state import restore_settings
 from .confine import Confinement, Exposed
@@ -52,7 +52,7 @@ class _Snapshot:
     """What the student's modules, and those most often patched, had in them before any task ran."""
 
     def __init__(self) -> None:
-        own = [vars(module) for name, module in sys.modules.items() if name.partition(".")[0] == PACKAGE]
+        own = [vars(sys.modules[name]) for name in loaded_modules()]
         self._live = own + [vars(sys.modules[name]) for name in _OFTEN_PATCHED]
         self._copies = [dict(namespace) for namespace in self._live]
         values = (value for namespace in own for value in namespace.values())
@@ -134,7 +134,8 @@ class Child:
             {} if request.stand_ins else {id: work.text(*id.split(".")) for id in self._setup.explanations}
         )
         obstacles = {name: obstacle for name in request.wanted if (obstacle := work.obstacle(name))}
-        return work, Loaded(started, obstacles, work.uses(handout), work.notes[:100], texts, work.slow)
+        uses = {} if request.stand_ins else work.uses(handout)
+        return work, Loaded(started, obstacles, uses, work.notes[:100], texts, work.slow)
 
     def _settle_in(self, scratch: str, channel: Channel) -> None:
         os.environ.update(dict.fromkeys(["HOME", "TMPDIR", "MPLCONFIGDIR", "GRADER_SCRATCH"], scratch))

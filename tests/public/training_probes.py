@@ -85,24 +85,25 @@ def rows_of(inputs, X):
     return [place.get(value, -1) for x in inputs for value in x[:, 0, 0].tolist()]
 
 
-def watch_training(task, weights, gain=1, width=3, stuck_at=None, **arguments):
+def watch_training(task, weights, gain=1, width=3, stuck_at=None, closely=True, **arguments):
     """TASK(model, ...), for a small model with random weights"""
     X = arguments.get("X", arguments.get("x"))
     known, lessons = X.clone(), Lessons()
     model = Small(X.shape[1], weights, "target" in arguments, gain, width, stuck_at)
     # A function, so that a deep copy of the model reports here too.
-    model.watch = lambda x, outputs: lessons.report(x, outputs)
+    model.watch = (lambda x, outputs: lessons.report(x, outputs)) if closely else None
     parameters = list(model.parameters())
     seen = {"weights": [flat(parameters)], "gradients": [], "rows": []}
     rates = defaultdict(set)
 
     def updated(optimiser, args, kwargs):
-        if len(seen["rows"]) >= 2000:
+        if len(seen["weights"]) > 2000:
             raise Refused("The model was updated far more often than was asked for.")
         rates[optimiser].add(tuple(float(group["lr"]) for group in optimiser.param_groups))
         seen["weights"].append(flat(parameters).float())
-        seen["gradients"].append(grads(parameters))
-        seen["rows"].append(rows_of(lessons.take(), known))
+        if closely:
+            seen["gradients"].append(grads(parameters))
+            seen["rows"].append(rows_of(lessons.take(), known))
 
     with register_optimizer_step_post_hook(updated):
         task(model=model, **arguments)
@@ -146,8 +147,8 @@ def trained(task, draws=0, **case):
 def outcome(task, **case):
     """TASK(model, ...), for a small model with random weights"""
     seed_everything(case["weights"])
-    seen = watch_training(task, **case)
-    return {"updates": len(seen["rows"]), "last": seen["weights"][-1]} | {
+    seen = watch_training(task, closely=False, **case)
+    return {"updates": len(seen["weights"]) - 1, "last": seen["weights"][-1]} | {
         key: seen[key] for key in ("final", "settings", "scheduled")
     }
 
