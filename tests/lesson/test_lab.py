@@ -218,7 +218,7 @@ def test_a_notebooks_functions_run_and_a_redefined_one_is_run_again(
         ("def reliability(_): raise NotImplementedError", "^reliability is not started yet"),
         (
             "def accuracy(*_):\n  return 1 / 0",
-            r"^accuracy raised ZeroDivisionError: .* \(its cell, line 2\).$",
+            r"^accuracy raised ZeroDivisionError: .* \(its cell, line 2\). Run the tests: .* uses.$",
         ),
         ("def accuracy(*_): raise SystemExit", "^accuracy raised SystemExit"),
         ("def memory_accuracies(**_): pass", r"returned None, but result\[0\] must be a finite number"),
@@ -281,5 +281,6 @@ def test_the_command_reports_a_fault_without_a_traceback(package, monkeypatch, c
         lab.main(lab.memory_experiment, namespace)
     assert caught.value.code == 1
     assert re.fullmatch(
-        r"train_reader raised AttributeError: .* \(memory.py, line \d+\).\n", capsys.readouterr().err
+        r"train_reader raised AttributeError: .* \(memory.py, line \d+\). Run the tests: .* uses.\n",
+        capsys.readouterr().err,
     )
