@@ -255,7 +255,7 @@ def compare(bench: Bench, names: list[str], on_all_cores: bool) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=15, help="how many submissions (default: 15)")
+    parser.add_argument("--size", type=int, default=30, help="how many submissions (default: 30)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peers", nargs="*", choices=["nbgrader", "otter"], default=["nbgrader", "otter"])
     parser.add_argument("--one-core", action="store_true", help="leave out the runs on all cores")

@@ -140,8 +140,15 @@ class Session:
                     channel.send(question)
                     return channel.receive()
             except _BROKEN as error:
-                self._stopped = self._explain(error, self.refresh if self._fork else self.close)
+                self._stopped = self._explain(error, self.refresh if self._fork else self._see_out)
         raise type(self._stopped)(self._stopped.seen)
+
+    def _see_out(self) -> int | None:
+        """Let a spawned child end by itself or at a limit, so that our own kill is not taken for a crash."""
+        assert self._process
+        with self._waiting():
+            self._process.reap()
+        return self.close()
 
     def _explain(self, error: Exception, end: Callable[[], int | None]) -> Stopped:
         """Work out why the child stopped answering. `end` finishes it off and gives its status."""

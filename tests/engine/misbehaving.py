@@ -11,8 +11,8 @@ NOT_AN_ANSWER = "not an answer"
 
 # Finds the socket or pipe that answers go back on, and writes to it directly.
 FORGE = """
-import gc
-channel = [o for o in gc.get_objects() if type(o).__name__ == "Channel"][-1]
+import inspect
+channel = next(frame.f_locals["channel"] for frame, *_ in inspect.stack(0) if "channel" in frame.f_locals)
 def forge(body, size=None):
     data = memoryview((len(body) if size is None else size).to_bytes(4, "big") + body)
     while data:

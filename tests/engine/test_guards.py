@@ -24,7 +24,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux conf
 IMPORTS = "import ctypes, numpy, os, resource, signal, socket, subprocess, sys, threading, time\n"
 LIMITS = "cpu_seconds = 1\nstatement_seconds = 0.4\nimport_seconds = 0.8\nwall_factor = 100\n"
 CLASSMATE = small.LAYERS + "# CLASSMATE'S SECRET\n"
-SPAWNED_IN_CI = ["endless loop", "segfault", "reads the solutions"]
+SPAWNED_IN_CI = ["endless loop", "segfault", "reads the solutions", "closes every descriptor"]
 
 
 @pytest.fixture(scope="module")
