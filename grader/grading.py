@@ -183,7 +183,8 @@ class _Run:
         overruns, made = self._overruns, None
         tries = [self._with_stand_ins(task, failed)] if failed else []
         # With a failed task among its `needs`, the tests themselves would lean on wrong code.
-        if not any(base.id in task.needs or tries[0].status == "passed" for base in failed):
+        leans_on_a_fault = any(base.id in task.needs for base in failed)
+        if not leans_on_a_fault and not any(result.status == "passed" for result in tries):
             made = self._on_its_own(task)
             tries.insert(0, score(self._lesson.task(task.id), made))
         # A right task may still trip over another right one, which returns float64, say.

@@ -112,8 +112,7 @@ class Kit:
         """Check every task, and show where you stand."""
         if not _is_nbgrader():
             with self._desk() as desk:
-                lines = [*screen.table(desk, self._tasks), *screen.caveats(desk, self._tasks)]
-                lines.append(screen.tally(desk, self._tasks))
+                lines = screen.overview(desk, self._tasks)
             print("\n".join(lines))
 
     @contextlib.contextmanager

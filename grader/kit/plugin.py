@@ -140,6 +140,5 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
     ]
     for text in [*screen.notes(desk), *accounts]:
         terminalreporter.write_line(text + "\n")
-    lines = [*screen.table(desk, tasks, paint), *screen.caveats(desk, tasks)]
-    for line in [*lines, screen.tally(desk, tasks), screen.next_step(desk, tasks)]:
+    for line in [*screen.overview(desk, tasks, paint), screen.next_step(desk, tasks)]:
         terminalreporter.write_line(line)

@@ -84,6 +84,10 @@ def tally(desk: Desk, tasks: list[TaskOutline]) -> str:
     )
 
 
+def overview(desk: Desk, tasks: list[TaskOutline], paint: Paint = unpainted) -> list[str]:
+    return [*table(desk, tasks, paint), *caveats(desk, tasks), tally(desk, tasks)]
+
+
 def next_step(desk: Desk, tasks: list[TaskOutline]) -> str:
     judged = [task for task in desk.tasks if task.id in desk.verdicts]
     task = current_task(desk, tasks)

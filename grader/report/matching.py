@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ..submission import Origin
 from .rosters import Person, Roster
-from .values import fold
+from .values import fold, with_name
 
 # How a match was made, the surest first.
 BY_ID, BY_NAME, BY_LIKENESS = range(3)
@@ -32,7 +32,7 @@ def match(origins: dict[str, Origin], roster: Roster) -> Matches:
     index, matches = _Index(roster), Matches()
     claims: dict[Person, dict[str, int]] = defaultdict(dict)
     for student, origin in origins.items():
-        who = student if origin.name in ("", student) else f"{student} ({origin.name})"
+        who = with_name(student, origin.name)
         if members := index.group(origin):
             for person in members:
                 claims[person][student] = BY_ID

@@ -10,7 +10,7 @@ from .grades import Grade
 from .overrides import line_of
 from .policy import Policy
 from .similarity import Pair
-from .values import plain
+from .values import plain, with_name
 
 # What can need attention, the most urgent first: a heading, and what to do about it.
 CONCERNS = {
@@ -58,7 +58,7 @@ class Standing:
 
     @property
     def who(self) -> str:
-        return self.student if self.name in ("", self.student) else f"{self.student} ({self.name})"
+        return with_name(self.student, self.name)
 
 
 @dataclass

@@ -26,6 +26,10 @@ def plain(number: float) -> str:
     return f"{number + 0:.2f}".rstrip("0").rstrip(".")
 
 
+def with_name(student: str, name: str) -> str:
+    return student if name in ("", student) else f"{student} ({name})"
+
+
 def count(number: float, noun: str) -> str:
     return f"{plain(number)} {noun}{'' if number == 1 else 's'}"
 
