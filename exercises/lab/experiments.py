@@ -1,12 +1,12 @@
 """Exercises 3 to 5: training over several seeds."""
 
-from collections.abc import Sequence
 from statistics import mean, median
 from typing import Any
 
+from .device import gpu
 from .display import RUNS, draw_accuracies, draw_seeds, show_plot, show_table
 from .protocols import KINDS, WINDOWS, clipping_runs, memory_runs, naive_error, window_runs
-from .run import Run, perform
+from .run import rehearse
 from .runner import collect
 from .settings import check
 from .work import Namespace, find, trying
@@ -23,16 +23,19 @@ def memory_experiment(
     n: int = 2000,
     jobs: int | None = None,
     torch_layers: bool = False,
+    device: str = "cpu",
 ) -> None:
     """Exercise 3: train a default LSTM, an LSTM with forget bias 3 and a GRU on the memory task."""
-    check(seeds=seeds, steps=steps, length=length, n=n, jobs=jobs)
-    _rehearse(memory_runs(namespace, [0], **TINY))
+    check(seeds=seeds, steps=steps, length=length, n=n, jobs=jobs, device=device)
+    rehearse(memory_runs(namespace, [0], **TINY))
     reliability = find(namespace, "ex3_memory.reliability")
     with trying("reliability"):
         float(reliability([1.0, 0.5]))
     print(f"Exercise 3: remembering across {length} steps, after {steps} updates on {n} sequences.")
+    if device == "cpu" and (found := gpu()):
+        print(f'There is a GPU here. To use it, add --device {found}, or device="{found}" in a notebook.')
     runs = memory_runs(namespace, range(seeds), length, n, steps, wide=not torch_layers)
-    results = collect(runs, RUNS / "memory", jobs)
+    results = collect(runs, RUNS / "memory", jobs, device)
     arms = {label: list(results[kind].values()) for kind, label in KINDS.items()}
     with trying("reliability"):
         shares = [f"{float(reliability(list(values))):.0%}" for values in arms.values()]
@@ -48,12 +51,15 @@ def clipping_experiment(
     length: int = 50,
     n: int = 2000,
     jobs: int | None = None,
+    device: str = "cpu",
 ) -> None:
     """Exercise 4: train a plain RNN on the memory task, with and without clipping at 1.0."""
-    check(seeds=seeds, steps=steps, length=length, n=n, jobs=jobs)
-    _rehearse(clipping_runs(namespace, [0], **TINY))
+    check(seeds=seeds, steps=steps, length=length, n=n, jobs=jobs, device=device)
+    rehearse(clipping_runs(namespace, [0], **TINY))
     print(f"Exercise 4: a plain RNN across {length} steps, after {steps} updates on {n} sequences.")
-    results = collect(clipping_runs(namespace, range(seeds), length, n, steps), RUNS / "clipping", jobs)
+    results = collect(
+        clipping_runs(namespace, range(seeds), length, n, steps), RUNS / "clipping", jobs, device
+    )
     arms = {arm: list(by_seed.values()) for arm, by_seed in results.items()}
     # Counted here, so that this exercise does not wait for the last one's reliability().
     counts = [f"{len([value for value in values if value >= 0.9])} of {seeds}" for values in arms.values()]
@@ -62,17 +68,17 @@ def clipping_experiment(
 
 
 def window_experiment(
-    namespace: Namespace, *, seeds: int = 5, epochs: int = 30, jobs: int | None = None
+    namespace: Namespace, *, seeds: int = 5, epochs: int = 30, jobs: int | None = None, device: str = "cpu"
 ) -> None:
     """Exercise 5: train the forecaster with windows of 5, 30 and 100."""
-    check(seeds=seeds, epochs=epochs, jobs=jobs)
+    check(seeds=seeds, epochs=epochs, jobs=jobs, device=device)
     with trying("lesson_series"):
         series = find(namespace, "given.lesson_series")()
-    _rehearse(window_runs(namespace, [0], series[:120].clone(), epochs=1))
+    rehearse(window_runs(namespace, [0], series[:120].clone(), epochs=1))
     with trying("sliding_windows, chronological_split or naive_mse"):
         naive = [naive_error(namespace, series.clone(), window) for window in WINDOWS]
     print(f"Exercise 5: forecasting the lesson's series, after epoch {epochs}.")
-    results = collect(window_runs(namespace, range(seeds), series, epochs), RUNS / "windows", jobs)
+    results = collect(window_runs(namespace, range(seeds), series, epochs), RUNS / "windows", jobs, device)
     arms = {f"window {window}": list(results[f"window_{window}"].values()) for window in WINDOWS}
     show_table(
         [
@@ -96,12 +102,6 @@ def window_experiment(
 
     show_plot("windows", draw)
     _warn_if_quick(seeds >= 5 and epochs == 30)
-
-
-def _rehearse(runs: Sequence[Run]) -> None:
-    """Meet a missing or broken task now, on tiny runs, and not after minutes of training."""
-    for run in runs:
-        perform(run, lambda share: None)
 
 
 def _show_accuracies(name: str, arms: dict[str, list[float]], last_row: list[str], title: str) -> None:

@@ -32,6 +32,7 @@ def memory_runs(
             updates=steps,
             cost=(4.9e-7 if kind == "gru" else 5e-7) * length * n * steps,
             wide=wide,
+            shown_as=".1%",
         )
         for seed in seeds
         for kind in KINDS
@@ -52,6 +53,7 @@ def clipping_runs(
             arms={"plain": ("plain", 0), "clipped": ("clipped", 0)},
             updates=2 * steps,
             cost=4e-7 * length * n * steps,
+            shown_as=".1%",
         )
         for seed in seeds
     ]
@@ -69,6 +71,7 @@ def window_runs(namespace: Namespace, seeds: Iterable[int], series: Tensor, epoc
             arms={f"window_{window}": (window,)},
             updates=epochs * math.ceil(0.8 * (len(series) - window) / 32),
             cost=epochs * (30 + window) / 1500,
+            shown_as=".4f",
         )
         for seed in seeds
         for window in WINDOWS

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from .runner import Stopped
-from .settings import FLAGS, SETTINGS
+from .settings import DEVICE, FLAGS, SETTINGS
 from .work import LabError, Namespace
 
 INTERRUPTED = 130
@@ -19,12 +19,18 @@ def main(experiment: Callable[..., None], namespace: Namespace) -> None:
         description=experiment.__doc__,
     )
     for name, parameter in inspect.signature(experiment).parameters.items():
-        if name in FLAGS:
-            parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=FLAGS[name])
+        option, default = f"--{name.replace('_', '-')}", parameter.default
+        if isinstance(default, bool):
+            parser.add_argument(option, action="store_true", help=FLAGS.get(name))
         elif parameter.kind is parameter.KEYWORD_ONLY:
-            default = "" if parameter.default is None else f" (default: {parameter.default})"
-            meaning = SETTINGS[name][0] + default
-            parser.add_argument(f"--{name}", type=int, default=parameter.default, metavar="N", help=meaning)
+            meaning = DEVICE if name == "device" else SETTINGS.get(name, [""])[0]
+            parser.add_argument(
+                option,
+                type=int if default is None else type(default),
+                default=default,
+                metavar="NAME" if isinstance(default, str) else "N",
+                help=meaning if default is None else f"{meaning} (default: %(default)s)",
+            )
     try:
         experiment(namespace, **vars(parser.parse_args()))
     except LabError as error:

@@ -5,131 +5,79 @@ docstrings, findings, explanations and unrelated functions are no part of it.
 """
 
 import dis
-import functools
 import hashlib
 import importlib
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+import pickle
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-import numpy as np
 import torch
 
 from .work import is_own
 
-PLAIN = (type(None), int, float, complex, str, bytes, range, slice, PurePath, torch.dtype, torch.device)
-BOOKKEEPING = {"__doc__", "__module__", "__firstlineno__", "__annotations__", "__annotate_func__"}
-
 
 def fingerprint(*values: object) -> str:
     digest = hashlib.sha256()
+    pickler = _ByContents(SimpleNamespace(write=digest.update))
+    pickler.fast, pickler.seen = True, {}  # fast: equal values give equal bytes, shared or not
     try:
-        for part in _parts(values, {}):
-            digest.update(part.encode(errors="backslashreplace") + b"\0")
+        pickler.dump(values)
     except Exception:
-        # Something that cannot be read must count as changed.
-        digest.update(os.urandom(16))
+        digest.update(os.urandom(16))  # what cannot be read must count as changed
     return digest.hexdigest()[:20]
 
 
-def _parts(value: Any, seen: dict[int, object]) -> Iterator[str]:
-    if isinstance(value, (*PLAIN, np.generic)):
-        yield repr(value)
-    elif isinstance(value, (tuple, frozenset, set)):
-        yield f"{len(value)} items"
-        for item in value if isinstance(value, tuple) else sorted(value, key=repr):
-            yield from _parts(item, seen)
-    elif id(value) in seen:
-        yield f"again {list(seen).index(id(value))}"
-    else:
-        # Holding the value keeps its id from being given to another.
-        seen[id(value)] = value
-        yield type(value).__name__
-        yield from _parts(_contents(value), seen)
+class _ByContents(pickle.Pickler):
+    """pickle reads data of any kind, but knows code by its name alone. This reads yours."""
+
+    seen: dict[object, int]
+
+    def persistent_id(self, value: Any) -> object:
+        if isinstance(value, (torch.Tensor, set, frozenset)):
+            return repr(value.tolist()) if isinstance(value, torch.Tensor) else sorted(value, key=repr)
+        if isinstance(value, CodeType):
+            return value.co_varnames, [(s.opname, s.argval) for s in dis.get_instructions(value)]
+        if _is_yours(value):
+            if value in self.seen:
+                return self.seen[value]
+            self.seen[value] = len(self.seen)
+            if isinstance(value, FunctionType):
+                cells = [cell.cell_contents for cell in value.__closure__ or ()]
+                used = list(_used(value.__code__, value.__globals__))
+                return value.__code__, value.__defaults__, value.__kwdefaults__, cells, used
+            members = [(k, v) for k, v in vars(value).items() if k[:2] != "__" or isinstance(v, FunctionType)]
+            return getattr(value, "__bases__", ()), members
+        if isinstance(value, (ModuleType, FunctionType, property)) or hasattr(value, "__wrapped__"):
+            # Something of a library's, perhaps a decorator around something of yours.
+            return [getattr(value, part, None) for part in ("__name__", "__wrapped__", "fget")]
+        return None
 
 
-def _contents(value: Any) -> object:
-    if isinstance(value, (torch.Tensor, np.ndarray)):
-        return repr(value.tolist())
-    if isinstance(value, (list, Mapping)):
-        return tuple(value.items() if isinstance(value, Mapping) else value)
-    if isinstance(value, CodeType):
-        return tuple(
-            (step.opname, step.argval) for step in dis.get_instructions(value) if step.opname != "NOP"
-        )
-    if isinstance(value, FunctionType) and is_own(value.__globals__):
-        return value.__code__, value.__defaults__, value.__kwdefaults__, _closure(value), _referred_to(value)
-    if isinstance(value, type) and _is_own_class(value):
-        return value.__bases__, tuple(item for item in vars(value).items() if item[0] not in BOOKKEEPING)
-    if isinstance(value, functools.partial):
-        return value.func, value.args, value.keywords
-    if isinstance(value, property):
-        return value.fget
-    if isinstance(value, MethodType):
-        return value.__func__, value.__self__
-    if isinstance(value, ModuleType):
-        # What is used of your own modules is found by name, in _referred_to.
-        return None if _is_own_module(value) else value.__name__
-    if isinstance(value, (SimpleNamespace, torch.nn.Module)) or _is_own_class(type(value)):
-        return type(value), getattr(value, "__dict__", None)
-    # Something of a library's, perhaps a decorator around something of yours.
-    return str(getattr(value, "__name__", "")), getattr(value, "__wrapped__", None)
+def _is_yours(value: object) -> bool:
+    if isinstance(value, FunctionType):
+        return is_own(value.__globals__) or value.__globals__.get("__package__") == __package__
+    home = sys.modules.get(value.__module__) if isinstance(value, type) else value
+    if not isinstance(home, ModuleType):
+        return isinstance(value, type)
+    return home.__name__ == "__main__" or (bool(vars(home).get("__file__")) and is_own(vars(home)))
 
 
-def _is_own_module(value: object) -> bool:
-    return isinstance(value, ModuleType) and "__file__" in vars(value) and is_own(vars(value))
-
-
-def _is_own_class(cls: type) -> bool:
-    if cls.__module__ in ("__main__", "__mp_main__"):
-        return True
-    with suppress(ImportError, TypeError, ValueError):
-        if _is_own_module(importlib.import_module(cls.__module__)):
-            return True
-    methods = [member for member in vars(cls).values() if isinstance(member, FunctionType)]
-    return bool(methods) and all(is_own(method.__globals__) for method in methods)
-
-
-def _closure(function: FunctionType) -> tuple[object, ...]:
-    values = []
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # the cell is still empty
-            values.append(cell.cell_contents)
-    return tuple(values)
-
-
-def _referred_to(function: FunctionType) -> tuple[object, ...]:
-    """The globals that a function reads, and what it may take from your other modules."""
-    steps, home = list(_instructions(function.__code__)), function.__globals__
-    loaded = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
-    found = [home[name] for name in dict.fromkeys(loaded) if name in home]
-    imported = (step.argval for step in steps if step.opname in ("IMPORT_NAME", "IMPORT_FROM"))
-    modules = [value for value in (*found, *_neighbours(home, imported)) if _is_own_module(value)]
-    attributes = dict.fromkeys(step.argval for step in steps if step.opcode in dis.hasname)
-    for module in modules:  # grows, to follow exercises.memory.Reader
-        members = [vars(module)[name] for name in attributes if name in vars(module)]
-        modules.extend(member for member in members if _is_own_module(member) and member not in modules)
-        found.extend(members)
-    return tuple(found)
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+def _used(code: CodeType, home: dict[str, Any]) -> Iterator[object]:
+    """The globals that the code reads, and your modules that it imports."""
     for step in dis.get_instructions(code):
-        yield step
         if isinstance(step.argval, CodeType):
-            yield from _instructions(step.argval)
-
-
-def _neighbours(home: Mapping[str, Any], imported: Iterator[str]) -> Iterator[ModuleType]:
-    """Your modules that a function imports in its body; they may not be loaded yet."""
-    package, folder = home.get("__package__"), Path(home.get("__file__") or ".").parent
-    for dotted in imported:
-        name = dotted.rpartition(".")[2]
-        for place, prefix in ((folder, f"{package}." if package else ""), (Path(), "")):
-            if name and (place / f"{name}.py").is_file():
-                with suppress(Exception):  # the run itself will report it
-                    yield importlib.import_module(prefix + name)
-                break
+            yield from _used(step.argval, home)
+        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield home.get(step.argval)
+        elif step.opname in ("IMPORT_NAME", "IMPORT_FROM"):
+            name = step.argval.rpartition(".")[2]
+            if home.get("__package__") and Path(home["__file__"]).with_name(f"{name}.py").is_file():
+                yield importlib.import_module(f".{name}", home["__package__"])
+            elif Path(f"{name}.py").is_file():
+                yield importlib.import_module(name)
+            else:
+                yield sys.modules.get(step.argval)

@@ -1,4 +1,4 @@
-"""A line that shows how far the runs are, and how long the rest will take."""
+"""Each result as it arrives, and a line that shows how far the runs are and how long the rest will take."""
 
 import sys
 import time
@@ -23,31 +23,35 @@ class Progress:
         self.redraws = self.stream.isatty() or in_notebook()
         self.began = self.drawn = time.monotonic()
         self.first_news: float | None = None
-        self._draw("")
+        self._draw()
 
-    def update(self, index: int, share: float, finished: bool = False) -> None:
+    def update(self, index: int, share: float, finished: bool = False, result: str = "") -> None:
         now = time.monotonic()
         self.shares[index] = share
         self.finished += finished
         # Starting the workers says nothing about the pace of training.
         self.first_news = self.first_news or now
-        if now - self.drawn >= (0.5 if self.redraws else 30):
+        if result or now - self.drawn >= (0.5 if self.redraws else 30):
             elapsed, done = now - self.first_news, self._done()
-            self._draw(f"about {duration(elapsed * (1 - done) / done)} left" if elapsed > 2 and done else "")
+            left = (
+                f"about {duration(elapsed * (1 - done) / done)} left" if elapsed > 2 and 0 < done < 1 else ""
+            )
+            if result:
+                self._write(result if self.redraws else f"{result:<44}  {left}", stays=True)
+            if self.redraws or not result:
+                self._draw(left)
 
     def close(self) -> None:
-        self._draw(f"took {duration(time.monotonic() - self.began)}")
-        if self.redraws:
-            print(file=self.stream)
+        self._draw(f"took {duration(time.monotonic() - self.began)}", stays=True)
 
     def _done(self) -> float:
-        return sum(share * cost for share, cost in zip(self.shares, self.costs, strict=True)) / sum(
-            self.costs
-        )
+        return sum(s * cost for s, cost in zip(self.shares, self.costs, strict=True)) / sum(self.costs)
 
-    def _draw(self, remark: str) -> None:
-        done, self.drawn = self._done(), time.monotonic()
-        count = f"{self.kept + self.finished} of {self.kept + len(self.costs)} runs"
-        line = f"[{'#' * int(done * BAR):<{BAR}}] {done:4.0%}  {count}  {remark}"
-        self.stream.write(f"\r{line:<72}" if self.redraws else f"{line.rstrip()}\n")
+    def _draw(self, remark: str = "", stays: bool = False) -> None:
+        done, count = self._done(), f"{self.kept + self.finished} of {self.kept + len(self.costs)} runs"
+        self._write(f"[{'#' * int(done * BAR):<{BAR}}] {done:4.0%}  {count}  {remark}", stays)
+
+    def _write(self, line: str, stays: bool) -> None:
+        self.stream.write(f"\r{line:<72}" + "\n" * stays if self.redraws else f"{line.rstrip()}\n")
         self.stream.flush()
+        self.drawn = time.monotonic()

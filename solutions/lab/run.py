@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
+from .device import LayersOn
 from .tuning import tuned_torch
 from .wide import WideLayers
 from .work import LabError, reporting
@@ -24,11 +25,13 @@ class Run:
     seed: int
     # For each arm of the experiment, the keys and indexes that lead to its number in the result.
     arms: dict[str, tuple[str | int, ...]]
-    # These two only steer the progress bar and the order of work.
+    # These two only steer the progress bar.
     updates: int
     cost: float
     # Whether nn.LSTM and nn.GRU may take the faster way of wide.py.
     wide: bool = False
+    shown_as: str = ".4g"
+    device: str = "cpu"
 
     def read(self, result: Any) -> dict[str, float]:
         numbers = {}
@@ -74,7 +77,16 @@ def perform(run: Run, report: Callable[[float], None]) -> Outcome:
     return Outcome(numbers, printed.getvalue())
 
 
+def rehearse(runs: Iterable[Run]) -> None:
+    """Meet a missing or broken task now, on tiny runs, and not after minutes of training."""
+    for run in runs:
+        perform(run, lambda share: None)
+
+
 def _call(run: Run) -> Any:
+    if run.device != "cpu":
+        with LayersOn(run.device):
+            return run.function(**deepcopy(run.arguments))
     if run.wide:
         # Right code may rely on how torch lays its results out, so torch's own layers have the last word.
         with suppress(RuntimeError), WideLayers():

@@ -1,6 +1,7 @@
 """Getting the numbers of many runs: from disk where they are kept, and from workers otherwise."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from .progress import Progress
@@ -18,13 +19,12 @@ class Stopped(LabError):
     """The user interrupted the runs."""
 
 
-def collect(runs: Sequence[Run], folder: Path, jobs: int | None = None) -> Results:
+def collect(runs: Sequence[Run], folder: Path, jobs: int | None = None, device: str = "cpu") -> Results:
     """Return the numbers of all the runs, keeping each in `folder` as soon as it is finished."""
-    store = Store(folder)
+    store, runs = Store(folder), [replace(run, device=str(device)) for run in runs]
     places = [store.place(run) for run in runs]
     numbers = [store.load(place, run) for place, run in zip(places, runs, strict=True)]
-    # Longest first, so that no core is left alone with a long run at the end.
-    todo = sorted((i for i, found in enumerate(numbers) if found is None), key=lambda i: -runs[i].cost)
+    todo = [i for i, found in enumerate(numbers) if found is None]
     kept = len(runs) - len(todo)
     if kept:
         print(f"{kept} of {len(runs)} runs are kept from before, in {folder}.")
@@ -38,7 +38,9 @@ def collect(runs: Sequence[Run], folder: Path, jobs: int | None = None) -> Resul
                 store.save(places[todo[index]], news)
                 numbers[todo[index]] = news.numbers
                 printed = printed or bool(news.printed)
-                progress.update(index, 1.0, finished=True)
+                run = runs[todo[index]]
+                found = ", ".join(f"{arm} {number:{run.shown_as}}" for arm, number in news.numbers.items())
+                progress.update(index, 1.0, finished=True, result=f"seed {run.seed}: {found}")
             else:
                 progress.update(index, news)
 

@@ -2,6 +2,7 @@
 
 from numbers import Integral
 
+from .device import check_device
 from .work import LabError
 
 # name: (meaning, least, most)
@@ -20,11 +21,13 @@ SETTINGS = {
 FLAGS = {"torch_layers": "leave nn.LSTM and nn.GRU to torch: slower, and different only in rounding"}
 
 
-def check(**settings: int | None) -> None:
+DEVICE = "where the recurrent layers compute: cpu, cuda (an NVIDIA GPU) or mps (an Apple GPU)"
+
+
+def check(*, device: str = "cpu", **settings: int | None) -> None:
     for name, value in settings.items():
         _, least, most = SETTINGS[name]
-        if not (isinstance(value, Integral) and least <= int(value) <= most) and (name, value) != (
-            "jobs",
-            None,
-        ):
+        is_valid = isinstance(value, Integral) and least <= int(value) <= most
+        if not is_valid and (name, value) != ("jobs", None):
             raise LabError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+    check_device(device)

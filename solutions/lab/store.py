@@ -18,9 +18,9 @@ class Store:
         self.failure: OSError | None = None
 
     def place(self, run: Run) -> Path:
-        """Other code, other arguments or another torch give another file."""
+        """Other code, other arguments, another device or another torch give another file."""
         versions = str(torch.__version__), np.__version__
-        key = fingerprint(run.function, run.arguments, run.arms, run.wide, versions)
+        key = fingerprint(run.function, run.arguments, run.arms, run.wide, run.device, versions)
         return self.folder / f"{next(iter(run.arms))}-seed{run.seed}-{key}.json"
 
     def load(self, place: Path, run: Run) -> dict[str, float] | None:

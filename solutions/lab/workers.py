@@ -8,9 +8,8 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from concurrent import futures
 from functools import partial
-from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import torch
@@ -21,6 +20,8 @@ from .work import LabError
 
 # Called with a run's index, and either the share of it that is done or its outcome.
 Listener = Callable[[int, float | Outcome], None]
+# In a worker: the runs, and the shared array in which it notes how far each is.
+_work: Any = None
 
 
 def can_fork() -> bool:
@@ -30,94 +31,57 @@ def can_fork() -> bool:
 
 def can_spawn(runs: Sequence[Run]) -> bool:
     """A new interpreter must import the functions, which it cannot do from a notebook's cells."""
-    main_has_file = hasattr(sys.modules["__main__"], "__file__")
-    if not main_has_file and any(getattr(run.function, "__module__", None) == "__main__" for run in runs):
-        return False
     try:
-        pickle.dumps(runs)
+        return b"__main__" not in pickle.dumps(runs) or hasattr(sys.modules["__main__"], "__file__")
     except (pickle.PicklingError, AttributeError, TypeError):
         return False
-    return True
 
 
 def perform_all(runs: Sequence[Run], jobs: int, listen: Listener) -> None:
     """Start the runs in order, `jobs` at a time. No worker outlives this call."""
-    if can_fork():
-        _in_workers("fork", runs, jobs, listen)
-    elif can_spawn(runs):
-        _in_workers("spawn", runs, jobs, listen)
-    else:
+    if any(run.device != "cpu" for run in runs) or not (can_fork() or can_spawn(runs)):
         for index, run in enumerate(runs):
             listen(index, perform(run, partial(listen, index)))
-
-
-def _in_workers(method: str, runs: Sequence[Run], jobs: int, listen: Listener) -> None:
-    context: Any = multiprocessing.get_context(method)
+        return
+    context: Any = multiprocessing.get_context("fork" if can_fork() else "spawn")
     # Plain pickle, because torch would send tensors through shared memory, which may be scarce.
-    parcel = runs if method == "fork" else pickle.dumps(runs)
-    waiting = list(reversed(range(len(runs))))
-    busy: dict[Any, int] = {}
-    processes = []
-
-    def assign(pipe: Connection) -> None:
-        busy[pipe] = waiting.pop()
-        pipe.send(busy[pipe])
-
-    try:
-        for _ in range(min(jobs, len(runs))):
-            ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs, parcel))
+    parcel = runs if can_fork() else pickle.dumps(runs)
+    shares, stop = context.RawArray("d", len(runs)), context.RawValue("b")
+    with futures.ProcessPoolExecutor(min(jobs, len(runs)), context, _begin, (parcel, shares, stop)) as pool:
+        try:
+            # Python warns of other threads at a fork; a worker uses none of theirs.
             with warnings.catch_warnings():
-                # Python warns of other threads at a fork; a worker uses none of theirs.
                 warnings.simplefilter("ignore", DeprecationWarning)
-                process.start()
-            processes.append(process)
-            theirs.close()
-            assign(ours)
-        while busy:
-            ready: list[Any] = wait(list(busy), timeout=1)  # Windows sees Ctrl-C only between waits
-            for pipe in ready:
-                news = _receive(pipe, runs[busy[pipe]])
-                listen(busy[pipe], news)
-                if isinstance(news, Outcome):
-                    del busy[pipe]
-                    if waiting:
-                        assign(pipe)
-    finally:
-        for process in processes:
-            process.kill()
-            process.join()
+                waiting = {pool.submit(_perform, index): index for index in range(len(runs))}
+            while waiting:
+                done = futures.wait(waiting, 0.5, futures.FIRST_COMPLETED).done
+                for future in sorted(done, key=lambda future: future.exception() is not None):
+                    listen(waiting.pop(future), future.result())
+                for index in filter(shares.__getitem__, waiting.values()):
+                    listen(index, shares[index])
+        except futures.BrokenExecutor:
+            advice = "If memory ran out, use fewer jobs."
+            raise LabError(f"A process that ran {runs[0].name} died. {advice}") from None
+        finally:
+            stop.value = 1
 
 
-def _receive(pipe: Connection, run: Run) -> float | Outcome:
-    try:
-        news: float | Outcome | LabError = pipe.recv()
-    except (EOFError, OSError):
-        raise LabError(
-            f"The process that ran {run.name} for seed {run.seed} died. If memory ran out, use fewer jobs."
-        ) from None
-    if isinstance(news, LabError):
-        raise news
-    return news
-
-
-def _serve(pipe: Connection, parcel: Sequence[Run] | bytes) -> None:
+def _begin(parcel: Sequence[Run] | bytes, shares: Any, stop: Any) -> None:
+    global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    # A forked process hangs if it ever uses the parent's pool of threads.
-    torch.set_num_threads(1)
+    threading.Thread(target=_end_with_parent, args=(stop,), daemon=True).start()
+    torch.set_num_threads(1)  # a forked process hangs if it ever uses the parent's pool of threads
     keep_freed_memory()
-    runs = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel
-    with suppress(EOFError, OSError):  # the parent has no more work
-        while True:
-            run = runs[pipe.recv()]
-            try:
-                pipe.send(perform(run, pipe.send))
-            except LabError as error:
-                pipe.send(error)
+    _work = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel, shares
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _perform(index: int) -> Outcome:
+    runs, shares = _work
+    return perform(runs[index], partial(shares.__setitem__, index))
+
+
+def _end_with_parent(stop: Any) -> None:
+    parent: Any = multiprocessing.parent_process()
+    while parent.is_alive() and not stop.value:
+        parent.join(0.2)
+    os._exit(1)

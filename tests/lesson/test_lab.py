@@ -1,21 +1,26 @@
 """The experiments that students run, on tiny settings."""
 
 import multiprocessing
+import os
 import re
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 import torch
 
 from solutions import cells, ex2_rotation, ex3_memory, ex4_clipping, ex5_windows, forecasting, lab, spectral
 from solutions.given import lesson_series
-from solutions.lab import display, progress, runner, workers
+from solutions.lab import display, progress, runner, store, workers
 from solutions.lab.fingerprint import fingerprint
 from solutions.lab.protocols import clipping_runs, memory_runs, window_runs
-from solutions.lab.run import Outcome
+from solutions.lab.run import Outcome, Run
 from solutions.lab.tuning import tuned_torch
 
 SOLUTIONS = Path(ex3_memory.__file__).parent
@@ -162,6 +167,7 @@ def test_runs_that_cannot_be_kept_still_give_their_numbers(tmp_path, capsys):
         ("ex3_memory", "model.rnn, 3.0", "model.rnn, 2.0", True),
         ("memory", "lr: float = 0.005", "lr: float = 0.05", True),
         ("memory", "states[:, -1]", "states[:, 0]", True),
+        ("memory", "x: Tensor, target: Tensor) -> float", "target: Tensor, x: Tensor) -> float", True),
     ],
 )
 def test_only_an_edit_that_matters_outdates_the_kept_runs(package, module, old, new, matters):
@@ -178,12 +184,16 @@ def test_only_an_edit_that_matters_outdates_the_kept_runs(package, module, old, 
         ("", "from . import memory; memory.train_reader"),
         ("import functools; train = functools.partial(train_reader, lr=0.1)", "train"),
         ("train = torch.enable_grad()(train_reader)", "train"),
+        ("import functools; train = functools.cache(train_reader)", "train"),
+        ("from . import memory as m", "getattr(m, 'train_reader')"),
+        ("class Loop:\n    run = staticmethod(train_reader)\nLOOP = Loop()", "LOOP.run"),
         ("LOOPS = {'plain': train_reader}", "LOOPS['plain']"),
     ],
 )
 def test_an_edit_is_seen_however_the_function_is_reached(package, top, body):
     package("ex3_memory", "train_reader(model,", f"{body}(model,")
     before = fingerprint(package("ex3_memory", "# In your own words", f"{top}\n#")["memory_accuracies"])
+    assert fingerprint(package()["memory_accuracies"]) == before
     assert fingerprint(package("memory", "range(steps)", "range(steps + 1)")["memory_accuracies"]) != before
 
 
@@ -204,7 +214,7 @@ def test_a_notebooks_functions_run_and_a_redefined_one_is_run_again(
         )
         lab.memory_experiment(namespace, seeds=1, **TINY)
         shown = capsys.readouterr().out
-        assert shown.count(f"{value:.1%}") == 6 and "chatter" not in shown
+        assert shown.count(f"{value:.1%}") == 9 and "chatter" not in shown
     assert {path.read_text() for path in display.RUNS.rglob("*.txt")} == {"chatter\n"}
 
 
@@ -234,7 +244,7 @@ def test_a_fault_is_one_line_and_comes_before_any_long_run(cell, message):
 
 @pytest.mark.skipif(not workers.can_fork(), reason="a notebook's functions reach a worker only by a fork")
 @pytest.mark.parametrize(
-    "fault, message", [("1 / 0", "raised ZeroDivisionError"), ("os._exit(9)", "seed 1 died")]
+    "fault, message", [("1 / 0", "raised ZeroDivisionError"), ("os._exit(9)", "memory_accuracies died")]
 )
 def test_a_fault_in_a_worker_ends_the_experiment(fault, message):
     namespace = notebook(
@@ -261,6 +271,63 @@ def test_the_time_left_follows_the_cost_that_is_left(monkeypatch, capsys):
     clock[0] += 60
     bar.update(0, 1.0, finished=True)
     assert capsys.readouterr().out.endswith("25%  2 of 3 runs  about 3 min left\n")
+
+
+def test_each_result_is_shown_as_it_arrives_with_the_time_left(monkeypatch, capsys, tmp_path):
+    clock, seen = [100.0], []
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    def one_a_minute(runs, jobs, listen):
+        for index in range(len(runs)):
+            listen(index, 0.0)
+            clock[0] += 60
+            listen(index, Outcome({"plain": 0.5, "clipped": 1.0}, ""))
+            seen.append(" ".join(capsys.readouterr().out.splitlines()[-1].split()))
+
+    monkeypatch.setattr(runner, "perform_all", one_a_minute)
+    runner.collect(clipping_runs(vars(ex4_clipping), range(3)), tmp_path)
+    results = "plain 50.0%, clipped 100.0%"
+    assert seen == [
+        f"seed 0: {results} about 2 min left",
+        f"seed 1: {results} about 60 s left",
+        f"seed 2: {results}",
+    ]
+
+
+def test_an_experiment_declared_elsewhere_gets_an_option_for_each_keyword(monkeypatch):
+    given = {}
+
+    def experiment(namespace, *, seeds=5, top_heat=1.0, device="cpu", quick=False):
+        given.update(seeds=seeds, top_heat=top_heat, device=device, quick=quick)
+
+    monkeypatch.setattr(sys, "argv", ["module", "--top-heat", "0.5", "--device", "cuda", "--quick"])
+    lab.main(experiment, {})
+    assert given == {"seeds": 5, "top_heat": 0.5, "device": "cuda", "quick": True}
+
+
+@pytest.mark.skipif(not workers.can_fork(), reason="a notebook's functions reach a worker only by a fork")
+def test_a_kill_loses_no_finished_run_and_leaves_no_worker(tmp_path):
+    def train(seed):
+        if seed:
+            (tmp_path / "worker").write_text(str(os.getpid()))
+            time.sleep(600)
+        return 0.5
+
+    runs = [Run("train", train, {"seed": seed}, seed, {"arm": ()}, updates=1, cost=1) for seed in (0, 1)]
+    parent = multiprocessing.get_context("fork").Process(target=runner.collect, args=(runs, tmp_path, 1))
+    parent.start()
+    while parent.is_alive() and not (list(tmp_path.glob("*.json")) and (tmp_path / "worker").exists()):
+        time.sleep(0.05)
+    (worker,) = psutil.Process(parent.pid).children()
+    parent.kill()
+    parent.join()
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(1200):
+            if worker.status() == psutil.STATUS_ZOMBIE:
+                break
+            time.sleep(0.05)
+        assert worker.status() == psutil.STATUS_ZOMBIE
+    assert store.Store(tmp_path).load(store.Store(tmp_path).place(runs[0]), runs[0]) == {"arm": 0.5}
 
 
 def test_the_command_works_with_spawned_workers_and_no_matplotlib(package, tmp_path):
