@@ -20,20 +20,20 @@ from typing import Any
 gc.disable()
 import torch  # noqa: E402
 
-from grader.kit.budget import OutOfTime, cpu_budget  # noqa: E402
-from grader.kit.cases import Case, Cases  # noqa: E402
-from grader.kit.checks import collect  # noqa: E402
-from grader.kit.failure import Overran  # noqa: E402
-from grader.kit.loading import Options, Work  # noqa: E402
-from grader.kit.outline import TaskOutline, builds_on  # noqa: E402
-from grader.kit.running import attempt  # noqa: E402
-from grader.kit.serving import probes_in, serve  # noqa: E402
-from grader.kit.source import parse, reach  # noqa: E402
-from grader.kit.state import restore_settings, tune_for_grading  # noqa: E402
-from grader.kit.student import Probe, Student  # noqa: E402
+from grader.grades.results import TaskResult  # noqa: E402
+from grader.grading.scoring import score  # noqa: E402
+from grader.kit.checks.attempt import attempt  # noqa: E402
+from grader.kit.checks.cases import Case, Cases  # noqa: E402
+from grader.kit.checks.check import collect  # noqa: E402
+from grader.kit.checks.failure import Overran  # noqa: E402
+from grader.kit.checks.run_probe import probes_in, serve  # noqa: E402
+from grader.kit.checks.student import Probe, Student  # noqa: E402
+from grader.kit.loader.outline import TaskOutline, builds_on  # noqa: E402
+from grader.kit.loader.statements import parse, reach  # noqa: E402
+from grader.kit.loader.time_limit import OutOfTime, cpu_budget  # noqa: E402
+from grader.kit.loader.torch_state import restore_settings, tune_for_grading  # noqa: E402
+from grader.kit.loader.work import Options, Work  # noqa: E402
 from grader.lesson import load_lesson  # noqa: E402
-from grader.results import TaskResult  # noqa: E402
-from grader.scoring import score  # noqa: E402
 
 gc.freeze()
 gc.enable()
@@ -44,7 +44,7 @@ _PACKAGE = "peer_tests"
 
 
 def prepare(path: Path) -> None:
-    from grader.suite import Suite
+    from grader.grading.suite import Suite
 
     suite = Suite(load_lesson())
     inputs = {}

@@ -21,10 +21,10 @@ import synthetic
 from nbformat.v4 import new_code_cell, new_notebook
 from timing import CORES, GRADER, finish, launch, machine, program, publish, table, watching_memory
 
+from grader.grades.results import read_result
 from grader.lesson import PACKAGE_DIR, Lesson, Task, load_lesson
-from grader.results import read_result
+from grader.release.stubs import stub_files
 from grader.sandbox.launch import ONE_THREAD
-from grader.stubs import stub_files
 
 HERE = Path(__file__).resolve().parent
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}

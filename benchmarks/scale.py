@@ -25,8 +25,8 @@ from typing import Any
 import synthetic
 from timing import CORES, finish, launch, machine, publish, table
 
+from grader.grades.results import read_result
 from grader.lesson import load_lesson
-from grader.results import read_result
 
 PARTS = ("cores", "growth", "kills", "dask", "busy")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -16,9 +16,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.catalogue import read_catalogue, with_definition
 from grader.lesson import Lesson, load_lesson
-from grader.stubs import Solution, read_solutions, stub_files
+from grader.lesson.catalogue import read_catalogue, with_definition
+from grader.release.stubs import Solution, read_solutions, stub_files
 
 # How often a right answer is one of the catalogue's, rather than the reference's own words.
 UNUSUAL = 0.4

@@ -1,1 +1,1 @@
-"""Grading inside an nbgrader course. nbgrader_config.py names the plugins in here."""
+"""The names that nbgrader_config.py gives. The code is in `grader.grading.nbgrader`."""

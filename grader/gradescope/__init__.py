@@ -1,12 +1,1 @@
-"""What runs inside Gradescope's container."""
-
-from enum import StrEnum
-
-
-class Visibility(StrEnum):
-    """When students see their results."""
-
-    visible = "visible"
-    after_due_date = "after_due_date"
-    after_published = "after_published"
-    hidden = "hidden"
+"""The name that run_autograder gives. The code is in `grader.grading.gradescope`."""

@@ -1,46 +1,8 @@
-"""Grade ROOT/submission, and write ROOT/results/results.json. If this fails, run_autograder's stays."""
+"""`python -m grader.gradescope.run ROOT`"""
 
-import gc
-import json
-import os
-import sys
-import time
-from pathlib import Path
+from ..grading.gradescope.run import main, run
 
-from ..errors import InputError, KitError
-from ..files import write_atomically
-from ..intake import read_submission
-from ..lesson import load_lesson
-from ..settings import Settings
-from . import Visibility
-from .results import for_gradescope, for_staff
-
-
-def run(root: Path) -> None:
-    started = time.monotonic()
-    visibility = Visibility(json.loads((root / "source/options.json").read_bytes())["visibility"])
-    lesson = load_lesson(root / "source/lesson")
-    submission = read_submission(root / "submission", lesson)
-    settings = Settings(
-        confinement="user" if os.environ.get("AUTOGRADER_CONFINEMENT") == "user" else "best",
-        secrets=(str(root),),
-    )
-    # Collecting garbage while torch is imported only costs time.
-    gc.disable()
-    from ..grading import Grader
-
-    gc.freeze()
-    gc.enable()
-    # In this process and not in a worker: memory is what the container is short of.
-    with Grader(lesson, settings) as grader:
-        result = grader.grade(submission)
-    results = for_gradescope(result, visibility) | {"execution_time": round(time.monotonic() - started)}
-    write_atomically(root / "results/results.json", json.dumps(results, indent=1))
-    print(for_staff(result))
-
+__all__ = ["main", "run"]
 
 if __name__ == "__main__":
-    try:
-        run(Path(sys.argv[1]))
-    except (InputError, KitError, OSError) as error:
-        sys.exit(f"grader: {error}")
+    main()

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from ..submission import NOTEBOOK
 from . import names, source
 from .code import Code, Wanted
+from .submission import NOTEBOOK
 
 
 def _copy_order(code: Code) -> tuple[bool, bool, int]:

@@ -6,14 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..grades.results import Origin
 from ..lesson import Lesson
-from ..submission import Origin, Submission
 from . import limits, names
 from .code import Wanted
 from .entry import Entry
 from .handin import Attempt, HandIn
 from .limits import Unreadable
 from .lms import split_download
+from .submission import Submission
 from .tree import Archive, File, Folder, Item, Refused, is_paperwork, is_zip, on_disk
 from .walk import Walk
 

@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ..submission import Origin, Submission
+from ..grades.results import Origin
 from . import limits
 from .choose import choose
 from .code import Wanted, read_code
 from .handin import HandIn
 from .limits import Unreadable
+from .submission import Submission
 from .walk import Found, Walk
 
 

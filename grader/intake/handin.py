@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ..submission import Origin
+from ..grades.results import Origin
 from .tree import Item
 
 

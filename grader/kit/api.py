@@ -1,12 +1,12 @@
 """Everything that a lesson's tests import."""
 
-from .cases import Case, Numbers, Unsuitable, exactly, listed
-from .checks import check, rule
-from .compare import expect
-from .failure import Failure, NeedsReview, require
-from .probes import Refused, Task, gradients, gradients_of
-from .student import Student
-from .values import plain
+from .checks.cases import Case, Numbers, Unsuitable, exactly, listed
+from .checks.check import check, rule
+from .checks.compare import expect
+from .checks.failure import Failure, NeedsReview, require
+from .checks.probes import Refused, Task, gradients, gradients_of
+from .checks.student import Student
+from .checks.values import plain
 
 __all__ = [
     "Case",

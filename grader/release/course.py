@@ -4,8 +4,8 @@ import re
 
 import nbformat
 
+from ..grading.suite import Suite
 from ..lesson import DEFAULT_LESSON
-from ..suite import Suite
 from .notebook import source_notebook
 
 _CONFIG = """\

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..kit.outline import PACKAGE
-from ..markers import BEGIN, END, Solution
+from ..kit.loader.outline import PACKAGE
+from ..lesson.solutions import BEGIN, END, Solution
 
 _MARKER_LINE = re.compile(r"^[ \t]*#+\s*(begin|end)[\s_-]*solutions?\b.*\n?", re.IGNORECASE | re.MULTILINE)
 

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from ..errors import InputError
+from ..grading.suite import Suite
 from ..lesson import PACKAGE_DIR, read_text
-from ..stubs import stub_files, without_dropped_rows
-from ..suite import Suite
 from .recordings import recordings
+from .stubs import stub_files, without_dropped_rows
 
 _CONFTEST = '''"""Connects pytest to the checks in tests/. There is nothing to fill in here."""
 
@@ -20,7 +20,7 @@ import torch  # noqa: E402, F401
 gc.freeze()
 gc.enable()
 
-pytest_plugins = ["tests.kit.plugin"]
+pytest_plugins = ["tests.kit.runner.plugin"]
 '''
 _PYTEST_INI = """[pytest]
 testpaths = tests
@@ -39,7 +39,8 @@ def test_files(suite: Suite) -> dict[str, bytes]:
         files[name.as_posix()] = (
             _standalone(path, len(name.parts)) if path.suffix == ".py" else path.read_bytes()
         )
-    files |= {f"kit/{path.name}": path.read_bytes() for path in sorted((PACKAGE_DIR / "kit").glob("*.py"))}
+    for path in sorted((PACKAGE_DIR / "kit").rglob("*.py")):
+        files[path.relative_to(PACKAGE_DIR).as_posix()] = path.read_bytes()
     return files | {f"recorded/{name}": content for name, content in recordings(suite).items()}
 
 

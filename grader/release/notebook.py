@@ -9,11 +9,11 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
-from ..course.cells import KIT, answer_id, grade_id
 from ..errors import InputError
-from ..kit.outline import PACKAGE
+from ..grading.nbgrader.cells import KIT, answer_id, grade_id
+from ..grading.suite import Suite
+from ..kit.loader.outline import PACKAGE
 from ..lesson import Explanation, Task
-from ..suite import Suite
 from .flattening import Block, blocks_of, name_of, with_markers
 from .prose import Experiment, Place, read_prose
 from .setup_cell import setup_source

@@ -4,9 +4,9 @@ import dataclasses
 import json
 
 from ..errors import KitError
-from ..kit.running import attempt
-from ..kit.values import encode
-from ..suite import Suite
+from ..grading.suite import Suite
+from ..kit.checks.attempt import attempt
+from ..kit.checks.values import encode
 
 
 def recordings(suite: Suite) -> dict[str, bytes]:

@@ -2,11 +2,11 @@
 
 import base64
 
-from ..kit.outline import PACKAGE
-from ..stubs import stub_files
-from ..suite import Suite
+from ..grading.suite import Suite
+from ..kit.loader.outline import PACKAGE
 from .archive import zipped
 from .folder import test_files
+from .stubs import stub_files
 
 _CHECKS = "lesson_checks"
 _SOURCE = """\
@@ -20,7 +20,7 @@ if __name__ == "__main__":
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         zipfile.ZipFile(io.BytesIO(base64.b64decode(parcel))).extractall(folder)
         sys.path.insert(0, folder)
-        from {checks}.kit.notebook import Kit
+        from {checks}.kit.runner.notebook import Kit
 
         return Kit(globals())
 

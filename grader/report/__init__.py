@@ -4,8 +4,8 @@ Only results/*.json, overrides.csv and policy.toml are read: never the lesson, a
 The code listings and the similarity search use a result's `code` field, a copy of `Submission.modules`.
 """
 
+from ..grades.policy import Policy, update_policy
 from .build import check_inputs, write_reports
-from .policy import Policy, update_policy
 from .summary import Summary
 from .terminal import print_result, print_summary
 

@@ -4,11 +4,11 @@ import json
 import tempfile
 from pathlib import Path
 
-from .folder import Folder
+from ..grades.folder import Folder
+from ..grades.overrides import create_overrides, read_overrides
+from ..grades.policy import read_policy
 from .output import Spool, replacing, write_if_changed
-from .overrides import create_overrides, read_overrides
 from .pages import ClassReport, feedback_page
-from .policy import read_policy
 from .similarity import Similarity
 from .spreadsheet import COLUMNS, spreadsheet_row, write_spreadsheet
 from .summary import Summary

@@ -11,14 +11,14 @@ import jinja2
 from markupsafe import Markup, escape
 from msgspec.structs import replace
 
-from ..kit.text import printable, shorten
-from ..results import Explanation
-from .folder import Folder
-from .grades import WHOLE, Grade
+from ..grades.arithmetic import WHOLE, Grade
+from ..grades.folder import Folder
+from ..grades.results import Explanation
+from ..grades.values import count, plain
+from ..kit.loader.text import printable, shorten
 from .output import Spool
 from .similarity import MIN_CLASS, Pair, definitions, excerpt
 from .summary import Summary
-from .values import count, plain
 
 STATUS_WORDS = {
     "passed": "passed",

@@ -4,11 +4,11 @@ import csv
 from collections.abc import Iterable
 from typing import IO
 
-from ..kit.text import printable
-from ..results import UNSETTLED
-from .grades import Grade
-from .tables import as_text
-from .values import plain
+from ..grades.arithmetic import Grade
+from ..grades.results import UNSETTLED
+from ..grades.tables import as_text
+from ..grades.values import plain
+from ..kit.loader.text import printable
 
 COLUMNS = [
     *("student", "name", "score", "max_score", "status", "auto_score", "manual_points", "before_penalty"),

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean, median
 
-from ..kit.text import shorten
-from .grades import Grade
-from .overrides import line_of
-from .policy import Policy
+from ..grades.arithmetic import Grade
+from ..grades.overrides import line_of
+from ..grades.policy import Policy
+from ..grades.values import plain, with_name
+from ..kit.loader.text import shorten
 from .similarity import Pair
-from .values import plain, with_name
 
 # What can need attention, the most urgent first: a heading, and what to do about it.
 CONCERNS = {

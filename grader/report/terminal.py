@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..kit.text import printable, shorten
-from ..results import UNSETTLED, Result, TaskResult
+from ..grades.results import UNSETTLED, Result, TaskResult
+from ..grades.values import count, plain
+from ..kit.loader.text import printable, shorten
 from .summary import Summary
-from .values import count, plain
 
 _STYLES = {
     "passed": "green",

@@ -15,10 +15,10 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from ..kit.importing import loaded_modules
-from ..kit.loading import Options, Work
-from ..kit.serving import Probes, serve
-from ..kit.state import restore_settings
+from ..kit.checks.run_probe import Probes, serve
+from ..kit.loader.importer import loaded_modules
+from ..kit.loader.torch_state import restore_settings
+from ..kit.loader.work import Options, Work
 from .confine import Confinement, Exposed
 from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .wire import Channel

@@ -17,8 +17,8 @@ from typing import Any, NoReturn
 import msgspec
 import torch
 
-from ..kit.serving import probes_in
-from ..kit.state import tune_for_grading
+from ..kit.checks.run_probe import probes_in
+from ..kit.loader.torch_state import tune_for_grading
 from .child import Child
 from .confine import Confinement, Exposed, adopt_orphans
 from .protocol import Setup

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ..kit.outline import TaskOutline
+from ..kit.loader.outline import TaskOutline
 from ..lesson import Limits
 
 # A child that prints too much ends with this status.

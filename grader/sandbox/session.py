@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 
 from ..errors import KitError
-from ..kit.failure import Overran, Stopped
-from ..kit.probes import name_of
-from ..kit.student import Ask
-from ..kit.values import Malformed
+from ..kit.checks.failure import Overran, Stopped
+from ..kit.checks.probes import name_of
+from ..kit.checks.student import Ask
+from ..kit.checks.values import Malformed
 from . import scratch
 from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .routes import Process, SandboxFault, expect_greeting

@@ -3,7 +3,7 @@
 import socket
 from typing import IO, Any
 
-from ..kit.values import Malformed, decode, encode
+from ..kit.checks.values import Malformed, decode, encode
 
 _HEADER = 4
 

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from grader.kit.values import decode
+from grader.grading.suite import Suite
+from grader.kit.checks.values import decode
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.release.folder import folder_files
+from grader.release.verify.leaks import find_leaks
 from grader.release.writing import write_files
-from grader.suite import Suite
-from grader.verify.leaks import find_leaks
 
 
 @pytest.fixture(scope="module")

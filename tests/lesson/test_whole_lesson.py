@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.grading import Grader
+from grader.grading.grader import Grader
 from grader.intake import read_class, read_submission
 from grader.lesson import DEFAULT_LESSON, Limits, load_lesson
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.engine.classes import run_here
-from tests.engine.nbgrader_course import environment, grades, nbgrader
+from tests.engine.support.classes import run_here
+from tests.engine.support.nbgrader_course import environment, grades, nbgrader
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from ...submission import Origin
+from ...grades.results import Origin
 from ..handin import Attempt, HandIn
 from ..names import printable
 from ..tree import Folder, Item

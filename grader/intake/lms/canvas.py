@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...submission import Origin
+from ...grades.results import Origin
 from ..handin import Attempt, HandIn
 from ..tree import Folder, Item, is_paperwork
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from ...submission import Origin
+from ...grades.results import Origin
 from .. import limits
 from ..handin import Attempt, HandIn
 from ..limits import Unreadable

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ...submission import Origin
+from ...grades.results import Origin
 from ..handin import Attempt, HandIn
 from ..tree import Folder, Item
 

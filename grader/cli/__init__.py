@@ -1,0 +1,5 @@
+"""Parse, call, print: one module for each command."""
+
+from .app import main
+
+__all__ = ["main"]

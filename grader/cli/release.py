@@ -1,0 +1,80 @@
+"""`grader release`"""
+
+import shlex
+import sys
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from ..grading.gradescope import Visibility
+from ..lesson import load_lesson
+from ..release.stubs import left_out_notes, stale_mentions
+from .options import LessonOption
+
+
+class Format(StrEnum):
+    folder = "folder"
+    nbgrader = "nbgrader"
+    gradescope = "gradescope"
+
+
+def release(
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="A new or empty folder.")],
+    format: Annotated[
+        Format, typer.Option(help="The students' folder, an nbgrader course, or Gradescope's autograder zip.")
+    ] = Format.folder,
+    visibility: Annotated[
+        Visibility | None,
+        typer.Option(help="When students see their results on Gradescope. Default: after_published."),
+    ] = None,
+    lesson: LessonOption = None,
+) -> None:
+    """Write what is handed out."""
+    from ..release.exposure import exposed_folders
+    from ..release.writing import require_empty, write_files
+
+    if visibility and format != Format.gradescope:
+        raise InputError("--visibility is for --format gradescope only.")
+    require_empty(out)
+    loaded = load_lesson(lesson)
+
+    from ..grading.suite import Suite
+
+    suite = Suite(loaded)
+    if format == Format.folder:
+        from ..release.folder import folder_files
+
+        write_files(out, folder_files(suite))
+        print(f"Wrote the students' folder to {out}. `pytest` works inside it.")
+    elif format == Format.nbgrader:
+        from ..release.course import course_files
+
+        write_files(out, course_files(suite, out.resolve().name), private=True)
+        print(f"Wrote an nbgrader course to {out}. Its source/ holds the solutions, so only you can read it.")
+        if not find_spec("nbgrader"):
+            print("nbgrader is not installed here: install the kit with its [nbgrader] extra.")
+        print("Next, inside it, set c.Exchange.root in nbgrader_config.py.")
+        print(f"Then run: nbgrader generate_assignment {loaded.name}")
+    else:
+        from ..release.bundle import bundle
+
+        suite.catalogue  # noqa: B018 (a fault in it must show here, and not on Gradescope)
+        visibility = visibility or Visibility.after_published
+        write_files(out, {"autograder.zip": bundle(loaded, visibility)}, private=True)
+        print(f"Wrote {out / 'autograder.zip'}. It holds the solutions: upload it, and do not hand it out.")
+        print(
+            f"Set the autograder's points to {loaded.max_score:g}. The results' visibility is {visibility}."
+        )
+    print(loaded.describe_points())
+    for note in [*left_out_notes(suite.selection), *stale_mentions(loaded, suite.selection)]:
+        print(note)
+    for folder in exposed_folders(loaded):
+        print(
+            f"Warning: other users of this machine can read the answers in {folder}. "
+            f"If students have accounts here, run: chmod o-rwx {shlex.quote(str(folder))}",
+            file=sys.stderr,
+        )

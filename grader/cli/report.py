@@ -1,0 +1,52 @@
+"""`grader report`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from ..lesson import load_lesson
+from .options import LessonOption
+from .policy import (
+    CutoffDaysOption,
+    DueOption,
+    GraceMinutesOption,
+    LateCapOption,
+    LatePenaltyOption,
+    TimezoneOption,
+)
+
+
+def report(
+    out: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")],
+    due: DueOption = None,
+    timezone: TimezoneOption = None,
+    late_penalty: LatePenaltyOption = None,
+    grace_minutes: GraceMinutesOption = None,
+    late_cap: LateCapOption = None,
+    cutoff_days: CutoffDaysOption = None,
+    lesson: LessonOption = None,
+) -> None:
+    """Apply overrides.csv and the late policy, and write the reports again, without grading."""
+    from ..grades.claim import locked
+    from ..grades.folder import require_results
+    from ..report import print_summary, update_policy, write_reports
+
+    require_results(out, load_lesson(lesson).name if lesson else None)
+    with locked(out):
+        update_policy(
+            out,
+            due=due,
+            timezone=timezone,
+            late_penalty=late_penalty,
+            grace_minutes=grace_minutes,
+            late_cap=late_cap,
+            cutoff_days=cutoff_days,
+        )
+        summary = write_reports(out)
+    print_summary(summary)
+    if summary.faulty_overrides:
+        raise InputError(f"Not every row of {out / 'overrides.csv'} could be applied. Correct those listed.")
+    if summary.grader_errors:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Own the output folder: results, marks, policy, history, and the arithmetic of a grade."""

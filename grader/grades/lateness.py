@@ -1,0 +1,78 @@
+"""How late a submission is, and what that costs."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from .overrides import Extension
+from .policy import Policy
+from .results import Origin
+from .values import count, describe_span, describe_time, plain
+
+State = Literal["on time", "late", "waived", "no due date", "marked late", "no time", "no zone"]
+DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Lateness:
+    state: State
+    submitted: datetime | None
+    # The facts and the rule applied, in sentences that student and instructor both read.
+    account: str
+    days: int = 0
+    percent: float = 0
+
+
+def judge(origin: Origin, policy: Policy, extension: Extension | None, entered: datetime | None) -> Lateness:
+    """`entered` is a time from overrides.csv, which goes before the download's."""
+    given = entered or origin.submitted_at
+    submitted = policy.local(given) if given else None
+    if submitted:
+        facts = f"Submitted {describe_time(submitted)}{', as entered by the instructor' if entered else ''}."
+    elif origin.marked_late:
+        facts = "The download marks this submission late, but gives no time."
+    else:
+        facts = "No time of submission is known."
+    if extension == "waived":
+        return Lateness("waived", submitted, f"{facts} The deadline was waived.")
+    due = _deadline(policy, extension)
+    if due:
+        facts += f" Due {describe_time(due)}{'' if extension is None else ', by extension'}."
+    if submitted is None:
+        no_penalty = " No penalty was taken." if policy.penalises and origin.marked_late else ""
+        return Lateness("marked late" if origin.marked_late else "no time", None, facts + no_penalty)
+    if due is None:
+        return Lateness("marked late" if origin.marked_late else "no due date", submitted, facts)
+    if submitted.tzinfo is None or due.tzinfo is None:
+        return Lateness("no zone", submitted, f"{facts} Without a time zone the two cannot be compared.")
+    return _measure(submitted, due, policy, facts)
+
+
+def _deadline(policy: Policy, extension: timedelta | datetime | None) -> datetime | None:
+    if isinstance(extension, datetime):
+        return policy.local(extension)
+    return policy.local(policy.due) + (extension or timedelta()) if policy.due else None
+
+
+def _measure(submitted: datetime, due: datetime, policy: Policy, facts: str) -> Lateness:
+    # Seconds never count: 23:59:40 meets a deadline of 23:59.
+    minute = submitted.replace(second=0, microsecond=0).astimezone(due.tzinfo)
+    late_by = minute.astimezone(UTC) - due.astimezone(UTC)
+    if late_by <= timedelta():
+        return Lateness("on time", submitted, f"{facts} On time.")
+    facts += f" Late by {describe_span(late_by)}"
+    if late_by <= timedelta(minutes=policy.grace_minutes):
+        return Lateness("on time", submitted, f"{facts}, which is within the grace period.")
+    # Days go by the clock on the wall, so the night when the clocks change costs nobody a day.
+    days = max(1, math.ceil((minute.replace(tzinfo=None) - due.replace(tzinfo=None)) / DAY))
+    if policy.cutoff_days is not None and days > policy.cutoff_days:
+        rule = f", past the cut-off of {count(policy.cutoff_days, 'day')}: 100%."
+        return Lateness("late", submitted, facts + rule, days, 100)
+    if not policy.late_penalty:
+        return Lateness("late", submitted, f"{facts}, with no penalty.", days)
+    full = days * policy.late_penalty
+    percent = min(full, policy.late_cap)
+    rule = f": {count(days, 'day')} × {plain(policy.late_penalty)}% = {plain(full)}%"
+    rule += f", capped at {plain(percent)}%." if percent < full else "."
+    return Lateness("late", submitted, facts + rule, days, percent)

@@ -1,0 +1,112 @@
+"""The result file: one for each student, and the only thing that reports and exports read."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ..errors import InputError
+from ..files import write_atomically
+
+FORMAT = 1
+
+Status = Literal["passed", "failed", "not_started", "needs_review", "grader_error"]
+UNSETTLED: tuple[Status, ...] = ("needs_review", "grader_error")
+
+
+class Origin(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """Who handed a submission in and when, as far as the download says."""
+
+    system: str = "folder"
+    entry: str = ""
+    name: str = ""
+    # Identifiers to match against a roster, by kind: "id", "username", "email", "sid".
+    ids: dict[str, str] = {}
+    # Further members of a group, each with a "name" and identifiers.
+    partners: list[dict[str, str]] = []
+    # Without a zone where the download gives none.
+    submitted_at: datetime | None = None
+    marked_late: bool | None = None
+
+
+class CheckResult(msgspec.Struct):
+    name: str
+    passed: bool
+    score: float
+    max_score: float
+
+
+class TaskResult(msgspec.Struct, kw_only=True):
+    id: str
+    status: Status
+    score: float
+    max_score: float
+    # For the student: preformatted text, cut down to the instructor's feedback level.
+    message: str = ""
+    mistake: str | None = None
+    # For the instructor alone: all that is known of the failure, whatever the level.
+    detail: str = ""
+    checks: list[CheckResult] = []
+    # Failed tasks that the reference stood in for while this one was graded.
+    stand_ins: list[str] = []
+
+
+class Explanation(msgspec.Struct):
+    """A student's own words, which only an instructor can give points to."""
+
+    id: str
+    text: str
+    manual_points: float = 0
+
+
+class Result(msgspec.Struct, kw_only=True):
+    format: int = FORMAT
+    student: str
+    score: float
+    max_score: float
+    tasks: list[TaskResult]
+    lesson: str = ""
+    title: str = ""
+    feedback: Literal["score", "diagnosis", "input"] = "input"
+    explanations: list[Explanation] = []
+    origin: Origin = msgspec.field(default_factory=Origin)
+    # Why the entry could not be read at all.
+    problem: str | None = None
+    intake_notes: list[str] = []
+    # Top-level statements that were skipped, and syntax errors.
+    load_notes: list[str] = []
+    confinement: str = ""
+    # The submission's modules, for the feedback page and the search for similar work.
+    code: dict[str, list[tuple[str, str]]] = {}
+    # A rerun grades a submission again only when one of these has changed.
+    submission_digest: str = ""
+    suite_digest: str = ""
+    # Those given to `grader grade` that bear on a result, so that a rerun cannot forget one.
+    options: list[str] = []
+    # The scores that overrides.csv already gave when this work replaced an earlier submission.
+    overrides_before: list[str] = []
+
+    def has(self, *statuses: Status) -> bool:
+        return any(task.status in statuses for task in self.tasks)
+
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+
+
+def result_path(out: Path, student: str) -> Path:
+    return out / "results" / f"{student}.json"
+
+
+def write_result(out: Path, result: Result) -> None:
+    write_atomically(result_path(out, result.student), result.to_json())
+
+
+def read_result(path: Path) -> Result:
+    try:
+        result = msgspec.json.decode(path.read_bytes(), type=Result)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is not a result file ({error}). Grade again to rewrite it.") from None
+    if result.format > FORMAT:
+        raise InputError(f"{path} was written by a newer grader (format {result.format}). Upgrade this one.")
+    return result

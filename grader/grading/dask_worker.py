@@ -1,0 +1,117 @@
+"""What runs on a Dask worker: a private copy of the lesson, and worker processes that stay warm.
+
+Dask's own processes are daemonic and hold other people's data, so nothing is graded inside them.
+"""
+
+import io
+import pickle
+import socket
+import threading
+import traceback
+import zipfile
+from typing import Any
+
+import msgspec
+
+from ..errors import InputError, KitError
+from ..lesson import Lesson, load_lesson
+from ..sandbox.temp_folders import TempFolder
+from .settings import Settings
+from .workers import Pool
+
+# A coordinator that was killed never says that it has finished.
+IDLE_SECONDS = 60.0
+_ORDER = "order.json"
+
+
+class NeedsLesson(Exception):
+    """The lesson is sent only to a worker that asks for it."""
+
+
+def pack(lesson: Lesson, settings: Settings) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in lesson.files():
+            archive.writestr(f"lesson/{path.relative_to(lesson.root).as_posix()}", path.read_bytes())
+        archive.writestr(_ORDER, msgspec.json.encode({"digest": lesson.digest(), "settings": settings}))
+    return buffer.getvalue()
+
+
+class _Outpost:
+    def __init__(self, parcel: bytes, threads: int) -> None:
+        self.busy = 0
+        self.timer: threading.Timer | None = None
+        self._folder = TempFolder()
+        try:
+            with zipfile.ZipFile(io.BytesIO(parcel)) as archive:
+                archive.extractall(self._folder.path)
+            order = msgspec.json.decode((self._folder.path / _ORDER).read_bytes())
+            lesson = load_lesson(self._folder.path / "lesson")
+            # The lesson's files are the coordinator's own, so only the engine can differ.
+            if lesson.digest() != order["digest"]:
+                raise InputError(
+                    f"The Dask worker on {socket.gethostname()} has a different version of the grader, which "
+                    "might give different scores. Install the same one there, and start the worker again."
+                )
+            self.pool = Pool(lesson, msgspec.convert(order["settings"], Settings), threads)
+        except BaseException:
+            self._folder.remove()
+            raise
+
+    def close(self) -> None:
+        if self.timer:
+            self.timer.cancel()
+        self.pool.close()
+        self._folder.remove()
+
+
+# By the name of the run.
+_outposts: dict[str, _Outpost] = {}
+_lock = threading.Lock()
+
+
+def call(run: str, parcel: bytes | None, request: bytes) -> bytes:
+    """Run one job. A fault is returned rather than raised, to tell it from Dask's own."""
+    reply: tuple[Any, Exception | None]
+    try:
+        outpost = _enter(run, parcel)
+        try:
+            reply = outpost.pool.call(*pickle.loads(request)), None
+        finally:
+            _leave(run, outpost)
+    except (NeedsLesson, InputError, KitError, OSError) as error:
+        reply = None, error
+    except Exception:
+        reply = None, KitError(traceback.format_exc())
+    return pickle.dumps(reply)
+
+
+def close(run: str, only_if_idle: bool = False) -> None:
+    with _lock:
+        outpost = _outposts.get(run)
+        if not outpost or (only_if_idle and outpost.busy):
+            return
+        del _outposts[run]
+    outpost.close()
+
+
+def _enter(run: str, parcel: bytes | None) -> _Outpost:
+    from distributed import get_worker
+
+    with _lock:
+        if run not in _outposts:
+            if parcel is None:
+                raise NeedsLesson
+            _outposts[run] = _Outpost(parcel, get_worker().state.nthreads)
+        _outposts[run].busy += 1
+        return _outposts[run]
+
+
+def _leave(run: str, outpost: _Outpost) -> None:
+    with _lock:
+        outpost.busy -= 1
+        if outpost.timer:
+            outpost.timer.cancel()
+        outpost.timer = threading.Timer(IDLE_SECONDS, close, (run, True))
+        outpost.timer.daemon = True
+        outpost.timer.start()

@@ -1,0 +1,71 @@
+"""From a task's checks to its points and its message."""
+
+import math
+import textwrap
+from typing import TYPE_CHECKING
+
+from ..grades.results import CheckResult, Result, Status, TaskResult
+from ..intake.submission import Submission
+from ..lesson import Lesson, Task
+
+if TYPE_CHECKING:  # it imports torch, which a coordinator must not
+    from ..kit.checks.attempt import Attempt
+
+
+def score(task: Task, made: "Attempt") -> TaskResult:
+    """Checks earn their shares of the points; each broken rule then takes its share of what is left."""
+    weights = sum(check.weight for check, _ in made.outcomes)
+    earned = task.points * sum(check.weight for check, failure in made.outcomes if not failure) / weights
+    rows = []
+    for check, failure in made.outcomes:
+        if check.weight:
+            worth = round(task.points * check.weight / weights, 2)
+            rows.append(CheckResult(check.name, not failure, 0 if failure else worth, worth))
+        else:
+            lost = earned * check.cost if failure else 0
+            earned -= lost
+            rows.append(CheckResult(check.name, not failure, 0 - round(lost, 2), 0))
+    if made.review:
+        return TaskResult(id=task.id, status="needs_review", score=0, max_score=task.points)
+    if not made.failures:
+        return TaskResult(id=task.id, status="passed", score=task.points, max_score=task.points, checks=rows)
+    # Rounding never turns a failure into full marks.
+    points = min(round(earned, 2), math.floor(task.points * 100 - 1e-6) / 100)
+    return TaskResult(id=task.id, status="failed", score=points, max_score=task.points, checks=rows)
+
+
+def unscored(task: Task, status: Status, message: str, detail: str = "") -> TaskResult:
+    return TaskResult(
+        id=task.id, status=status, score=0, max_score=task.points, message=message, detail=detail
+    )
+
+
+def stand_in_message(result: TaskResult) -> str:
+    """Only scores and the names of checks may come out of a run that had the reference in it."""
+    failed = "; ".join(check.name for check in result.checks if not check.passed)
+    text = f"Graded with the reference standing in for {', '.join(result.stand_ins)}, "
+    text += "so that a fault there costs nothing here."
+    text += f" Still failing: {failed}. Mend what it builds on to see why." if failed else ""
+    return textwrap.fill(text, 100)
+
+
+def make_result(lesson: Lesson, submission: Submission, tasks: list[TaskResult]) -> Result:
+    return Result(
+        student=submission.student,
+        score=round(sum(task.score for task in tasks), 2),
+        max_score=lesson.max_score,
+        tasks=tasks,
+        lesson=lesson.name,
+        title=lesson.title,
+        feedback=lesson.feedback,
+        origin=submission.origin,
+        problem=submission.problem,
+        code=submission.modules,
+        intake_notes=submission.notes,
+        submission_digest=submission.digest(),
+    )
+
+
+def grader_error(task: Task, cause: str) -> TaskResult:
+    message = "The grader failed here, which is no fault of yours. Your instructor has been told."
+    return unscored(task, "grader_error", message, cause)

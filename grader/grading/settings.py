@@ -1,0 +1,25 @@
+"""How a run grades. Plain data, so that it can be sent to a worker."""
+
+import hashlib
+from typing import Literal
+
+import msgspec
+
+from ..lesson import Feedback
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    # These two replace the lesson's own.
+    seed: int | None = None
+    feedback: Feedback | None = None
+    full: bool = False
+    # "user" is what root falls back to without Landlock.
+    confinement: Literal["best", "user", "none"] = "best"
+    route: Literal["fork", "spawn"] | None = None
+    # Paths beside the lesson that students' code must not read: the class and the results.
+    secrets: tuple[str, ...] = ()
+
+    def digest(self, lesson_digest: str) -> str:
+        """Identify all that a result depends on, apart from the submission."""
+        facts = [lesson_digest, self.seed, self.feedback, self.full, self.confinement == "none"]
+        return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()

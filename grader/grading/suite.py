@@ -1,0 +1,202 @@
+"""A lesson's tests, reference and known mistakes, loaded once in the trusted process."""
+
+import ast
+import contextlib
+import hashlib
+import importlib.machinery
+import importlib.util
+import inspect
+import io
+import sys
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import Any, Literal
+
+from ..errors import InputError, KitError
+from ..kit.checks.attempt import attempt
+from ..kit.checks.cases import Case
+from ..kit.checks.check import Check
+from ..kit.checks.run_probe import Probes, probes_in, serve
+from ..kit.checks.student import Ask, Probe, Student
+from ..kit.checks.values import plain
+from ..kit.diagnosis.fingerprints import same_behaviour
+from ..kit.loader.outline import TaskOutline
+from ..kit.loader.torch_state import restore_settings, tune_for_grading
+from ..kit.loader.work import Options, Work
+from ..lesson import Lesson, read_text
+from ..lesson.catalogue import Answer, read_catalogue
+from ..lesson.selection import select
+from .collection import collect_checks, guarded
+
+Side = Literal["public", "hidden"]
+Sources = dict[str, list[tuple[str, str]]]
+# The lesson's own code is trusted, so nothing in it is cut short.
+_TRUSTED = Options(statement_seconds=3600, import_seconds=3600)
+
+
+class Suite:
+    def __init__(self, lesson: Lesson, seed: int | None = None) -> None:
+        tune_for_grading()
+        self.lesson = lesson
+        self.seed = lesson.seed if seed is None else seed
+        self.selection = select(lesson)
+        self.solutions = self.selection.solutions
+        self.given: Sources = {
+            ".".join(path.relative_to(lesson.root / "solutions").with_suffix("").parts): [
+                (path.name, read_text(path))
+            ]
+            for path in lesson.given_files()
+            if path.suffix == ".py"
+        }
+        self.tasks = [
+            TaskOutline(
+                task.id,
+                needs=task.needs,
+                hints=task.hints,
+                revisit=task.revisit,
+                form_only=task.form_only,
+                explanations=[item.name for item in lesson.explanations if item.module == task.module],
+            )
+            for task in lesson.tasks
+        ]
+        self.reference = Work(self.sources(), self.tasks, _TRUSTED)
+        for task in self.tasks:
+            self._read_signature(task)
+        self.package = self._import_tests()
+        self.checks: dict[Side, dict[str, list[Check]]] = {
+            side: collect_checks(lesson, self.selection, self.package, side) for side in ("public", "hidden")
+        }
+        self.probe_files = [
+            path for path in lesson.files("tests/public", "tests/hidden") if path.match("*probes.py")
+        ]
+        # The reference's answers, by task and question.
+        self.answers: dict[str, dict[str, Any]] = {task.id: {} for task in self.tasks}
+        self._traces: dict[tuple[str, str, Side | int], list[Any]] = {}
+
+    def sources(self, keep: Collection[str] | None = None) -> Sources:
+        """Return the solutions as a submission: all of them, or those in `keep` among stubs."""
+        texts = {
+            name: item.text if keep is None else item.source(keep) for name, item in self.solutions.items()
+        }
+        return self.given | {name: [(f"{name}.py", text)] for name, text in texts.items()}
+
+    def sources_with(self, answer: Answer) -> Sources:
+        return self.sources() | {answer.task.module: [(f"{answer.task.module}.py", answer.source)]}
+
+    def outline(self, task_id: str) -> TaskOutline:
+        return next(task for task in self.tasks if task.id == task_id)
+
+    @cached_property
+    def catalogue(self) -> list[Answer]:
+        return read_catalogue(self.lesson, self.solutions)
+
+    @cached_property
+    def prelude(self) -> str:
+        """The imports that the stubs come with."""
+        nodes = (node for solution in self.solutions.values() for node in solution.tree.body)
+        imports = (
+            n for n in nodes if isinstance(n, ast.Import) or (isinstance(n, ast.ImportFrom) and not n.level)
+        )
+        return "\n".join(sorted(set(map(ast.unparse, imports))))
+
+    def checks_of(self, task: TaskOutline, side: Side, full: bool = False) -> list[Check]:
+        return [check for check in self.checks[side][task.id] if full or not check.full]
+
+    def student(self, task: TaskOutline, ask: Ask, side: Side) -> Student:
+        def oracle(question: str | None, probe: Probe, case: Case) -> Any:
+            known, key = self.answers[task.id], f"{side}/{question}"
+            if question and key in known:
+                return known[key]
+            reply = self.asker(self.reference, task)(probe, case)
+            if "value" not in reply:
+                raise KitError(f"The reference for {task.id} fails on a test's own input: {reply}")
+            if question:
+                known[key] = reply["value"]
+            return reply["value"]
+
+        return Student(task, guarded(ask, task, self._probes, self.lesson.root / "tests"), oracle, self.seed)
+
+    def asker(self, work: Work, task: TaskOutline) -> Ask:
+        """Run probes in this process. Only for the lesson's own code."""
+        return lambda probe, case: serve(work, task, self._probes, probe, case)
+
+    def mistakes(self, task: TaskOutline) -> list[Answer]:
+        return [
+            item for item in self.catalogue if item.task.id == task.id and not item.is_right and not item.like
+        ]
+
+    def trace(self, mistake: Answer, side: Side) -> list[Any]:
+        """Return how a known mistake behaves. It runs when first needed, and once."""
+        key = (mistake.task.id, mistake.source, side)
+        if key not in self._traces:
+            with self._as_student(mistake, side) as student:
+                made = attempt(self.checks_of(student.task, side), student, every_case=side == "public")
+            self._traces[key] = plain(made.trace)
+        return self._traces[key]
+
+    def _could_match(self, mistake: Answer, public: list[Any]) -> bool:
+        """Try the first case that the student failed. That rules most mistakes out, for far less work."""
+        task, at = self.outline(mistake.task.id), next(k for k, mark in enumerate(public) if mark)
+        checks = self.checks_of(task, "public")
+        cases = [(check, *numbered) for check in checks for numbered in enumerate(check.inputs(self.seed))]
+        if at >= len(cases) or (task.id, mistake.source, "public") in self._traces:
+            return True
+        key = (task.id, mistake.source, at)
+        if key not in self._traces:
+            check, index, case = cases[at]
+            with self._as_student(mistake, "public") as student:
+                failure = check.try_case(student, case, index)
+            self._traces[key] = plain([failure and failure.mark])
+        return same_behaviour([public[at]], self._traces[key])
+
+    @contextlib.contextmanager
+    def _as_student(self, mistake: Answer, side: Side) -> Iterator[Student]:
+        task, work = self.outline(mistake.task.id), Work(self.sources_with(mistake), self.tasks, _TRUSTED)
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield self.student(task, self.asker(work, task), side)
+        restore_settings()
+
+    def diagnose(self, task: TaskOutline, public: list[Any], hidden: list[Any]) -> Answer | None:
+        """Return the one known mistake that behaves like this code, if there is exactly one.
+
+        The public tests decide, as on a student's own machine. The hidden ones settle what is left open.
+        """
+        if any(public):
+            alike = [item for item in self.mistakes(task) if self._could_match(item, public)]
+            alike = [item for item in alike if same_behaviour(public, self.trace(item, "public"))]
+            if len(alike) < 2:
+                return next(iter(alike), None)
+        else:
+            alike = [item for item in self.mistakes(task) if not any(self.trace(item, "public"))]
+        alike = [item for item in alike if same_behaviour(hidden, self.trace(item, "hidden"))]
+        return alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _probes(self) -> Probes:
+        names = (
+            ".".join(path.relative_to(self.lesson.root / "tests").with_suffix("").parts)
+            for path in self.probe_files
+        )
+        return probes_in(importlib.import_module(f"{self.package}.{name}") for name in names)
+
+    def _read_signature(self, task: TaskOutline) -> None:
+        if not self.reference.is_started(task.name) or self.reference.notes:
+            cause = "; ".join(self.reference.notes) or f"{task.name} only raises NotImplementedError"
+            raise InputError(f"{self.lesson.root / 'solutions'}: the solutions do not load. {cause}")
+        parameters = inspect.signature(self.reference.find(task.name)).parameters
+        task.parameters = list(parameters)
+        task.defaults = {
+            name: plain(item.default) for name, item in parameters.items() if item.default is not item.empty
+        }
+
+    def _import_tests(self) -> str:
+        """Import tests/ under a name of its own, so that two lessons can be open at once."""
+        folder = self.lesson.root / "tests"
+        stamp = repr(
+            [(path, path.stat().st_mtime_ns) for path in self.lesson.files("tests/public", "tests/hidden")]
+        )
+        name = f"lesson_{hashlib.sha256(stamp.encode()).hexdigest()[:12]}"
+        spec = importlib.machinery.ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [str(folder)]
+        sys.modules.setdefault(name, importlib.util.module_from_spec(spec))
+        return name

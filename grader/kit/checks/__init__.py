@@ -1,0 +1,1 @@
+"""Put a task through its checks."""

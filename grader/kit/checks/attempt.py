@@ -1,0 +1,90 @@
+"""Putting one task through its checks."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import probes
+from .check import RULE_COST, Check
+from .compare import expect, measuring
+from .failure import Failure, NeedsReview, Stopped, require, row
+from .student import Student
+
+
+@dataclass
+class Attempt:
+    # Each check with its first failure, or None.
+    outcomes: list[tuple[Check, Failure | None]] = field(default_factory=list)
+    # For each case that ran, the mark of its failure, or None.
+    trace: list[Any] = field(default_factory=list)
+    stopped: Stopped | None = None
+    # The error of every comparison of numbers, as a multiple of its tolerance.
+    errors: list[float] = field(default_factory=list)
+
+    @property
+    def failures(self) -> list[tuple[Check, Failure]]:
+        """The failed checks, the one that explains most first."""
+        failed = [(check, failure) for check, failure in self.outcomes if failure]
+        return sorted(failed, key=lambda pair: (pair[1] is not self.stopped, pair[0].cost < 1))
+
+    @property
+    def review(self) -> NeedsReview | None:
+        return next((failure for _, failure in self.outcomes if isinstance(failure, NeedsReview)), None)
+
+    def describe(self, failure: Failure | None = None, **options: Any) -> str:
+        """Show the first failed check, by `failure` if that is a smaller one, and name the others."""
+        (check, first), *others = self.failures
+        lines = [row("Check", check.name), (failure or first).describe(**options)]
+        if others and not self.stopped:
+            lines.append(row("Also failing", "; ".join(other.name for other, _ in others)))
+        return "\n".join(lines)
+
+
+def attempt(checks: list[Check], student: Student, *, every_case: bool = False) -> Attempt:
+    """Run the checks, then the rules for every task. Each ends at its first failure, unless `every_case`."""
+    made = Attempt()
+    student.changed = None
+    for check in [*checks, *_rules_for_every_task(student)]:
+        if made.stopped and check.cost:
+            continue
+        first: Failure | None = made.stopped
+        for index, case in enumerate([] if first else check.inputs(student.seed)):
+            with measuring(made.errors):
+                failure = check.try_case(student, case, index)
+            made.trace.append(failure and failure.mark)
+            first = first or failure
+            if isinstance(failure, Stopped):
+                first = made.stopped = failure
+            if made.stopped or (first and not every_case):
+                break
+        made.outcomes.append((check, first))
+    return made
+
+
+def _rules_for_every_task(student: Student) -> list[Check]:
+    task = student.task
+    rules = [
+        ("leaves its arguments unchanged", _leaves_arguments_unchanged, task.parameters),
+        ("keeps the stub's defaults and order of arguments", _keeps_the_signature, task.defaults),
+    ]
+    return [Check(task.id, name, body, cost=RULE_COST) for name, body, applies in rules if applies]
+
+
+def _leaves_arguments_unchanged(student: Student) -> None:
+    if student.changed:
+        raise student.changed
+
+
+def _keeps_the_signature(student: Student) -> None:
+    found = expect(student.run(probe=probes.signature)).mapping("order", "defaults")
+    wanted = student.task.parameters
+    for place, name in enumerate(expect(found["order"]).items()):
+        in_place = not isinstance(name, str) or name not in wanted or wanted.index(name) == place
+        require(in_place, f"The arguments must come in the order {', '.join(wanted)}.")
+    for name, default in student.task.defaults.items():
+        # None is a common way to say "the default is set in the body"; other checks look there.
+        if isinstance(found["defaults"], dict) and (got := found["defaults"].get(name)) is not None:
+            try:
+                expect(got, f"the default of {name}").close_to(default, 1e-6, 0)
+            except Failure as failure:
+                failure.mark = [["default", name]]
+                raise

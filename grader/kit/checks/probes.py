@@ -1,0 +1,126 @@
+"""Probes that any lesson can use.
+
+A probe is `probe(task, **case)`: test code that runs beside the student's. It returns data, holds no
+answer and passes no verdict. The first line of its docstring is what a student reads as the call.
+"""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from ..loader.outline import TaskOutline
+from .values import Opaque, plain
+
+
+class Refused(Exception):
+    """Raised by a probe that cannot go on, with a sentence for the student."""
+
+
+class Task:
+    """The student's function or class, as a probe gets it. `task["name"]` is another of their tasks."""
+
+    def __init__(self, outline: TaskOutline, find: Callable[[str], Any], probes: dict[str, Any]) -> None:
+        self.outline = outline
+        self.function = find(outline.name)
+        self.probes = probes
+        self._find = find
+
+    def __getitem__(self, name: str) -> Any:
+        return self._find(name)
+
+    def __call__(self, **arguments: Any) -> Any:
+        """Call it as people do: required arguments by position, optional ones by name."""
+        required = [name for name in self.outline.parameters if name not in self.outline.defaults]
+        return self.function(*[arguments.pop(name) for name in required], **arguments)
+
+
+def name_of(probe: Callable[..., Any]) -> str:
+    return f"{probe.__module__.rpartition('.')[2]}.{probe.__name__}"
+
+
+def call(task: Task, **arguments: Any) -> Any:
+    """TASK(ARGUMENTS)"""
+    return task(**arguments)
+
+
+def gradients(task: Task, **arguments: Any) -> dict[str, Tensor]:
+    """TASK(ARGUMENTS), then backward() on a weighted sum of the result"""
+    leaves = {
+        name: value.clone().requires_grad_()
+        for name, value in arguments.items()
+        if isinstance(value, Tensor) and value.is_floating_point()
+    }
+    # Copies, not the leaves: writing into an argument breaks another rule, and is judged there.
+    return gradients_of(
+        task(**{**arguments, **{name: leaf.clone() for name, leaf in leaves.items()}}), leaves
+    )
+
+
+def gradients_of(result: Any, leaves: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Return the gradient of a weighted sum of `result` for each leaf, zero where none arrives."""
+    parts = result if isinstance(result, list | tuple) else [result]
+    if not parts or not all(isinstance(part, Tensor) for part in parts):
+        raise Refused("The result is not made of tensors, so it carries no gradient.")
+    flat = torch.cat([part.flatten() for part in parts])
+    # Unequal weights, so that errors in different entries cannot cancel.
+    # An infinite entry, as in a mask, has no gradient that right answers must agree on.
+    total = (flat * torch.cos(torch.arange(len(flat)) * 2.0))[~flat.isinf()].sum()
+    if total.requires_grad:
+        total.backward()
+    return {
+        f"the gradient for {name}": torch.zeros_like(leaf) if leaf.grad is None else leaf.grad
+        for name, leaf in leaves.items()
+    }
+
+
+def signature(task: Task) -> dict[str, Any]:
+    """TASK, with its optional arguments left out"""
+    try:
+        parameters = inspect.signature(task.function).parameters.values()
+    except (TypeError, ValueError):
+        parameters = inspect.Signature().parameters.values()
+    return {
+        "order": [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)],
+        "defaults": {
+            p.name: Opaque("none") if p.default is p.empty else plain(p.default) for p in parameters
+        },
+    }
+
+
+def ready_made(task: Task, probe: str, case: dict[str, Any], forbidden: list[str]) -> str:
+    """Run another probe, and return the first function of torch that ran and is `forbidden`.
+
+    A pattern must match a whole name: an operator's, such as `relu`, or `module.function` for torch's
+    Python code. Watching what runs sees through every alias, and ignores comments.
+    """
+    pattern, used = re.compile("|".join(forbidden)), []
+
+    class Operators(TorchFunctionMode):
+        def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            if pattern.fullmatch(name := getattr(func, "__name__", "").partition(".")[0]):
+                used.append(name)
+            return func(*args, **(kwargs or {}))
+
+    def python_calls(frame: FrameType, event: str, argument: Any) -> None:
+        name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
+        if name.startswith("torch.") and pattern.fullmatch(name):
+            used.append(frame.f_code.co_qualname.removesuffix(".forward"))
+
+    previous = sys.gettrace()
+    sys.settrace(python_calls)
+    try:
+        with Operators():
+            task.probes[probe](task, **case)
+    except Exception:
+        # The task's other checks report an error; this one asks only what ran.
+        pass
+    finally:
+        sys.settrace(previous)
+    return used[0] if used else ""

@@ -1,0 +1,1 @@
+"""Say where a failure comes from, and which known mistake it is."""

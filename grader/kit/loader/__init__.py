@@ -1,0 +1,1 @@
+"""Load a student's code, one top-level statement at a time."""

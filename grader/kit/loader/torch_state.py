@@ -1,0 +1,43 @@
+"""The global state that every task starts from."""
+
+import random
+
+import numpy as np
+import torch
+
+_entropy = random.Random()
+
+
+def seed_everything(seed: int = 0) -> None:
+    torch.default_generator.manual_seed(seed)
+    np.random.seed(seed)
+    random.seed(seed)
+    _entropy.seed(seed)
+    # This is where an unseeded default_rng() gets its entropy.
+    np.random.bit_generator.__dict__["randbits"] = _entropy.getrandbits
+
+
+def restore_settings() -> None:
+    """Undo what top-level code or an earlier task may have set in torch."""
+    torch.set_default_dtype(torch.float32)
+    torch.set_default_device(None)
+    torch.set_grad_enabled(True)
+    torch.set_anomaly_enabled(False)
+    torch.set_flush_denormal(False)
+    torch.set_float32_matmul_precision("highest")
+    if torch.are_deterministic_algorithms_enabled():
+        torch.use_deterministic_algorithms(False)
+    # One thread: sums then round alike on every machine, and tests are too small to gain from more.
+    if torch.get_num_threads() != 1:
+        torch.set_num_threads(1)
+    np.seterr(divide="warn", over="warn", under="ignore", invalid="warn")
+
+
+def tune_for_grading() -> None:
+    """Set up a process that does nothing but run small tests on the CPU."""
+    restore_settings()
+    # oneDNN compiles a kernel for every new shape, which costs more than these small tests do.
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    # Each torch.manual_seed would queue a seed for every kind of GPU, with a whole traceback.
+    for device in (torch.cuda, torch.xpu, torch.mtia):
+        vars(device)["manual_seed_all"] = lambda seed: None

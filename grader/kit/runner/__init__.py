@@ -1,0 +1,1 @@
+"""Run the public checks on a student's own machine: under pytest, or in a notebook."""

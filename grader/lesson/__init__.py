@@ -1,0 +1,31 @@
+"""Read a lesson: its lesson.toml, solutions and catalogue."""
+
+from .manifest import (
+    DEFAULT_LESSON,
+    PACKAGE_DIR,
+    TEMPLATE,
+    Explanation,
+    Feedback,
+    Lesson,
+    Limits,
+    Task,
+    load_lesson,
+    read_text,
+    read_toml,
+    suggestion,
+)
+
+__all__ = [
+    "DEFAULT_LESSON",
+    "Explanation",
+    "Feedback",
+    "Lesson",
+    "Limits",
+    "PACKAGE_DIR",
+    "TEMPLATE",
+    "Task",
+    "load_lesson",
+    "read_text",
+    "read_toml",
+    "suggestion",
+]

@@ -1,0 +1,98 @@
+"""Which of a lesson's top-level names use which.
+
+Unlike the guess that is made of a student's code, this respects scopes and follows imports: a local
+variable that shares a task's name must not get that task's solution handed out.
+"""
+
+import ast
+import symtable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from ..kit.loader.outline import PACKAGE
+from ..kit.loader.statements import Statement
+
+# A module of solutions/ and one of its top-level names, or "" for the module itself.
+Name = tuple[str, str]
+Import = ast.Import | ast.ImportFrom
+
+
+def is_main_block(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+
+
+def binds(node: ast.stmt) -> set[str]:
+    return set() if is_main_block(node) else Statement("", "", node).binds
+
+
+class Uses:
+    def __init__(self, trees: dict[str, ast.Module]) -> None:
+        self._trees = trees
+        self._edges: dict[Name, set[Name]] = defaultdict(set)
+        for module, tree in trees.items():
+            for node in tree.body:
+                if isinstance(node, Import):
+                    for local, target in self._imported(node):
+                        self._edges[module, local].add(target)
+                elif bound := binds(node):
+                    used = self.read_by(module, node)
+                    for name in bound:
+                        self._edges[module, name] |= used
+
+    def reach(self, names: Iterable[Name]) -> set[Name]:
+        """Return the names and all that they use, directly or not."""
+        seen = set(names)
+        waiting = list(seen)
+        while waiting:
+            new = self._edges.get(waiting.pop(), set()) - seen
+            seen |= new
+            waiting += new
+        return seen
+
+    def read_by(self, module: str, statement: ast.stmt) -> set[Name]:
+        """Return the names that a top-level statement uses directly."""
+        nodes = list(ast.walk(statement))
+        inner = [pair for node in nodes if isinstance(node, Import) for pair in self._imported(node)]
+        outer = [
+            pair
+            for node in self._trees[module].body
+            if isinstance(node, Import)
+            for pair in self._imported(node)
+        ]
+        modules = {local: home for local, (home, name) in [*outer, *inner] if not name}
+        used = {
+            (module, name) for name in _globals(symtable.symtable(ast.unparse(statement), module, "exec"))
+        }
+        used |= {
+            (modules[node.value.id], node.attr)
+            for node in nodes
+            if isinstance(node, ast.Attribute)
+            and isinstance(node.value, ast.Name)
+            and node.value.id in modules
+        }
+        return used | {target for _, target in inner}
+
+    def target(self, node: Import, alias: ast.alias, depth: int = 1) -> Name | None:
+        """Return what of the lesson an import names, in a file `depth` levels into solutions/."""
+        path = alias.name.split(".")
+        if isinstance(node, ast.ImportFrom):
+            if node.level not in (0, depth):
+                return None
+            path = [*(node.module or "").split("."), *path]
+        module, name, *_ = [*(part for part in path if part not in ("", "*", PACKAGE)), "", ""]
+        return (module, name) if module in self._trees else None
+
+    def _imported(self, node: Import) -> Iterator[tuple[str, Name]]:
+        for alias in node.names:
+            target = self.target(node, alias)
+            if target and alias.name == "*":
+                names = (name for item in self._trees[target[0]].body for name in binds(item))
+                yield from ((name, (target[0], name)) for name in names)
+            elif target:
+                yield alias.asname or alias.name, target
+
+
+def _globals(table: symtable.SymbolTable) -> Iterator[str]:
+    yield from (item.get_name() for item in table.get_symbols() if item.is_global() and item.is_referenced())
+    for child in table.get_children():
+        yield from _globals(child)

@@ -1,0 +1,110 @@
+"""Grading mechanical mutants of the solutions. Each must lose points, or be recorded as equivalent."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+from rich.console import Console
+from rich.table import Table
+
+from ...errors import InputError
+from ...grades.results import Status
+from ...grading.workers import Pool
+from ...intake.submission import Submission
+from ...kit.loader.text import printable
+from ...lesson import Lesson, Task, read_toml
+from ...lesson.catalogue import Answer
+from ...lesson.selection import select
+from ..stubs import read_solutions
+from .mutations import mutants_of
+from .run import run_all
+
+if TYPE_CHECKING:
+    from ...grading.grader import Grader
+
+# Why each equivalent mutant is so, by task name and key.
+Records = dict[str, dict[str, str]]
+RECORDS = "tests/hidden/equivalent.toml"
+# The key of the solution itself. Were it to fail, every mutant would count as killed.
+_UNCHANGED = ""
+
+
+def read_records(lesson: Lesson) -> Records:
+    path = lesson.root / RECORDS
+    try:
+        records = msgspec.convert(read_toml(path) if path.exists() else {}, Records)
+    except msgspec.ValidationError:
+        raise InputError(f'{path}: under each [task], every line must be "mutant" = "reason".') from None
+    known = [name for solution in select(lesson).written.values() for name in solution.spans]
+    for name, reasons in records.items():
+        if name not in known:
+            raise InputError(f"{path}: lesson.toml lists no task {name}.")
+        for key, reason in reasons.items():
+            if not reason.strip():
+                raise InputError(f"{path}: {name}: say why {key!r} is equivalent.")
+    return records
+
+
+def grade_mutant(grader: "Grader", mutant: Answer) -> Status:
+    submission = Submission(student="mutant", modules=grader.suite.sources_with(mutant))
+    return grader.grade(submission, [mutant.task.id], explain=False).tasks[0].status
+
+
+def misses_of(statuses: Mapping[str, Status], reasons: Mapping[str, str]) -> list[str]:
+    """Hold what became of one task's mutants against its records."""
+    misses = []
+    for key, status in statuses.items():
+        # Quoted as in TOML, ready to be pasted into the records.
+        quoted = json.dumps(key, ensure_ascii=False)
+        if key == _UNCHANGED:
+            misses += [] if status == "passed" else [f"the solution itself is {status}."]
+        elif status == "grader_error":
+            misses.append(f"{quoted} makes the grader fail.")
+        elif status == "passed" and key not in reasons:
+            misses.append(f"{quoted} survives.")
+        elif status != "passed" and key in reasons:
+            misses.append(f"{quoted} is recorded as equivalent, but the tests kill it.")
+    gone = (json.dumps(key, ensure_ascii=False) for key in reasons if key not in statuses)
+    return misses + [f"{quoted} is recorded as equivalent, but there is no such mutant." for quoted in gone]
+
+
+def verify_mutants(
+    lesson: Lesson, pool: Pool, tasks: Sequence[Task], records: Records, verbose: bool
+) -> bool:
+    """Print the report, and return whether there was no miss."""
+    solutions = read_solutions(lesson)
+    answers = []
+    for task in tasks:
+        solution = solutions[task.module]
+        answers.append(Answer(task, _UNCHANGED, True, "", solution.text))
+        answers += [Answer(task, m.key, False, "", m.source) for m in mutants_of(solution, task.name)]
+    statuses: dict[str, dict[str, Status]] = {task.name: {} for task in tasks}
+    for answer, status in run_all(pool, grade_mutant, answers, "Mutating"):
+        statuses[answer.task.name][answer.id] = status
+
+    table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0))
+    table.add_column("task", no_wrap=True)
+    for title in ("mutants", "killed", "equivalent", "unexplained"):
+        table.add_column(title, justify="right")
+    rows, misses, explained = [], [], []
+    for name, found in statuses.items():
+        reasons = records.get(name, {})
+        alive = [key for key, status in found.items() if status == "passed" and key != _UNCHANGED]
+        equivalent = [key for key in alive if key in reasons]
+        count = len(found) - 1
+        rows.append((count, count - len(alive), len(equivalent), len(alive) - len(equivalent)))
+        own = [f"MISS {name}: {miss}" for miss in misses_of(found, reasons)]
+        table.add_row(name, *map(str, rows[-1]), style="red" if own else None)
+        misses += own
+        explained += [f"Equivalent in {name}: {key}\n  {reasons[key]}" for key in equivalent]
+    table.add_row("all", *(str(sum(column)) for column in zip(*rows, strict=True)), style="bold")
+    print()
+    Console(markup=False, highlight=False).print(table)
+    advice = f"Kill each survivor with a better test, or say in {RECORDS} why it is equivalent."
+    lines = [*(explained if verbose else []), *misses]
+    lines += (
+        [advice] if any(row[-1] for row in rows) else [] if misses else ["No mutant survives unexplained."]
+    )
+    print(printable("\n" + "\n".join(lines)))
+    return not misses

@@ -1,0 +1,102 @@
+"""One trial of the suite. These run in a worker, beside its `Grader`."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from ...grades.results import Result
+from ...intake.submission import Submission
+from ...kit.loader.outline import builds_on
+from ...lesson.catalogue import Answer
+
+if TYPE_CHECKING:
+    from ...grading.grader import Grader
+
+Kind = Literal["reference", "stubs", "release", "wrong", "right", "idle"]
+
+
+@dataclass
+class Trial:
+    kind: Kind
+    answer: Answer | None = None
+    # Also grade the tasks that cannot reach the changed one.
+    every_task: bool = False
+
+
+@dataclass
+class Finding:
+    """What a trial showed. Any miss fails the verification."""
+
+    misses: list[str] = field(default_factory=list)
+    is_diagnosed: bool = False
+    fails_publicly: bool = False
+    # The largest error of its numbers as a multiple of the tolerance, where a tolerance decided.
+    error: float | None = None
+    detail: str = ""
+
+
+def run_trial(grader: "Grader", trial: Trial) -> Finding:
+    suite = grader.suite
+    if trial.answer:
+        return _answer(grader, trial, trial.answer)
+    if trial.kind == "release":
+        from ..folder import folder_files
+        from .leaks import find_leaks
+
+        return Finding(find_leaks(suite, folder_files(suite)))
+    is_reference = trial.kind == "reference"
+    result = grader.grade(Submission(student=trial.kind, modules=suite.sources(None if is_reference else ())))
+    wanted = "passed" if is_reference else "not_started"
+    return Finding(
+        [f"{t.id} is {t.status}, not {wanted}.\n{t.detail}" for t in result.tasks if t.status != wanted]
+    )
+
+
+def affected(grader: "Grader", task_id: str) -> list[str]:
+    """Return the ids of a task and of all that build on it. No other task runs its code."""
+    suite = grader.suite
+    uses = suite.reference.uses()
+    return [
+        t.id for t in suite.tasks if task_id in [t.id, *(base.id for base in builds_on(t, suite.tasks, uses))]
+    ]
+
+
+def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
+    suite, task_id = grader.suite, answer.task.id
+    only = None if trial.every_task else [task_id] if trial.kind == "idle" else affected(grader, task_id)
+    submission = Submission(student=answer.id, modules=suite.sources_with(answer))
+    result = grader.grade(submission, only, explain=trial.kind != "idle")
+    own = next(task for task in result.tasks if task.id == task_id)
+    finding = Finding(_costs_elsewhere(result, task_id), detail=own.detail)
+    made = grader.attempts.pop(task_id, None)
+    if trial.kind == "idle":
+        if own.score or own.status not in ("failed", "needs_review"):
+            finding.misses.append(
+                f"It has no work in it, yet is {own.status} with {own.score:g} points.\n{own.detail}"
+            )
+        return finding
+    finding.fails_publicly = any(suite.trace(answer, "public"))
+    if answer.is_right:
+        if own.status != "passed":
+            finding.misses.append(f"It is right, yet {own.status}.\n{own.detail or own.message}")
+        elif finding.fails_publicly:
+            finding.misses.append("It is right, yet fails the public tests.")
+        finding.error = max(made.errors, default=None) if made else None
+        return finding
+    if own.status != "failed":
+        finding.misses.append(f"It is wrong, yet {own.status}.\n{own.detail}")
+    elif own.mistake not in (None, answer.like or answer.id):
+        finding.misses.append(f"It gets the diagnosis of {own.mistake}.")
+    finding.is_diagnosed = own.mistake == (answer.like or answer.id)
+    beyond = [error for error in made.errors if error > 1] if made else []
+    if made and beyond and len(beyond) == len(made.failures) and max(beyond) < math.inf:
+        finding.error = max(beyond)
+    return finding
+
+
+def _costs_elsewhere(result: Result, task_id: str) -> list[str]:
+    return [
+        f"It makes {task.id} {task.status}.\n{task.detail}"
+        for task in result.tasks
+        if task.id != task_id and task.status != "passed"
+    ]

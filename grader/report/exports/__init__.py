@@ -1,0 +1,1 @@
+"""Write grades in the form that an LMS takes back."""

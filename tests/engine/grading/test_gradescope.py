@@ -1,0 +1,164 @@
+"""The autograder zip, unpacked and run as Gradescope documents it, in a temporary root."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from grader.cli.release import Format, release
+from grader.grades.results import Result, TaskResult
+from grader.grading.gradescope import Visibility
+from grader.grading.gradescope.results import for_gradescope, for_staff
+from grader.lesson import PACKAGE_DIR, load_lesson
+
+from ..support.small import LAYERS, VECTORS, copy_lesson
+
+PYTHON = f"python3.{sys.version_info.minor}"
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gradescope")
+    manifest = copy_lesson(folder / "lesson").root / "lesson.toml"
+    manifest.write_text(manifest.read_text().replace("points = 2", "points = 7", 1))
+    release(folder / "out", Format.gradescope, Visibility.after_due_date, folder / "lesson")
+    shutil.rmtree(folder / "lesson")
+    return folder / "out/autograder.zip"
+
+
+@pytest.fixture
+def root(bundle):
+    # Not under pytest's private folder: the bundle's own modes have to do the protecting.
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        yield unpack(bundle, Path(name))
+
+
+def unpack(bundle, root):
+    zipfile.ZipFile(bundle).extractall(root / "source")
+    shutil.copy(root / "source/run_autograder", root)
+    (root / "run_autograder").chmod(0o755)
+    (root / "submission").mkdir()
+    return root
+
+
+def run(root, files=None, **variables):
+    for name, text in (files or {}).items():
+        (root / "submission" / name).write_text(text)
+    variables = {"AUTOGRADER_ROOT": str(root), "AUTOGRADER_PYTHON": sys.executable, **variables}
+    done = subprocess.run(
+        [root / "run_autograder"], cwd=root, env=os.environ | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads((root / "results/results.json").read_bytes()), done.stdout + done.stderr
+
+
+def test_the_zip_has_the_documented_layout(bundle):
+    archive = zipfile.ZipFile(bundle)
+    for script in ("setup.sh", "run_autograder"):
+        assert archive.read(script).startswith(b"#!/usr/bin/env bash\n")
+        assert archive.getinfo(script).external_attr >> 16 & 0o111 == 0o111
+    assert [name for name in archive.namelist() if name.endswith("lesson.toml")] == ["lesson/lesson.toml"]
+    assert not [name for name in archive.namelist() if name.startswith("kit/") and "/solutions/" in name]
+    requirements = archive.read("requirements.txt").decode()
+    assert re.search(r"^torch==[\d.]+$", requirements, re.MULTILINE)
+    assert "nbgrader" not in requirements
+
+
+def test_it_grades_with_the_edited_lesson_and_its_own_copy_of_the_kit(root):
+    with (root / "source/kit/grader/__init__.py").open("a") as file:
+        file.write("print('the bundled kit')\n")
+    wrong = LAYERS.replace("W.T + b", "W.T - b") + "COSINES_EXPLANATION = 'Length cancels.'\n"
+    peek = f"open({str(root / 'source/lesson/solutions/layers.py')!r}).read()\n"
+    results, printed = run(root, {"vectors.py": VECTORS + peek, "layers.py": wrong})
+    tests = {test["name"]: test for test in results["tests"]}
+    assert [test["max_score"] for test in tests.values()] == [7, 2, 3, 3]
+    assert [test["status"] for test in tests.values()] == ["passed", "passed", "failed", "passed"]
+    assert results["score"] == pytest.approx(12 + tests["layers.affine"]["score"])
+    assert tests["layers.affine"]["output"]
+    assert {test["visibility"] for test in tests.values()} == {"after_due_date"}
+    assert "PermissionError" in results["output"]
+    assert "the bundled kit" in printed and "Length cancels." in printed
+
+
+@pytest.mark.skipif(
+    os.geteuid() != 0 or not Path("/usr/bin", PYTHON).exists(), reason="needs root and a system Python"
+)
+def test_without_landlock_file_modes_keep_the_answers(root):
+    peek = f"open({str(root / 'source/lesson/solutions/layers.py')!r}).read()\n"
+    results, printed = run(
+        root,
+        {"vectors.py": VECTORS + peek, "layers.py": LAYERS},
+        AUTOGRADER_CONFINEMENT="user",
+        AUTOGRADER_PYTHON=f"/usr/bin/{PYTHON}",
+        PYTHONPATH=sysconfig.get_path("purelib"),
+    )
+    assert results["score"] == 15, printed
+    assert results["extra_data"]["confinement"].startswith("user")
+    assert "PermissionError" in results["output"]
+
+
+def test_an_upload_without_code_is_not_a_silent_zero(root):
+    results, _ = run(root, {"report.pdf": "%PDF"})
+    assert results["output"].startswith("NOT GRADED: There is no Python code")
+    assert results["visibility"] == "visible" and results["extra_data"]["needs_review"]
+    assert all(test["name"].endswith("(needs review)") for test in results["tests"])
+
+
+@pytest.mark.parametrize("fault", ["no Python", "no lesson", "no time"])
+def test_whatever_goes_wrong_there_is_a_valid_result(root, fault):
+    variables = {"no Python": {"AUTOGRADER_PYTHON": "false"}, "no time": {"AUTOGRADER_SECONDS": "0.01"}}
+    if fault == "no lesson":
+        (root / "source/lesson/lesson.toml").unlink()
+    results, printed = run(root, {"vectors.py": VECTORS}, **variables.get(fault, {}))
+    assert results["score"] == 0 and results["output"].startswith("NOT GRADED")
+    assert "The grader ended with status" in printed and "Traceback" not in printed
+
+
+def test_detail_is_for_staff_alone():
+    task = TaskResult(id="a.b", status="grader_error", score=0, max_score=2, message="Sorry.", detail="cause")
+    result = Result(student="s", score=0, max_score=2, tasks=[task])
+    results = for_gradescope(result, Visibility.visible)
+    assert "cause" not in json.dumps(results) and "cause" in for_staff(result)
+    assert results["stdout_visibility"] == "hidden"
+    assert "NEEDS REVIEW: a.b" in results["output"]
+
+
+@pytest.mark.parametrize(("system", "adds_archive"), [("python3.10", True), (PYTHON, False)])
+def test_setup_installs_beside_the_system_python(root, system, adds_archive):
+    """Every command that would install something is a mock that writes down its arguments."""
+    (root / "venv/bin").mkdir(parents=True)
+    (root / "mocks").mkdir()
+    mocks = [root / "mocks" / name for name in ("apt-get", "add-apt-repository", "python3", PYTHON)]
+    for mock in [*mocks, root / "venv/bin/python"]:
+        mock.write_text(f'#!/bin/sh\necho "{mock.name} $*" >> {root}/calls\necho {system}\n')
+        mock.chmod(0o755)
+    variables = {
+        "AUTOGRADER_ROOT": str(root),
+        "AUTOGRADER_VENV": str(root / "venv"),
+        "PATH": str(root / "mocks"),
+    }
+    subprocess.run([shutil.which("bash"), root / "source/setup.sh"], env=variables, check=True)
+    calls = (root / "calls").read_text()
+    assert ("add-apt-repository -y ppa:deadsnakes/ppa" in calls) == adds_archive
+    assert f"apt-get install -y {PYTHON} {PYTHON}-venv\n{PYTHON} -m venv {root}/venv\n" in calls
+    assert re.search(r"torch==[\d.]+ --index-url \S+/whl/cpu\n.* -r \S+/source/requirements.txt", calls)
+
+
+def test_the_lesson_that_ships_gives_its_solutions_full_marks(tmp_path):
+    release(tmp_path / "out", Format.gradescope)
+    (tmp_path / "root").mkdir()
+    root, lesson = unpack(tmp_path / "out/autograder.zip", tmp_path / "root"), load_lesson()
+    shutil.copytree(lesson.root / "solutions", root / "submission/exercises")
+    results, printed = run(root)
+    assert results["score"] == 100, printed
+    assert [test["name"] for test in results["tests"]] == [task.id for task in lesson.tasks]
+    assert (root / "source/kit" / PACKAGE_DIR.name / "grading/grader.py").is_file()

@@ -1,0 +1,53 @@
+"""Synthetic results, for the tests of reports and exports."""
+
+import csv
+import json
+from pathlib import Path
+
+from grader.grades.results import CheckResult, Origin, Result, TaskResult, result_path, write_result
+from grader.report import write_reports
+
+HEADER = "student,task,score,extension,submitted,comment\n"
+
+
+def make_result(student, second=30, status="failed", origin=None, **fields):
+    """A result out of 100: a first task passed for 60, and a second worth 40."""
+    tasks = [
+        TaskResult(id="shapes.area", status="passed", score=60, max_score=60),
+        TaskResult(
+            id="shapes.volume",
+            status=status,
+            score=second,
+            max_score=40,
+            message="Got 3, expected 4",
+            detail="for the instructor's eyes",
+            mistake="off-by-one" if status == "failed" else None,
+            checks=[CheckResult("a cube holds its side cubed", status == "passed", second, 40)],
+        ),
+    ]
+    defaults = {"tasks": tasks, "score": 60 + second, "lesson": "shapes", "title": "Shapes and sizes"}
+    return Result(student=student, max_score=100, origin=Origin(**origin or {}), **defaults | fields)
+
+
+def add(out, student, *arguments, code=None, **fields):
+    write_result(out, make_result(student, *arguments, **fields))
+    if code:
+        path = result_path(out, student)
+        path.write_text(
+            json.dumps(json.loads(path.read_bytes()) | {"code": {"shapes": [["shapes.py", code]]}})
+        )
+
+
+def override(out, *rows):
+    (out / "overrides.csv").write_text(HEADER + "".join(f"{row}\n" for row in rows), encoding="utf-8")
+
+
+def graded(out: Path):
+    """Write the reports, and return the rows of grades.csv by student."""
+    write_reports(out)
+    with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def page(out, student):
+    return (out / "feedback" / f"{student}.html").read_text(encoding="utf-8")
