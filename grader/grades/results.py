@@ -37,6 +37,14 @@ class CheckResult(msgspec.Struct):
     max_score: float
 
 
+class Line(msgspec.Struct, omit_defaults=True):
+    """A place in the student's own file, counted from 1. In a notebook, `line` is counted in its cell."""
+
+    file: str
+    line: int
+    cell: int | None = None
+
+
 class TaskResult(msgspec.Struct, kw_only=True):
     id: str
     status: Status
@@ -50,6 +58,8 @@ class TaskResult(msgspec.Struct, kw_only=True):
     checks: list[CheckResult] = []
     # Failed tasks that the reference stood in for while this one was graded.
     stand_ins: list[str] = []
+    # Where the fault is: two places at most, and none when unsure.
+    lines: list[Line] = []
 
 
 class Explanation(msgspec.Struct):
@@ -67,12 +77,18 @@ class Result(msgspec.Struct, kw_only=True):
     max_score: float
     tasks: list[TaskResult]
     lesson: str = ""
+    # Empty for the lesson's default part.
+    part: str = ""
     title: str = ""
     feedback: Literal["score", "diagnosis", "input"] = "input"
     explanations: list[Explanation] = []
     origin: Origin = msgspec.field(default_factory=Origin)
     # Why the entry could not be read at all.
     problem: str | None = None
+    # Why a person should look at this submission. Empty for a clean one, right or wrong.
+    attention: list[str] = []
+    # The names of files for a person to open, such as a scanned proof.
+    attachments: list[str] = []
     intake_notes: list[str] = []
     # Top-level statements that were skipped, and syntax errors.
     load_notes: list[str] = []

@@ -61,6 +61,7 @@ def make_result(lesson: Lesson, submission: Submission, tasks: list[TaskResult])
         origin=submission.origin,
         problem=submission.problem,
         code=submission.modules,
+        attachments=list(submission.attachments),
         intake_notes=submission.notes,
         submission_digest=submission.digest(),
     )

@@ -18,6 +18,10 @@ class Submission(msgspec.Struct, kw_only=True):
 
     student: str
     modules: dict[str, list[tuple[str, str]]] = {}
+    # Small data files, by their path beside the modules.
+    files: dict[str, bytes] = {}
+    # Files for a person to open, such as a scanned proof, by name.
+    attachments: dict[str, bytes] = {}
     origin: Origin = msgspec.field(default_factory=Origin)
     # Choices that intake made, for the feedback and the class report.
     notes: list[str] = []

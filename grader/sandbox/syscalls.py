@@ -5,6 +5,7 @@ import errno
 import fcntl
 import os
 import socket
+import tempfile
 import termios
 from collections.abc import Iterable
 
@@ -77,6 +78,8 @@ def submission_filter(may_signal: bool) -> bytes:
     allow("clone", Arg(0, MASKED_EQ, _NEW_NAMESPACES, 0))
     # Its flags are out of a filter's sight; on ENOSYS the C library uses clone.
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    # LLVM's OpenMP aborts if it cannot pin its thread, so the call succeeds and does nothing.
+    rules.add_rule(seccomp.ERRNO(0), "sched_setaffinity")
     # A datagram pair could be aimed at any Unix socket on the machine.
     allow("socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM))
     allow("prlimit64", Arg(0, EQ, 0))
@@ -98,7 +101,7 @@ def task_filter() -> bytes:
 
 
 def _compiled(rules: seccomp.SyscallFilter) -> bytes:
-    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+    with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()
