@@ -77,10 +77,10 @@ class Folder:
         return [piece for pieces in modules.values() for piece in pieces]
 
 
-def result_files(out: Path) -> dict[str, Path]:
+def result_files(out: Path, within: str = "results") -> dict[str, Path]:
     """Each student's result file, in alphabetical order."""
     # macOS leaves a ._ twin beside each file that it copies to another kind of disk.
-    paths = (path for path in (out / "results").glob("*.json") if not path.name.startswith("._"))
+    paths = (path for path in (out / within).glob("*.json") if not path.name.startswith("._"))
     # The names are UTF-8 whatever the locale says.
     files = {os.fsencode(path.stem).decode(errors="replace"): path for path in paths}
     return {name: files[name] for name in sorted(files, key=lambda name: (fold(name), name))}
