@@ -1,0 +1,74 @@
+"""Finding a task's definition in the code that a result holds."""
+
+import ast
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+
+# A student's files or cells, each with its label.
+Code = list[tuple[str, str]]
+Node = ast.FunctionDef | ast.ClassDef
+
+
+@dataclass(frozen=True)
+class Definition:
+    label: str
+    source: str
+    node: Node
+
+    def lines(self) -> list[tuple[int, str]]:
+        """The numbered lines as they were typed, less the docstrings that came with the stub."""
+        lines, skipped = split_lines(self.source), set()
+        for part in (self.node, *self.node.body):
+            if isinstance(part, Node) and ast.get_docstring(part, clean=False) is not None:
+                first = part.body[0]
+                if first.lineno > part.lineno:
+                    skipped |= set(range(first.lineno, (first.end_lineno or 0) + 1))
+        numbers = range(self.node.lineno, (self.node.end_lineno or 0) + 1)
+        return [(number, lines[number - 1]) for number in numbers if number not in skipped]
+
+    def text(self) -> str:
+        return "\n".join(line for _, line in self.lines())
+
+
+def pieces(modules: dict[str, Code]) -> Code:
+    return [piece for module in modules.values() for piece in module]
+
+
+def split_lines(source: str) -> list[str]:
+    """Split where Python does. `str.splitlines` knows more line ends, which would shift the numbers."""
+    return source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+@lru_cache(maxsize=256)  # the feedback page and the search for copies read the same student in turn
+def definitions_in(label: str, source: str) -> list[Definition]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    return [Definition(label, source, node) for node in tree.body if isinstance(node, Node)]
+
+
+def find_definition(code: Code, task: str) -> Definition | None:
+    """The last definition that is no stub: in the task's own file if there is one, else anywhere."""
+    module, _, name = task.rpartition(".")
+    found = [
+        definition
+        for label, source in code
+        if name in source
+        for definition in definitions_in(label, source)
+        if definition.node.name == name
+    ]
+    return max(
+        reversed(found),
+        key=lambda each: (not is_stub_text(each.node.body[-1]), each.label == f"{module}.py"),
+        default=None,
+    )
+
+
+def is_stub_text(node: ast.AST) -> bool:
+    """Whether this is a docstring, or the line that a stub ends in."""
+    if isinstance(node, ast.Raise):
+        return any(isinstance(part, ast.Name) and part.id == "NotImplementedError" for part in ast.walk(node))
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

@@ -1,0 +1,95 @@
+"""rubrics.toml: for each question that a person marks, the items that a mark is made of."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from ...errors import InputError
+from ...files import write_atomically
+
+FILE = "rubrics.toml"
+Points = Annotated[float, Meta(ge=-1e6, le=1e6)]
+
+_HEADER = """\
+# The rubrics for this class. Change an item's points or words here and run `grader report`:
+# every grade that uses the item follows. Marks refer to an item by the name before its `=`.
+"""
+
+
+class Item(msgspec.Struct, forbid_unknown_fields=True):
+    points: Points
+    # The student reads this.
+    says: Annotated[str, Meta(pattern=r"\S")]
+
+
+class Rubric(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    question: str = ""
+    # For the markers alone.
+    guide: str = ""
+    # The items' points are scaled from this to what the question is worth. Without it they count as written.
+    out_of: Annotated[float, Meta(gt=0, le=1e6)] | None = None
+    items: dict[str, Item] = {}
+
+    def scaled(self, worth: float) -> dict[str, Item]:
+        factor = worth / self.out_of if self.out_of else 1
+        return {id: Item(item.points * factor, item.says) for id, item in self.items.items()}
+
+
+def read_rubrics(path: Path) -> dict[str, Rubric]:
+    """The rubrics by the bare name of a task or an explanation. None, if there is no such file."""
+    if not path.is_file():
+        return {}
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML. {error}.") from None
+    rubrics = {}
+    for name, table in tables.items():
+        try:
+            rubrics[name.rpartition(".")[2]] = msgspec.convert(table, Rubric)
+        except msgspec.ValidationError as error:
+            raise InputError(
+                f"{path}: in [{name}]: {error}. A rubric is a table [NAME], without the module, and "
+                'under [NAME.items] each line reads: id = { points = 1, says = "Words for the student." }'
+            ) from None
+    return rubrics
+
+
+def adopt_rubrics(out: Path, lesson: dict[str, Rubric], worths: dict[str, float]) -> None:
+    """Copy the lesson's rubrics for these questions into the output folder, in the points that they are worth.
+
+    A rubric that is there already is the instructor's, and stays as it is.
+    """
+    path = out / FILE
+    present = read_rubrics(path)
+    new = [
+        _as_toml(name, lesson[name], worth)
+        for name, worth in worths.items()
+        if name in lesson and name not in present
+    ]
+    if new:
+        write_atomically(
+            path, (path.read_bytes() if path.exists() else _HEADER.encode()) + "".join(new).encode()
+        )
+
+
+def _as_toml(name: str, rubric: Rubric, worth: float) -> str:
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False).replace("\x7f", "")
+
+    def key(text: str) -> str:
+        return text if text.isascii() and text.replace("-", "_").isidentifier() else quoted(text)
+
+    out_of = worth or rubric.out_of
+    lines = ["", f"[{key(name)}]", f"question = {quoted(rubric.question)}", f"guide = {quoted(rubric.guide)}"]
+    lines += [f"out_of = {out_of:g}"] if out_of else []
+    lines += ["", f"[{key(name)}.items]"]
+    for id, item in rubric.scaled(out_of or 0).items():
+        lines.append(f"{key(id)} = {{ points = {item.points:g}, says = {quoted(item.says)} }}")
+    return "\n".join(lines) + "\n"
