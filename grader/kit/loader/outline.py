@@ -18,6 +18,7 @@ class TaskOutline:
     form_only: bool = False
     # The strings in the task's module that students fill with their own words.
     explanations: list[str] = field(default_factory=list)
+    points: float = 0
 
     @property
     def module(self) -> str:
