@@ -22,6 +22,7 @@ from ..kit.loader.torch_state import tune_for_grading
 from .child import Child
 from .confine import Confinement, Exposed, adopt_orphans
 from .protocol import Setup
+from .torch_setup import keep_compiler_out_of_optimisers, keep_loaders_in_process
 from .wire import Channel
 
 
@@ -84,7 +85,8 @@ def _become(child: Child, link: socket.socket, descriptor: int) -> NoReturn:
 
 def _prepare(channel: Channel, warm: bool) -> Child:
     tune_for_grading()
-    _keep_loaders_in_process()
+    keep_loaders_in_process()
+    keep_compiler_out_of_optimisers()
     # The first optimiser imports for a second or two. No student should be charged for it.
     weight = torch.ones(2, 2, requires_grad=True)
     torch.linalg.eigvals(weight).abs().sum().backward()
@@ -111,14 +113,3 @@ def _import_probes(file: Path) -> ModuleType:
     package = f"probes_{file.parent.name}"
     sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(file.parent)]
     return importlib.import_module(f"{package}.{file.stem}")
-
-
-def _keep_loaders_in_process() -> None:
-    """A DataLoader with workers is a right answer, and gives the same batches without them."""
-    original = torch.utils.data.DataLoader.__iter__
-
-    def in_process(loader: Any) -> Any:
-        vars(loader).update(num_workers=0, persistent_workers=False, timeout=0, prefetch_factor=None)
-        return original(loader)
-
-    torch.utils.data.DataLoader.__iter__ = in_process  # type: ignore[method-assign]

@@ -1,0 +1,42 @@
+"""Changes to torch in the grader's own processes. None of them changes a result."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.optim import Optimizer
+
+
+def keep_loaders_in_process() -> None:
+    """A DataLoader with workers is a right answer, and gives the same batches without them."""
+    original = torch.utils.data.DataLoader.__iter__
+
+    def in_process(loader: Any) -> Any:
+        vars(loader).update(num_workers=0, persistent_workers=False, timeout=0, prefetch_factor=None)
+        return original(loader)
+
+    torch.utils.data.DataLoader.__iter__ = in_process  # type: ignore[method-assign]
+
+
+def keep_compiler_out_of_optimisers() -> None:
+    """An optimiser imports torch's compiler, only to tell it to keep away. That takes as long as torch does.
+
+    In a torch whose wrappers have other names, nothing matches and the import happens as usual.
+    """
+    for kind in [Optimizer, *Optimizer.__subclasses__()]:
+        for name, method in list(vars(kind).items()):
+            code = getattr(method, "__code__", None)
+            if code and code.co_filename == torch._compile.__file__:
+                setattr(kind, name, method.__wrapped__)
+            elif code and code.co_name == "_use_grad":
+                setattr(kind, name, _with_own_grad_mode(method.__wrapped__))
+
+
+def _with_own_grad_mode(step: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(step)
+    def wrapped(optimiser: Optimizer, *args: Any, **kwargs: Any) -> Any:
+        with torch.set_grad_enabled(optimiser.defaults["differentiable"]):
+            return step(optimiser, *args, **kwargs)
+
+    return wrapped
