@@ -8,7 +8,7 @@ import typer
 
 from ..errors import InputError, KitError
 from ..kit.loader.text import printable
-from . import check, export, grade, measure, new, release, report, stubs, verify
+from . import check, doctor, export, grade, measure, new, release, report, stubs, verify
 
 app = typer.Typer(
     help="Hand a lesson's exercises out, and grade them.",
@@ -22,6 +22,7 @@ for command in (
     grade.grade,
     report.report,
     export.export,
+    doctor.doctor,
     verify.verify,
     measure.measure,
     new.new,

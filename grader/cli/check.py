@@ -19,14 +19,13 @@ def check(
     lesson: LessonOption = None,
 ) -> None:
     """Grade one submission."""
+    from ..grading.opening import open_grader
     from ..intake import looks_like_a_class, read_submission
 
     loaded = load_lesson(lesson)
     work = read_submission(submission, loaded)
 
-    from ..grading.grader import Grader
-
-    with Grader(loaded, grading_settings(feedback, full, unconfined)) as grader:
+    with open_grader(loaded, grading_settings(feedback, full, unconfined)) as grader:
         result = grader.grade(work)
     if json:
         sys.stdout.buffer.write(result.to_json())

@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from ..errors import InputError
 from ..lesson import Lesson
-from . import dask_worker as outpost
+from . import dask_worker
 from .settings import Settings
 from .workers import Item, Outcome, WorkerDied
 
@@ -35,7 +35,7 @@ class Cluster:
     def __init__(self, address: str, lesson: Lesson, settings: Settings, jobs: int | None = None) -> None:
         self._address, self._jobs = address, jobs
         self._name = uuid.uuid4().hex
-        self._parcel = outpost.pack(lesson, settings)
+        self._parcel = dask_worker.pack(lesson, settings)
         self._patience = _seconds("grader.worker-wait", "60s")
         self._threads, self._looked = 0, -float("inf")
         self._news = threading.Event()
@@ -59,7 +59,7 @@ class Cluster:
         # Whatever this misses, a worker clears away by itself once it has been idle for a while.
         with contextlib.suppress(Exception):
             if self._client.status == "running":
-                self._client.run(outpost.close, self._name, on_error="ignore", callback_timeout=15)
+                self._client.run(dask_worker.close, self._name, on_error="ignore", callback_timeout=15)
         with contextlib.suppress(Exception):
             self._client.close(timeout=5)
 
@@ -72,7 +72,7 @@ class Cluster:
             with self._connected():
                 room = max(self._capacity() - len(running), 0)
             for item in islice(items, room):
-                running[self._submit(job, item, None)] = item
+                running[self._submit(job, item)] = item
             if not running:
                 return
             self._news.wait(_LOOK_SECONDS)
@@ -83,17 +83,15 @@ class Cluster:
                 except TimeoutError:
                     continue  # its worker died with the answer, and Dask is working it out again
                 item = running.pop(remote)
-                if isinstance(error, outpost.NeedsLesson):
-                    running[self._submit(job, item, self._parcel)] = item
-                    continue
                 future: Future[Outcome] = Future()
                 future.set_exception(error) if error else future.set_result(outcome)
                 yield item, future
 
-    def _submit(self, job: Callable[..., object], item: object, parcel: bytes | None) -> "distributed.Future":
+    def _submit(self, job: Callable[..., object], item: object) -> "distributed.Future":
         request, key = pickle.dumps((job, item)), f"grade-{uuid.uuid4().hex}"
         with self._connected():
-            remote = self._client.submit(outpost.call, self._name, parcel, request, key=key)
+            # The lesson is small, and sending it every time lets any worker join at any moment.
+            remote = self._client.submit(dask_worker.call, self._name, self._parcel, request, key=key)
             remote.add_done_callback(lambda _: self._news.set())
         return remote
 

@@ -24,10 +24,6 @@ IDLE_SECONDS = 60.0
 _ORDER = "order.json"
 
 
-class NeedsLesson(Exception):
-    """The lesson is sent only to a worker that asks for it."""
-
-
 def pack(lesson: Lesson, settings: Settings) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -37,7 +33,7 @@ def pack(lesson: Lesson, settings: Settings) -> bytes:
     return buffer.getvalue()
 
 
-class _Outpost:
+class _WarmPool:
     def __init__(self, parcel: bytes, threads: int) -> None:
         self.busy = 0
         self.timer: threading.Timer | None = None
@@ -66,20 +62,20 @@ class _Outpost:
 
 
 # By the name of the run.
-_outposts: dict[str, _Outpost] = {}
+_pools: dict[str, _WarmPool] = {}
 _lock = threading.Lock()
 
 
-def call(run: str, parcel: bytes | None, request: bytes) -> bytes:
+def call(run: str, parcel: bytes, request: bytes) -> bytes:
     """Run one job. A fault is returned rather than raised, to tell it from Dask's own."""
     reply: tuple[Any, Exception | None]
     try:
-        outpost = _enter(run, parcel)
+        warm = _enter(run, parcel)
         try:
-            reply = outpost.pool.call(*pickle.loads(request)), None
+            reply = warm.pool.call(*pickle.loads(request)), None
         finally:
-            _leave(run, outpost)
-    except (NeedsLesson, InputError, KitError, OSError) as error:
+            _leave(run, warm)
+    except (InputError, KitError, OSError) as error:
         reply = None, error
     except Exception:
         reply = None, KitError(traceback.format_exc())
@@ -88,30 +84,28 @@ def call(run: str, parcel: bytes | None, request: bytes) -> bytes:
 
 def close(run: str, only_if_idle: bool = False) -> None:
     with _lock:
-        outpost = _outposts.get(run)
-        if not outpost or (only_if_idle and outpost.busy):
+        warm = _pools.get(run)
+        if not warm or (only_if_idle and warm.busy):
             return
-        del _outposts[run]
-    outpost.close()
+        del _pools[run]
+    warm.close()
 
 
-def _enter(run: str, parcel: bytes | None) -> _Outpost:
+def _enter(run: str, parcel: bytes) -> _WarmPool:
     from distributed import get_worker
 
     with _lock:
-        if run not in _outposts:
-            if parcel is None:
-                raise NeedsLesson
-            _outposts[run] = _Outpost(parcel, get_worker().state.nthreads)
-        _outposts[run].busy += 1
-        return _outposts[run]
+        if run not in _pools:
+            _pools[run] = _WarmPool(parcel, get_worker().state.nthreads)
+        _pools[run].busy += 1
+        return _pools[run]
 
 
-def _leave(run: str, outpost: _Outpost) -> None:
+def _leave(run: str, warm: _WarmPool) -> None:
     with _lock:
-        outpost.busy -= 1
-        if outpost.timer:
-            outpost.timer.cancel()
-        outpost.timer = threading.Timer(IDLE_SECONDS, close, (run, True))
-        outpost.timer.daemon = True
-        outpost.timer.start()
+        warm.busy -= 1
+        if warm.timer:
+            warm.timer.cancel()
+        warm.timer = threading.Timer(IDLE_SECONDS, close, (run, True))
+        warm.timer.daemon = True
+        warm.timer.start()

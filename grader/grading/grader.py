@@ -1,7 +1,7 @@
 """Grading one submission after another, with the suite and the sandbox kept warm between them."""
 
+import contextlib
 import os
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 from types import TracebackType
@@ -9,32 +9,38 @@ from typing import Self
 
 import msgspec
 
+from ..errors import KitError
 from ..grades.results import Result
 from ..intake.submission import Submission
 from ..kit.checks.attempt import Attempt
+from ..kit.checks.compare import expect
+from ..kit.checks.failure import Failure, require
+from ..kit.checks.student import Student
 from ..kit.loader.outline import TaskOutline
 from ..lesson import DEFAULT_LESSON, PACKAGE_DIR, Lesson
-from ..sandbox import scratch
+from ..sandbox import self_check
 from ..sandbox.protocol import Load, Setup
-from ..sandbox.routes import DEFAULT_ROUTE, SandboxFault, open_route
+from ..sandbox.routes import Route, open_route
 from ..sandbox.session import Session
+from ..sandbox.torch_setup import keep_compiler_out_of_optimisers, slow_imports
 from .run import Run
-from .scoring import grader_error, make_result, unscored
+from .scoring import make_result, unscored
 from .settings import Settings
 from .suite import Suite
+
+_SELF_CHECK_SECONDS = 30
 
 
 class Grader:
     """Use as a context manager, from one thread."""
 
-    def __init__(self, lesson: Lesson, settings: Settings | None = None) -> None:
+    def __init__(self, lesson: Lesson, settings: Settings | None = None, route: Route | None = None) -> None:
         self.lesson = lesson
         self.settings = settings = settings or Settings()
         self.feedback = settings.feedback or lesson.feedback
-        self.folder = Path(tempfile.mkdtemp(prefix="grader-"))
-        # A child that runs as another user must reach its own folder in here, and list no other.
-        self.folder.chmod(0o711)
-        self.route = open_route(settings.route or DEFAULT_ROUTE, self.folder)
+        self.route = route or open_route(settings.route)
+        self.folder = self.route.folder
+        keep_compiler_out_of_optimisers()
         try:
             self.suite = Suite(lesson, settings.seed)
             self.suite.catalogue  # noqa: B018 (a fault in it must stop the run now, not at a student)
@@ -72,7 +78,6 @@ class Grader:
 
     def close(self) -> None:
         self.route.close()
-        scratch.remove(self.folder)
 
     def open(self, request: Load) -> Session:
         return Session(self.route.start, self._setup, self.folder, request)
@@ -90,21 +95,27 @@ class Grader:
             rows = [unscored(self.lesson.task(task.id), "needs_review", message) for task in tasks]
             result = make_result(self.lesson, submission, rows)
         else:
-            result = self._grade_with_retry(submission, tasks, explain)
+            self.route.preload(slow_imports(text for file in submission.modules.values() for _, text in file))
+            result = Run(self, submission, tasks, explain).result()
         result.feedback, result.suite_digest = self.feedback, self.digest
         return result
 
-    def _grade_with_retry(self, submission: Submission, tasks: list[TaskOutline], explain: bool) -> Result:
-        for _ in range(2):
-            try:
-                return Run(self, submission, tasks, explain).result()
-            except SandboxFault as fault:
-                cause = str(fault)
-                self.route.close()
-                self.route = open_route(self.settings.route or DEFAULT_ROUTE, self.folder)
-        return make_result(
-            self.lesson, submission, [grader_error(self.lesson.task(t.id), cause) for t in tasks]
-        )
+    def check_itself(self) -> None:
+        """Run a known right answer in the sandbox. Raise if it fails, as every student's would."""
+        task = self.suite.tasks[0]
+        try:
+            session = self.open(Load("", self.suite.sources(), [task.name for task in self.suite.tasks]))
+            with contextlib.closing(session), session.task(task.name, _SELF_CHECK_SECONDS) as ask:
+                require(not session.loaded.notes, " ".join(session.loaded.notes))
+                answer = Student(task, ask, oracle=lambda *question: None).run({}, self_check.known_answer)
+                expect(answer).close_to(self_check.EXPECTED)
+        except (Failure, KitError) as error:
+            cause = f"{error.seen} {error.error}" if isinstance(error, Failure) else error
+            raise KitError(
+                "A known right answer fails in this machine's sandbox, so nothing was graded. "
+                f"{cause} {self.route.last_words()}".strip()
+                + "\n`grader doctor` shows the versions and repeats this check."
+            ) from None
 
 
 def _a_file_in(path: Path) -> str:

@@ -1,10 +1,10 @@
 """Worker processes, each with a `Grader` of its own. The coordinator never imports torch.
 
 Both ends of a worker's pipes are trusted, so pickle is safe here, as it is nowhere near a student's code.
+multiprocessing's pools cannot start inside a Dask worker, and lose every job in hand when one process dies.
 """
 
 import contextlib
-import gc
 import math
 import os
 import pickle
@@ -27,7 +27,9 @@ from ..intake.submission import Submission
 from ..lesson import Lesson
 from ..sandbox import scratch
 from ..sandbox.launch import ONE_THREAD, import_path
+from ..sandbox.routes import SandboxFault
 from ..sandbox.temp_folders import TempFolder
+from .opening import open_grader
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ class WorkerDied(KitError):
 
 
 class NeverStarted(WorkerDied):
-    """The worker died before it saw the job, so the job is not to blame."""
+    """The worker failed before it saw the job, as the next one would. The run should stop."""
 
 
 class Runner(Protocol):
@@ -78,10 +80,10 @@ class Worker:
         self._changing = threading.Lock()
 
     def call(self, job: Callable[..., Outcome], *arguments: Any) -> Outcome:
-        """Run a job, and once more in a new process if this one dies."""
+        """Run a job, and once more if the worker or its sandbox dies under it."""
         try:
             return self._call_once(job, arguments)
-        except WorkerDied:
+        except (WorkerDied, SandboxFault):
             return self._call_once(job, arguments)
 
     def close(self) -> None:
@@ -200,7 +202,9 @@ class Pool:
 def serve(folder: str) -> None:
     """The worker's side."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDWR), 1)
+    # Standard input too: on Windows, importing NumPy waits for any read that is pending on it.
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     opened: list[Grader] = []
 
@@ -220,7 +224,7 @@ def serve(folder: str) -> None:
                 job, arguments = pickle.loads(request)
                 reply = job(opened[0], *arguments), None
             else:
-                opened.append(_open(*pickle.loads(request)))
+                opened.append(open_grader(*pickle.loads(request)))
         except (InputError, KitError, OSError) as error:
             reply = None, error
         except Exception:
@@ -228,15 +232,6 @@ def serve(folder: str) -> None:
         with contextlib.suppress(OSError):
             replies.write(pickle.dumps(reply))
             replies.flush()
-
-
-def _open(lesson: Lesson, settings: Settings) -> "Grader":
-    gc.disable()
-    from .grader import Grader
-
-    gc.freeze()
-    gc.enable()
-    return Grader(lesson, settings)
 
 
 def _leave(folder: Path) -> NoReturn:

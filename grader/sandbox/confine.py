@@ -15,9 +15,10 @@ from .readable import library_roots, readable_paths
 _MB = 2**20
 _OPEN_FILES = 64
 _SIGNALS_ABI = 6
-_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
+_SET_PARENT_DEATH_SIGNAL, _KEEP_CAPABILITIES, _SET_CHILD_SUBREAPER = 1, 8, 36
 # Ids that systems keep free for short-lived users.
 _SPARE_USERS = range(61184, 65520)
+_SECCOMP = "seccomp filters (they need the package libseccomp2, and a kernel or container that allows them)"
 _REMEDY = "To grade all the same, trusting every submission with your files, pass --unconfined."
 
 
@@ -40,15 +41,18 @@ class Confinement:
             raise Exposed(f"Only on Linux can students' code be kept from your files. {_REMEDY}")
         abi = _landlock_abi() if setup.confinement == "best" else 0
         self._filters = _seccomp_filters(may_signal=not 0 < abi < _SIGNALS_ABI)
-        if abi and self._filters:
-            self._landlock = _landlock_rules([Path(secret) for secret in setup.secrets])
-            self.name = "landlock+seccomp"
-        elif os.geteuid() == 0:
+        if not (abi and self._filters):
+            if os.geteuid() != 0:
+                # Landlock alone would leave this user's Unix sockets open, and through them everything.
+                lacking = _SECCOMP if abi else "Landlock (Linux 5.13 or newer)"
+                raise Exposed(
+                    f"This machine lacks {lacking}, so students' code could read your files. {_REMEDY}"
+                )
             self._user = _SPARE_USERS[os.getpid() % len(_SPARE_USERS)]
-            self.name = "user+seccomp" if self._filters else "user"
-        else:
-            lacking = "libseccomp (the package libseccomp2)" if abi else "Landlock (Linux 5.13 or newer)"
-            raise Exposed(f"This machine lacks {lacking}, so students' code could read your files. {_REMEDY}")
+        if abi:
+            self._landlock = _landlock_rules([Path(secret) for secret in setup.secrets])
+        means = {"landlock": abi, "user": self._user, "seccomp": self._filters}
+        self.name = "+".join(name for name, used in means.items() if used)
 
     def enter(self, scratch: Path) -> None:
         """Confine this process for good, before any of a student's code is in it."""
@@ -58,19 +62,18 @@ class Confinement:
             os.chown(scratch, self._user, self._user)
             os.setgroups([])
             os.setgid(self._user)
+            _prctl(_KEEP_CAPABILITIES, bool(self._landlock))
             os.setuid(self._user)
         die_with_parent()
         if self._landlock:
             from py_landlock import AccessFs as Access
-
-            from .syscalls import drop_capabilities
 
             files = (
                 Access.READ_FILE | Access.WRITE_FILE | Access.MAKE_REG | Access.REMOVE_FILE | Access.TRUNCATE
             )
             folders = Access.READ_DIR | Access.MAKE_DIR | Access.REMOVE_DIR | Access.REFER
             self._landlock.add_path_rule(scratch, access=files | folders).apply()
-            drop_capabilities()
+            _drop_capabilities()
         self._install(0)
         if self.name != "none":
             self._prove()
@@ -104,17 +107,30 @@ class Confinement:
             resource.setrlimit(kind, (value, value))
 
     def _prove(self) -> None:
-        for witness in self._setup.witnesses:
-            try:
-                Path(witness).open("rb").close()
-            except OSError:
-                continue
+        for witness in filter(_can_read, self._setup.witnesses):
             raise Exposed(
                 f"Students' code could read {witness}. Without Landlock only file modes protect it: "
                 f"`chmod go-rwx` the folders of the lesson, the class and the results. {_REMEDY}"
             )
-        if not os.access(os.__file__, os.R_OK):
+        if not _can_read(os.__file__):
             raise Exposed(f"An unprivileged user cannot read this Python, {sys.base_prefix}. {_REMEDY}")
+
+
+def _can_read(file: str) -> bool:
+    try:
+        Path(file).open("rb").close()
+    except OSError:
+        return False
+    return True
+
+
+def _drop_capabilities() -> None:
+    """Keep only the right to read past file modes, which Landlock then bounds: root's venv may need it."""
+    version_3, read_search, libc = 0x20080522, 1 << 2, ctypes.CDLL(None, use_errno=True)
+    for kept in (read_search, 0):
+        if libc.capset((ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)(kept, kept)) == 0:
+            return
+    raise OSError(ctypes.get_errno(), "could not drop capabilities")
 
 
 def die_with_parent() -> None:
@@ -146,7 +162,15 @@ def _seccomp_filters(may_signal: bool) -> tuple[bytes, bytes] | None:
     except (RuntimeError, OSError):
         # pyseccomp raises on import when the system has no libseccomp.
         return None
-    return syscalls.submission_filter(may_signal), syscalls.task_filter()
+    filters = syscalls.submission_filter(may_signal), syscalls.task_filter()
+    # Only trying tells whether the kernel takes a filter, and a filter cannot be taken off again.
+    if (trial := os.fork()) == 0:
+        try:
+            syscalls.install(filters[0])
+            os._exit(0)
+        finally:
+            os._exit(1)
+    return None if os.waitpid(trial, 0)[1] else filters
 
 
 def _landlock_rules(secrets: list[Path]) -> Any:

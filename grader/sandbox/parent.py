@@ -12,13 +12,13 @@ import socket
 import sys
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import msgspec
-import torch
 
 from ..kit.checks.run_probe import probes_in
 from ..kit.loader.torch_state import tune_for_grading
+from . import self_check
 from .child import Child
 from .confine import Confinement, Exposed, adopt_orphans
 from .protocol import Setup
@@ -35,22 +35,25 @@ def serve_forks() -> NoReturn:
         child = _prepare(channel, warm=True)
         adopt_orphans()
         while True:
-            request = channel.receive()
-            if request == "fork":
-                (descriptor,) = socket.recv_fds(link, 1, 1)[1]
-                if (pid := os.fork()) == 0:
-                    _become(child, link, descriptor)
-                os.close(descriptor)
-                children.add(pid)
-                channel.send(pid)
-            else:
-                # Reaping only on request keeps the id from being reused while it may still be signalled.
-                children.remove(request)
-                status = os.waitpid(request, 0)[1]
-                with contextlib.suppress(ChildProcessError):
-                    while True:
-                        os.waitpid(-request, 0)
-                channel.send(os.waitstatus_to_exitcode(status))
+            match channel.receive():
+                case {"fork": modules}:
+                    (descriptor,) = socket.recv_fds(link, 1, 1)[1]
+                    _preload(modules)
+                    if (pid := os.fork()) == 0:
+                        _become(child, link, descriptor)
+                    os.close(descriptor)
+                    children.add(pid)
+                    channel.send(pid)
+                case {"reap": pid}:
+                    # Reaping only on request keeps the id from being reused while it may still be signalled.
+                    children.remove(pid)
+                    status = os.waitpid(pid, 0)[1]
+                    with contextlib.suppress(ChildProcessError):
+                        while True:
+                            os.waitpid(-pid, 0)
+                    channel.send(os.waitstatus_to_exitcode(status))
+                case _:
+                    channel.send(True)
     except (EOFError, ConnectionError):
         for pid in children:
             with contextlib.suppress(ProcessLookupError):
@@ -74,10 +77,8 @@ def _become(child: Child, link: socket.socket, descriptor: int) -> NoReturn:
         os.setsid()
         os.close(link.fileno())
         child.run_forking(socket.socket(fileno=descriptor))
-    except ConnectionError:
-        pass  # The run was stopped.
-    except OSError:
-        # Visible only before confinement, where it is the machine's fault.
+    except Exception:
+        # Heard only before confinement, where it is the machine's fault.
         sys.excepthook(*sys.exc_info())
     finally:
         os._exit(1)
@@ -87,16 +88,14 @@ def _prepare(channel: Channel, warm: bool) -> Child:
     tune_for_grading()
     keep_loaders_in_process()
     keep_compiler_out_of_optimisers()
-    # The first optimiser imports for a second or two. No student should be charged for it.
-    weight = torch.ones(2, 2, requires_grad=True)
-    torch.linalg.eigvals(weight).abs().sum().backward()
-    torch.optim.Adam([weight]).step()
+    # No student should be charged for what torch does on first use.
+    self_check.known_answer()
     setup = msgspec.convert(channel.receive(), Setup)
     modules = [_import_probes(Path(file)) for file in setup.probe_files]
     for module in modules if warm else []:
         vars(module).get("warm_up", lambda: None)()
     try:
-        child = Child(setup, Confinement(setup), probes_in(modules))
+        child = Child(setup, Confinement(setup), probes_in([self_check, *modules]))
     except Exposed as cause:
         channel.send({"exposed": str(cause)})
         os._exit(0)
@@ -106,6 +105,14 @@ def _prepare(channel: Channel, warm: bool) -> Child:
     gc.enable()
     channel.send("ready")
     return child
+
+
+def _preload(modules: list[str]) -> None:
+    for name in modules:
+        if name not in sys.modules:
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
+            gc.freeze()
 
 
 def _import_probes(file: Path) -> ModuleType:

@@ -1,21 +1,23 @@
 """The two ways to get a child: fork it from a warm parent, or spawn a new interpreter."""
 
+import contextlib
 import os
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, KitError
+from . import scratch
 from .launch import launch
 from .protocol import Setup, as_message
 from .wire import Channel
 
-# macOS has fork, but its system libraries do not survive one.
-DEFAULT_ROUTE = "fork" if sys.platform == "linux" else "spawn"
+_LAST_WORDS = 600
 
 
 class SandboxFault(KitError):
@@ -43,61 +45,98 @@ def expect_greeting(channel: Channel) -> Any:
     return message
 
 
-class ForkRoute:
-    def __init__(self, folder: Path) -> None:
-        """Start the parent at once: it imports torch while the caller does."""
-        self._link, theirs = socket.socketpair()
-        with theirs:
-            self.parent = launch("serve_forks", folder, stdin=theirs, stdout=subprocess.DEVNULL)
-        self._channel = Channel.over(self._link)
-        self._is_ready = False
+class Route:
+    """Spawns an interpreter for each child. That works everywhere, and takes seconds."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="grader-"))
+        # A child that runs as another user must reach its own folder in here, and list no other.
+        self.folder.chmod(0o711)
+        # Never the terminal: a sandbox that is stopped halfway through its start has much to complain of.
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
 
     def start(self, setup: Setup) -> Process:
+        pipe = subprocess.PIPE
+        child = launch("serve_alone", self.folder, stdin=pipe, stdout=pipe, stderr=self._errors)
+        assert child.stdin and child.stdout
+        channel = Channel(child.stdout, child.stdin, setup.limits.reply_mb * 2**20)
+        with contextlib.suppress(OSError):
+            channel.send(as_message(setup))
+        expect_greeting(channel)
+        return Process(child.pid, channel, None, child.wait)
+
+    def preload(self, modules: list[str]) -> None:
+        """Import these for the children to come, where that saves them the time."""
+
+    def last_words(self) -> str:
+        """The end of what the sandbox's interpreters said before any student's code was in them."""
+        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _LAST_WORDS))
+        return self._errors.read().decode(errors="replace").strip()
+
+    def close(self) -> None:
+        self._errors.close()
+        scratch.remove(self.folder)
+
+
+class ForkRoute(Route):
+    def __init__(self) -> None:
+        """Start the parent at once: it imports torch while the caller does."""
+        super().__init__()
+        self._launch()
+
+    def start(self, setup: Setup) -> Process:
+        if self._is_ready and not self._is_alive():
+            self._end()
+            self._launch()
+        if not self._is_ready:
+            with contextlib.suppress(OSError):
+                self._channel.send(as_message(setup))
+            self._is_ready = bool(expect_greeting(self._channel))
         ours, theirs = socket.socketpair()
         with theirs:
-            try:
-                if not self._is_ready:
-                    self._channel.send(as_message(setup))
-                    self._is_ready = bool(expect_greeting(self._channel))
-                self._channel.send("fork")
-                socket.send_fds(self._link, [b"."], [theirs.fileno()])
-                pid = self._channel.receive()
-            except (EOFError, OSError):
-                raise SandboxFault("The warm parent died.") from None
-        return Process(pid, Channel.over(ours, setup.limits.reply_mb * 2**20), ours, lambda: self._reap(pid))
+            pid = self._ask({"fork": self._preloads}, theirs)
+        return Process(
+            pid, Channel.over(ours, setup.limits.reply_mb * 2**20), ours, lambda: self._ask({"reap": pid})
+        )
 
-    def _reap(self, pid: int) -> int:
+    def preload(self, modules: list[str]) -> None:
+        self._preloads = modules
+
+    def close(self) -> None:
+        self._end()
+        super().close()
+
+    def _launch(self) -> None:
+        self._link, theirs = socket.socketpair()
+        with theirs:
+            streams = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": self._errors}
+            self.parent = launch("serve_forks", self.folder, **streams)
+        self._channel = Channel.over(self._link)
+        self._is_ready = False
+        self._preloads = []
+
+    def _is_alive(self) -> bool:
+        with contextlib.suppress(SandboxFault):
+            return bool(self._ask("alive?"))
+        return False
+
+    def _ask(self, request: Any, passed: socket.socket | None = None) -> int:
         try:
-            self._channel.send(pid)
+            self._channel.send(request)
+            if passed:
+                socket.send_fds(self._link, [b"."], [passed.fileno()])
             return int(self._channel.receive())
         except (EOFError, OSError):
             raise SandboxFault("The warm parent died.") from None
 
-    def close(self) -> None:
+    def _end(self) -> None:
         self.parent.kill()
         self.parent.wait()
         self._channel.close()
         self._link.close()
 
 
-class SpawnRoute:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def start(self, setup: Setup) -> Process:
-        child = launch("serve_alone", self._folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert child.stdin and child.stdout
-        channel = Channel(child.stdout, child.stdin, setup.limits.reply_mb * 2**20)
-        try:
-            channel.send(as_message(setup))
-        except OSError:
-            raise SandboxFault("A new interpreter ended at once.") from None
-        expect_greeting(channel)
-        return Process(child.pid, channel, None, child.wait)
-
-    def close(self) -> None:
-        pass
-
-
-def open_route(name: str, folder: Path) -> ForkRoute | SpawnRoute:
-    return ForkRoute(folder) if name == "fork" and hasattr(os, "fork") else SpawnRoute(folder)
+def open_route(name: str | None) -> Route:
+    # macOS has fork, but its system libraries do not survive one.
+    forks = name == "fork" and hasattr(os, "fork") if name else sys.platform == "linux"
+    return ForkRoute() if forks else Route()

@@ -1,11 +1,24 @@
 """Changes to torch in the grader's own processes. None of them changes a result."""
 
 import functools
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 from torch.optim import Optimizer
+
+# What torch imports on first use, for a second or two, and the words of code that is likely to need it.
+_SLOW_IMPORTS = {
+    "torch._dynamo": re.compile(r"\.func\b|import func|functorch|\.compile|import compile|utils\.checkpoint"),
+    "torch.fx.experimental.symbolic_shapes": re.compile(r"grad_outputs|backward\(\s*[^\s)]|autograd\.func"),
+}
+
+
+def slow_imports(texts: Iterable[str]) -> list[str]:
+    """Guess what to import before this code's clock starts. A miss costs it part of one time limit."""
+    code = "\n".join(texts)
+    return [name for name, words in _SLOW_IMPORTS.items() if words.search(code)]
 
 
 def keep_loaders_in_process() -> None:

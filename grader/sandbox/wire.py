@@ -1,11 +1,19 @@
 """Messages between processes: a length, then an encoded plain value. Never pickle."""
 
+import functools
 import socket
+from types import ModuleType
 from typing import IO, Any
 
-from ..kit.checks.values import Malformed, decode, encode
-
 _HEADER = 4
+
+
+@functools.cache
+def _values() -> ModuleType:
+    """Imported late, since it brings torch: a sandbox is started first, and imports its own meanwhile."""
+    from ..kit.checks import values
+
+    return values
 
 
 class Channel:
@@ -20,7 +28,7 @@ class Channel:
         return cls(link.makefile("rb", buffering=0), link.makefile("wb", buffering=0), limit)  # type: ignore[arg-type]
 
     def send(self, message: Any) -> None:
-        body = encode(message)
+        body = _values().encode(message)
         left = memoryview(len(body).to_bytes(_HEADER, "big") + body)
         while left:
             left = left[self._writer.write(left) :]
@@ -29,8 +37,8 @@ class Channel:
         """Return the next message. Raise EOFError if the other side is gone, Malformed for a bad one."""
         size = int.from_bytes(self._read(_HEADER), "big")
         if size > self._limit:
-            raise Malformed(f"it is larger than {self._limit // 2**20} MB")
-        return decode(self._read(size))
+            raise _values().Malformed(f"it is larger than {self._limit // 2**20} MB")
+        return _values().decode(self._read(size))
 
     def close(self) -> None:
         self._reader.close()

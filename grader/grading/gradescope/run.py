@@ -1,6 +1,5 @@
 """Grade ROOT/submission, and write ROOT/results/results.json. If this fails, run_autograder's stays."""
 
-import gc
 import json
 import os
 import sys
@@ -11,6 +10,7 @@ from ...errors import InputError, KitError
 from ...files import write_atomically
 from ...intake import read_submission
 from ...lesson import load_lesson
+from ..opening import open_grader
 from ..settings import Settings
 from . import Visibility
 from .results import for_gradescope, for_staff
@@ -25,14 +25,8 @@ def run(root: Path) -> None:
         confinement="user" if os.environ.get("AUTOGRADER_CONFINEMENT") == "user" else "best",
         secrets=(str(root),),
     )
-    # Collecting garbage while torch is imported only costs time.
-    gc.disable()
-    from ..grader import Grader
-
-    gc.freeze()
-    gc.enable()
     # In this process and not in a worker: memory is what the container is short of.
-    with Grader(lesson, settings) as grader:
+    with open_grader(lesson, settings) as grader:
         result = grader.grade(submission)
     results = for_gradescope(result, visibility) | {"execution_time": round(time.monotonic() - started)}
     write_atomically(root / "results/results.json", json.dumps(results, indent=1))

@@ -13,7 +13,7 @@ import pytest
 
 from grader.cli import progress
 from grader.grades.results import read_result
-from grader.grading import dask_worker as outpost
+from grader.grading import dask_worker
 from grader.grading.settings import Settings
 from grader.lesson import Lesson, load_lesson
 
@@ -95,7 +95,7 @@ def after_results(monkeypatch, count, action):
 
 
 def test_two_workers_one_killed_midway_and_no_shared_disk(cluster, grade, scores, tmp_path, monkeypatch):
-    pair, pack, family = cluster.add_workers(2), outpost.pack, []
+    pair, pack, family = cluster.add_workers(2), dask_worker.pack, []
 
     def pack_and_delete(lesson, settings):
         parcel = pack(lesson, settings)
@@ -107,7 +107,7 @@ def test_two_workers_one_killed_midway_and_no_shared_disk(cluster, grade, scores
         assert all(worker.children() for worker in pair)
         pair[0].kill()
 
-    monkeypatch.setattr(outpost, "pack", pack_and_delete)
+    monkeypatch.setattr(dask_worker, "pack", pack_and_delete)
     after_results(monkeypatch, 2, kill_one)
     status, said = grade("--scheduler", cluster.address)
     assert status == 0, said
@@ -151,7 +151,7 @@ def test_an_address_where_no_scheduler_answers(grade, address):
 
 
 def test_without_dask(grade, monkeypatch):
-    monkeypatch.delitem(sys.modules, "grader.cluster", raising=False)
+    monkeypatch.delitem(sys.modules, "grader.grading.cluster", raising=False)
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, said = grade("--scheduler", "")
     assert (status, "pip install 'rnn-grader[dask]'" in said) == (2, True), said
@@ -159,11 +159,10 @@ def test_without_dask(grade, monkeypatch):
 
 def test_a_worker_clears_away_a_run_whose_coordinator_has_gone(scores, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr(outpost, "IDLE_SECONDS", 0.1)
-    made = outpost._Outpost(outpost.pack(load_lesson(tmp_path / "lesson"), Settings()), 1)
-    monkeypatch.setitem(outpost._outposts, "run", made)
+    monkeypatch.setattr(dask_worker, "IDLE_SECONDS", 0.1)
+    made = dask_worker._WarmPool(dask_worker.pack(load_lesson(tmp_path / "lesson"), Settings()), 1)
+    monkeypatch.setitem(dask_worker._pools, "run", made)
     assert list(tmp_path.glob("grader-*/lesson/lesson.toml"))
-    outpost._leave("run", outpost._enter("run", None))
+    dask_worker._leave("run", dask_worker._enter("run", None))
     wait_until(lambda: not list(tmp_path.glob("grader-*")))
-    with pytest.raises(outpost.NeedsLesson):
-        outpost._enter("run", None)
+    assert "run" not in dask_worker._pools

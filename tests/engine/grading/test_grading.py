@@ -148,7 +148,8 @@ def test_an_unknown_mistake_gets_no_guess(grader):
 def test_leftovers_cost_nothing(grader, leftover):
     result = grader.grade(submission(layers=f"{leftover}\n{LAYERS}"))
     assert result.score == 10
-    assert "tqdm" not in leftover and "plt" not in leftover or result.load_notes == []
+    if "tqdm" in leftover or "plt" in leftover:
+        assert result.load_notes == []
 
 
 def test_a_syntax_error_costs_its_own_function_and_is_shown_at_its_line(grader):
