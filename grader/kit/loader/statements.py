@@ -1,15 +1,19 @@
-"""Reading a student's source as top-level statements, without running it."""
+"""Reading source as top-level statements, without running it: which are stubs, and what uses what."""
 
 import ast
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_Item = TypeVar("_Item", bound=Hashable)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _STARTS_BLOCK = re.compile(r"@|(?:def|class|import|from)\s|\w+\s*=[^=]")
-_DEFINES = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
+_DEFINES = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+) *(?::[\w ]+)?=(?!=))", re.MULTILINE)
 
 
 @dataclass
@@ -33,15 +37,31 @@ class Statement:
 
     @cached_property
     def is_stub(self) -> bool:
-        return self.is_definition and _is_stub(self.node)
+        return is_stub(self.node)
 
     @cached_property
     def binds(self) -> set[str]:
+        """The top-level names that it gives a value. A star import binds "*"."""
         return set(_bound(self.node))
 
     @cached_property
+    def changes(self) -> set[str]:
+        """The names that it binds, deletes or may change in place, as `table[0] = 1` does."""
+        return self.binds | set(_changed(self.node))
+
+    @property
+    def reads(self) -> set[str]:
+        """The top-level names that it reads. A local variable of the same name is not one."""
+        return self._names[0]
+
+    @cached_property
     def mentions(self) -> set[str]:
-        return set(_mentioned(self.node))
+        """What it reads, and the attributes and imports by which it may reach another module's names."""
+        return self._names[0] | self._names[1]
+
+    @cached_property
+    def _names(self) -> tuple[set[str], set[str]]:
+        return _read(self.node)
 
 
 @dataclass
@@ -50,6 +70,8 @@ class Unreadable:
 
     message: str
     names: list[str]
+    # Where the stretch starts, counted from 1.
+    line: int = 1
 
 
 def parse(label: str, file: str, text: str) -> tuple[list[Statement], list[Unreadable]]:
@@ -66,7 +88,8 @@ def parse(label: str, file: str, text: str) -> tuple[list[Statement], list[Unrea
             number = getattr(error, "lineno", None) or offset + 1
             line = "".join(text.split("\n")[number - 1 : number]).strip()[:120]
             cause = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
-            unreadable.append(Unreadable(f"{label}, line {number}: {cause}: {line}", _DEFINES.findall(block)))
+            names = [defined or assigned for defined, assigned in _DEFINES.findall(block)]
+            unreadable.append(Unreadable(f"{label}, line {number}: {cause}: {line}", names, offset + 1))
     return statements, unreadable
 
 
@@ -97,55 +120,132 @@ def _blocks(text: str) -> Iterator[tuple[int, str]]:
     yield start, "\n".join(lines[start:])
 
 
-def _is_stub(node: ast.stmt) -> bool:
+def is_stub(node: ast.AST, *, or_empty: bool = False) -> bool:
+    """Tell whether a function, or each method of a class, does nothing but raise NotImplementedError.
+
+    With `or_empty`, a body that does nothing at all counts too.
+    """
     if isinstance(node, ast.ClassDef):
         methods = [item for item in node.body if isinstance(item, _DEFINITIONS)]
-        return bool(methods) and all(map(_is_stub, methods))
-    assert isinstance(node, _DEFINITIONS)
-    *before, last = node.body
-    if not (isinstance(last, ast.Raise) and "NotImplementedError" in _mentioned(last)):
+        return all(is_stub(item, or_empty=or_empty) for item in methods) and (bool(methods) or or_empty)
+    if not isinstance(node, _FUNCTIONS):
         return False
-    return all(isinstance(item, ast.Expr) and _is_boilerplate(item.value) for item in before)
+    *before, last = node.body
+    gives_up = isinstance(last, ast.Raise) and "NotImplementedError" in _read(last)[0]
+    return (gives_up or (or_empty and _is_boilerplate(last))) and all(map(_is_boilerplate, before))
 
 
-def _is_boilerplate(node: ast.expr) -> bool:
-    return isinstance(node, ast.Constant) or "super" in _mentioned(node)
+def _is_boilerplate(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Expr):
+        return isinstance(node.value, ast.Constant) or "super" in _read(node)[0]
+    return isinstance(node, ast.Pass)
 
 
-def _bound(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, _DEFINITIONS):
-        yield node.name
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name
-    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    else:
-        for child in ast.iter_child_nodes(node):
-            yield from _bound(child)
+def is_main_guard(node: ast.stmt) -> bool:
+    """Tell whether this is `if __name__ == "__main__":`, with no further condition."""
+    match node:
+        case ast.If(test=ast.Compare(left, [ast.Eq()], [right])):
+            sides = {getattr(side, "id", None) or getattr(side, "value", None) for side in (left, right)}
+            return sides == {"__name__", "__main__"}
+    return False
 
 
-def _mentioned(top: ast.AST) -> Iterator[str]:
-    for node in ast.walk(top):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            yield node.id
-        elif isinstance(node, ast.Attribute):
-            yield node.attr
-        elif isinstance(node, ast.alias):
+def _same_scope(top: ast.AST) -> Iterator[ast.AST]:
+    """Walk a node without entering the functions and classes in it. A loop, since source can nest deeply."""
+    waiting = [top]
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, ast.comprehension):
+            waiting += [node.iter, *node.ifs]
+        elif not isinstance(node, (*_DEFINITIONS, ast.Lambda)):
+            waiting += ast.iter_child_nodes(node)
+
+
+def _bound(top: ast.AST) -> Iterator[str]:
+    for node in _same_scope(top):
+        if isinstance(node, _DEFINITIONS):
             yield node.name
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
 
 
-def reach(statements: Iterable[Statement], tasks: Iterable[str]) -> dict[str, list[str]]:
-    """Return, for each task, the other tasks that its code names, directly or through helpers."""
+def _changed(top: ast.stmt) -> Iterator[str]:
+    for node in _same_scope(top):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            # A method that is called for its effect, as in `table.append(1)`.
+            target = node.value.func if isinstance(node.value.func, ast.Attribute) else None
+        else:
+            target = node if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del) else None  # type: ignore[assignment]
+        while isinstance(target, ast.Attribute | ast.Subscript):
+            target = target.value  # type: ignore[assignment]
+        if isinstance(target, ast.Name):
+            yield target.id
+
+
+def _read(top: ast.AST) -> tuple[set[str], set[str]]:
+    """Return the top-level names that a node reads, and the attributes and imported names in it."""
+    names, others = set[str](), set[str]()
+    waiting = [(top, frozenset[str]())]
+    while waiting:
+        node, local = waiting.pop()
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Load) and node.id not in local:
+                names.add(node.id)
+            continue
+        if isinstance(node, ast.Attribute):
+            others.add(node.attr)
+        elif isinstance(node, ast.alias):
+            others.add(node.name)
+        elif isinstance(node, _COMPREHENSIONS):
+            waiting.append((node.generators[0].iter, local))
+            local = local.union(*(_bound(loop.target) for loop in node.generators))
+        elif isinstance(node, (*_FUNCTIONS, ast.Lambda)):
+            body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else [*node.body]
+            inner = local | _locals(node.args, body)
+            waiting += [(child, inner if child in body else local) for child in ast.iter_child_nodes(node)]
+            continue
+        waiting += [(child, local) for child in ast.iter_child_nodes(node)]
+    return names, others
+
+
+def _locals(parameters: ast.arguments, body: list[ast.AST]) -> set[str]:
+    names = {item.arg for item in ast.iter_child_nodes(parameters) if isinstance(item, ast.arg)}
+    declared: set[str] = set()
+    for node in (node for item in body for node in _same_scope(item)):
+        if isinstance(node, ast.Global):
+            declared.update(node.names)
+        elif isinstance(node, (ast.Name, ast.alias, *_DEFINITIONS)):
+            names.update(_bound(node))
+    return names - declared
+
+
+def closure(start: Iterable[_Item], used_by: Callable[[_Item], Iterable[_Item]]) -> set[_Item]:
+    """Return `start` and all that it uses, directly or not."""
+    seen = set(start)
+    waiting = list(seen)
+    while waiting:
+        new = set(used_by(waiting.pop())) - seen
+        seen |= new
+        waiting += new
+    return seen
+
+
+def needs(statements: Iterable[Statement], names: Iterable[str]) -> dict[str, set[str]]:
+    """Return, for each of `names`, itself and every name that its code mentions, also through helpers."""
     binders: dict[str, list[Statement]] = {}
     for statement in statements:
         for name in statement.binds:
             binders.setdefault(name, []).append(statement)
-    names, uses = list(tasks), {}
-    for task in names:
-        seen, waiting = {task}, [task]
-        while waiting:
-            new = {name for binder in binders.get(waiting.pop(), []) for name in binder.mentions} - seen
-            seen |= new
-            waiting += new
-        uses[task] = [name for name in names if name in seen and name != task]
-    return uses
+
+    def mentioned(name: str) -> Iterator[str]:
+        return (used for binder in binders.get(name, []) for used in binder.mentions)
+
+    return {name: closure([name], mentioned) for name in names}
+
+
+def reach(statements: Iterable[Statement], tasks: Iterable[str]) -> dict[str, list[str]]:
+    """Return, for each task, the other tasks that its code names, directly or through helpers."""
+    needed = needs(statements, tasks)
+    return {task: [name for name in needed if name in seen and name != task] for task, seen in needed.items()}
