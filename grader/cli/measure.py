@@ -16,17 +16,14 @@ import typer
 
 from ..errors import InputError, KitError
 from ..files import write_atomically
-from .options import JobsOption, LessonOption
+from .options import JobsOption, LessonOption, PartOption
 
-ARMS = "tests/hidden/measure.py"
-TABLE = "tests/hidden/measured.json"
-KEPT = "runs/measure"
 CONTRACT = "measure(folder, jobs), which returns {arm: {seed: number}}"
 
 Arms = dict[str, dict[str, list[float]]]
 
 
-def measure(lesson: LessonOption = None, jobs: JobsOption = None) -> None:
+def measure(lesson: LessonOption = None, jobs: JobsOption = None, part: PartOption = None) -> None:
     """Rerun the training experiments, and rewrite the table of measured results.
 
     Finished runs are kept in the lesson's runs/measure, so a stopped command goes on where it was.
@@ -34,32 +31,32 @@ def measure(lesson: LessonOption = None, jobs: JobsOption = None) -> None:
     """
     from ..lesson import load_lesson
 
-    root = load_lesson(lesson).root
-    if not (root / ARMS).is_file():
+    loaded = load_lesson(lesson, part)
+    root, ending = loaded.root, loaded.part and f"_{loaded.part}"
+    source, table = root / f"tests/hidden/measure{ending}.py", root / f"tests/hidden/measured{ending}.json"
+    if not source.is_file():
         raise InputError(
-            f"This lesson has nothing to measure. To add experiments, write {root / ARMS} with {CONTRACT}."
+            f"This lesson has nothing to measure. To add experiments, write {source} with {CONTRACT}."
         )
-    if not os.access((root / TABLE).parent, os.W_OK):
-        raise InputError(
-            f"{root / TABLE} cannot be written. `grader new DIR --from NAME` makes a copy to edit."
-        )
+    if not os.access(table.parent, os.W_OK):
+        raise InputError(f"{table} cannot be written. `grader new DIR --from NAME` makes a copy to edit.")
     try:
-        protocol, results = _run(root, jobs)
+        protocol, results = _run(root, source, jobs)
     except KeyboardInterrupt:
         print("Stopped. Finished runs are kept, and the same command goes on from there.", file=sys.stderr)
         raise typer.Exit(130) from None
-    arms = _checked(results, root / ARMS)
-    write_atomically(root / TABLE, _as_json(protocol, arms))
+    arms = _checked(results, source)
+    write_atomically(table, _as_json(protocol, arms))
     _show(arms)
-    print(f"Wrote {root / TABLE}.")
+    print(f"Wrote {table}.")
 
 
-def _run(root: Path, jobs: int | None) -> tuple[object, object]:
+def _run(root: Path, source: Path, jobs: int | None) -> tuple[object, object]:
     # First on the path, so that `tests` and `solutions` are this lesson's.
     sys.path.insert(0, str(root))
     try:
-        module = importlib.import_module("tests.hidden.measure")
-        if Path(module.__file__ or "").resolve() != (root / ARMS).resolve():
+        module = importlib.import_module(f"tests.hidden.{source.stem}")
+        if Path(module.__file__ or "").resolve() != source.resolve():
             raise ImportError(
                 "another package named tests is in the way; add tests/__init__.py to the lesson"
             )
@@ -67,9 +64,9 @@ def _run(root: Path, jobs: int | None) -> tuple[object, object]:
             raise AttributeError(f"it must define {CONTRACT}")
         # Through JSON now, and not after an hour of training.
         protocol = json.loads(json.dumps(getattr(module, "PROTOCOL", {})))
-        return protocol, module.measure(root / KEPT, jobs)
+        return protocol, module.measure(root / "runs" / source.stem, jobs)
     except Exception as error:
-        raise KitError(f"{root / ARMS}: {type(error).__name__}: {error}") from None
+        raise KitError(f"{source}: {type(error).__name__}: {error}") from None
     finally:
         sys.path.remove(str(root))
 

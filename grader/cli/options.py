@@ -15,6 +15,12 @@ LessonOption = Annotated[
         "--lesson", metavar="DIR", help="The lesson's folder. Default: the one that ships with the kit."
     ),
 ]
+PartOption = Annotated[
+    str | None,
+    typer.Option(
+        "--part", metavar="NAME", help="A part of the lesson, or the .toml file of a part of your own."
+    ),
+]
 JobsOption = Annotated[int | None, typer.Option(min=1, help="How many cores to use. Default: all.")]
 FullOption = Annotated[
     bool,

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..grading.gradescope import Visibility
 from ..lesson import load_lesson
 from ..release.stubs import left_out_notes, stale_mentions
-from .options import LessonOption
+from .options import LessonOption, PartOption
 
 
 class Format(StrEnum):
@@ -32,6 +32,7 @@ def release(
         typer.Option(help="When students see their results on Gradescope. Default: after_published."),
     ] = None,
     lesson: LessonOption = None,
+    part: PartOption = None,
 ) -> None:
     """Write what is handed out."""
     from ..release.exposure import exposed_folders
@@ -40,7 +41,7 @@ def release(
     if visibility and format != Format.gradescope:
         raise InputError("--visibility is for --format gradescope only.")
     require_empty(out)
-    loaded = load_lesson(lesson)
+    loaded = load_lesson(lesson, part)
 
     from ..grading.suite import Suite
 
@@ -58,7 +59,7 @@ def release(
         if not find_spec("nbgrader"):
             print("nbgrader is not installed here: install the kit with its [nbgrader] extra.")
         print("Next, inside it, set c.Exchange.root in nbgrader_config.py.")
-        print(f"Then run: nbgrader generate_assignment {loaded.name}")
+        print(f"Then run: nbgrader generate_assignment {loaded.assignment}")
     else:
         from ..release.bundle import bundle
 

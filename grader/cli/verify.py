@@ -6,7 +6,7 @@ import typer
 
 from ..grading.settings import Settings
 from ..lesson import load_lesson
-from .options import JobsOption, LessonOption, UnconfinedOption
+from .options import JobsOption, LessonOption, PartOption, UnconfinedOption
 
 
 def verify(
@@ -33,13 +33,14 @@ def verify(
     jobs: JobsOption = None,
     unconfined: UnconfinedOption = False,
     lesson: LessonOption = None,
+    part: PartOption = None,
 ) -> None:
     """Grade the test suite: wrong answers must fail, right ones must pass, and nothing may leak."""
     from ..grading.workers import Pool
     from ..release.verify.mutants import read_records, verify_mutants
     from ..release.verify.run import verify_suite
 
-    loaded = load_lesson(lesson)
+    loaded = load_lesson(lesson, part)
     named = {loaded.task(name).id for name in task or [] if name not in loaded.modules}
     tasks = [item for item in loaded.tasks if not task or item.id in named or item.module in task]
     settings = Settings(seed=seed, feedback="input", confinement="none" if unconfined else "best")

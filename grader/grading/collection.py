@@ -19,7 +19,7 @@ from ..lesson.solutions import parse
 
 
 def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str) -> dict[str, list[Check]]:
-    """Return the checks of tests/`side` for each listed task."""
+    """Return the checks of tests/`side` for each task of the part, and for those that it carries."""
     folder = lesson.root / "tests" / side
     if not folder.is_dir():
         raise InputError(f"{folder} is missing. It holds the {side} tests.")
@@ -31,7 +31,7 @@ def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str
     except Exception as error:
         place = last_place(traceback.extract_tb(error.__traceback__), folder.parent) or folder
         raise InputError(f"{place}: {type(error).__name__}: {error}") from None
-    ids = [task.id for task in lesson.tasks]
+    ids = [task.id for task in [*lesson.carried, *lesson.tasks]]
     for task_id, checks in found.items():
         if task_id not in [*ids, *selection.left_out]:
             place = _defined_at(checks[0].body)
@@ -39,10 +39,10 @@ def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str
         for index, check in enumerate(checks):
             if fault := _fault(check, checks[:index]):
                 raise InputError(f"{_defined_at(check.body)}: {fault}")
-    for index, task_id in enumerate(ids):
+    for task_id in ids:
         if not any(check.weight for check in found.get(task_id, [])):
             raise InputError(
-                f'{lesson.where(f"tasks[{index}].id")}: no test in tests/{side} has @check("{task_id}", ...).'
+                f'{lesson.where_task(task_id)}: no test in tests/{side} has @check("{task_id}", ...).'
             )
     # With no tests it was never a task, but a helper that its author meant to hide.
     if untested := next((task_id for task_id in selection.supplied if task_id not in found), None):

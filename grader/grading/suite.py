@@ -9,7 +9,9 @@ import inspect
 import io
 import sys
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from ..errors import InputError, KitError
@@ -27,6 +29,7 @@ from ..lesson import Lesson, read_text
 from ..lesson.catalogue import Answer, read_catalogue
 from ..lesson.selection import select
 from .collection import collect_checks, guarded
+from .public_files import handed_out
 
 Side = Literal["public", "hidden"]
 Sources = dict[str, list[tuple[str, str]]]
@@ -56,8 +59,12 @@ class Suite:
                 revisit=task.revisit,
                 form_only=task.form_only,
                 explanations=[item.name for item in lesson.explanations if item.module == task.module],
+                points=0 if task in lesson.carried else task.points,
+                carried=task in lesson.carried,
+                starter=self.solutions[task.module].stub(task.name) if task.planted else "",
             )
-            for task in lesson.tasks
+            for task in lesson.all_tasks
+            if task.id not in self.selection.left_out or task in lesson.carried
         ]
         self.reference = Work(self.sources(), self.tasks, _TRUSTED)
         for task in self.tasks:
@@ -82,6 +89,14 @@ class Suite:
 
     def sources_with(self, answer: Answer) -> Sources:
         return self.sources() | {answer.task.module: [(f"{answer.task.module}.py", answer.source)]}
+
+    def sandbox_tasks(self) -> list[TaskOutline]:
+        """Return the outlines with nothing but what the loader and the probes need."""
+        return [replace(task, needs=[], hints=[], revisit="", explanations=[]) for task in self.tasks]
+
+    def public_files(self) -> list[Path]:
+        """Return the files of tests/public that go out: none that only another part's tests use."""
+        return handed_out(self.lesson, self.package, [task.id for task in self.tasks])
 
     def outline(self, task_id: str) -> TaskOutline:
         return next(task for task in self.tasks if task.id == task_id)

@@ -1,19 +1,8 @@
 """Read a lesson: its lesson.toml, solutions and catalogue."""
 
-from .manifest import (
-    DEFAULT_LESSON,
-    PACKAGE_DIR,
-    TEMPLATE,
-    Explanation,
-    Feedback,
-    Lesson,
-    Limits,
-    Task,
-    load_lesson,
-    read_text,
-    read_toml,
-    suggestion,
-)
+from .loading import load_lesson
+from .manifest import DEFAULT_LESSON, PACKAGE_DIR, TEMPLATE, Explanation, Feedback, Lesson, Limits, Task
+from .reading import read_text, read_toml, suggestion
 
 __all__ = [
     "DEFAULT_LESSON",

@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 
 from ..errors import InputError
-from .manifest import Lesson, Task, read_text, read_toml, suggestion
+from .manifest import Lesson, Task
+from .reading import read_text, read_toml, suggestion
 from .selection import select
-from .solutions import Solution
+from .solutions import Solution, edited
 from .uses import binds
 
 
@@ -117,15 +118,8 @@ def _apply(entry: _Entry, solution: Solution, task: str) -> str:
             textwrap.indent(textwrap.dedent(entry.body), region.indent) + "\n"
         ]
         return "".join(lines)
-    span = slice(regions[0].start, regions[-1].stop)
-    text = "".join(lines[span])
-    for old, new in entry.edit or []:
-        if text.count(old) != 1:
-            raise ValueError(f"{old!r} occurs {text.count(old)} times in the solution, not once")
-        # Further lines are indented like the one they continue.
-        line = text[: text.index(old) + 1].rpartition("\n")[2]
-        text = text.replace(old, new.replace("\n", "\n" + " " * (len(line) - len(line.lstrip()))))
-    lines[span] = [text]
+    span = solution.marked(task)
+    lines[span] = [edited("".join(lines[span]), entry.edit or [])]
     return "".join(lines)
 
 

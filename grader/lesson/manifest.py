@@ -1,17 +1,14 @@
 """A lesson: a folder with a lesson.toml, solutions and tests."""
 
-import difflib
 import hashlib
-import re
-import tomllib
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from ..errors import InputError
+from .reading import suggestion, where
 
 FORMAT = 1
 PACKAGE_DIR = Path(__file__).resolve().parents[1]
@@ -19,19 +16,28 @@ PACKAGE_DIR = Path(__file__).resolve().parents[1]
 DEFAULT_LESSON = PACKAGE_DIR / "rnn" if (PACKAGE_DIR / "rnn").is_dir() else PACKAGE_DIR.parent
 # The small lesson that `grader new` starts from.
 TEMPLATE = PACKAGE_DIR / "template"
-PARTS = ("lesson.toml", "solutions", "prose", "tests/__init__.py", "tests/public", "tests/hidden")
+_CONTENTS = (
+    "lesson.toml",
+    "rubrics.toml",
+    "parts",
+    "solutions",
+    "prose",
+    "tests/__init__.py",
+    "tests/public",
+    "tests/hidden",
+)
 
 Feedback = Literal["score", "diagnosis", "input"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Count = Annotated[int, Meta(gt=0)]
-_DOTTED, _WORD, _TEXT = r"^[A-Za-z_]\w*\.[A-Za-z_]\w*\Z", r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z", r"\S"
-_PATTERNS_IN_WORDS = {
-    _DOTTED: "an id of the form module.name",
-    _WORD: "letters, digits, - and _ only",
-    _TEXT: "some text",
-}
-DottedName = Annotated[str, Meta(pattern=_DOTTED)]
-Text = Annotated[str, Meta(pattern=_TEXT)]
+Points = Annotated[float, Meta(ge=0.01, le=1e9)]
+ManualPoints = Annotated[float, Meta(ge=0, le=1e9)]
+DottedName = Annotated[
+    str, Meta(pattern=r"^[A-Za-z_]\w*\.[A-Za-z_]\w*\Z", description="an id of the form module.name")
+]
+WORD = r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z"
+Word = Annotated[str, Meta(pattern=WORD, description="letters, digits, - and _ only")]
+Text = Annotated[str, Meta(pattern=r"\S", description="some text")]
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -52,8 +58,8 @@ class _Named(_Table, kw_only=True):
 
 class Task(_Named, kw_only=True):
     # Scores are kept to hundredths.
-    points: Annotated[float, Meta(ge=0.01, le=1e9)]
-    hints: Annotated[list[Text], Meta(min_length=1)]
+    points: Points
+    hints: list[Text] = []
     # The idea to go back to; it ends every diagnosis.
     revisit: str = ""
     # Earlier tasks that this one's tests call. Those that a student's code calls are found unaided.
@@ -62,10 +68,12 @@ class Task(_Named, kw_only=True):
     form_only: bool = False
     # Replaces the lesson's limit for this task.
     cpu_seconds: Positive | None = None
+    # For a repair task: the replacements that turn the solution into the faulty program which students get.
+    planted: list[tuple[str, str]] = []
 
 
 class Explanation(_Named, kw_only=True):
-    manual_points: Annotated[float, Meta(ge=0, le=1e9)] = 0
+    manual_points: ManualPoints = 0
 
 
 class Limits(_Table, kw_only=True):
@@ -89,9 +97,26 @@ class Limits(_Table, kw_only=True):
     threads: Count = 64
 
 
+class Part(_Table, kw_only=True):
+    """Some of a lesson's tasks, handed out and graded as an assignment of their own."""
+
+    # Ids, bare names or whole modules, here and in `supply`.
+    tasks: Annotated[list[str], Meta(min_length=1)]
+    title: str = ""
+    # Its tasks are no part of the default assignment.
+    separate: bool = False
+    # Other points for some tasks, by name, and then a sum to scale them all to.
+    points: dict[str, Points] = {}
+    total: Points | None = None
+    # Beside the lesson's own `given`.
+    given: list[str] = []
+    # Tasks of other parts that go out solved, where this one builds on them.
+    supply: list[str] = []
+
+
 class Manifest(_Table, kw_only=True):
     format: int = FORMAT
-    name: Annotated[str, Meta(pattern=_WORD)]
+    name: Word
     title: Text
     # Files and folders of solutions/ that hold no task, and that students get as they are.
     given: list[str] = []
@@ -99,12 +124,40 @@ class Manifest(_Table, kw_only=True):
     # Decides the hidden tests' inputs.
     seed: Annotated[int, Meta(ge=0, le=2**30)] = 0
     limits: Limits = msgspec.field(default_factory=Limits)
+    # What each explanation is worth whose own `manual_points` is 0.
+    explanation_points: ManualPoints = 0
+    parts: dict[str, Part] = {}
     explanations: list[Explanation] = []
     tasks: Annotated[list[Task], Meta(min_length=1)]
 
 
 class Lesson(Manifest, kw_only=True):
+    """One part of a lesson. `title`, `given`, `tasks` and `explanations` are that part's."""
+
     root: Path
+    # The part's name, which is empty for the default one, and its file if it has one of its own.
+    part: str = ""
+    part_file: Path | None = None
+    # The tasks and the given files of all parts.
+    all_tasks: list[Task] = []
+    all_given: list[str] = []
+    # Tasks of other parts that this one builds on. They go out as stubs, and earn nothing.
+    carried: list[Task] = []
+
+    @property
+    def assignment(self) -> str:
+        """A name that no other part of the lesson has."""
+        return f"{self.name}-{self.part}" if self.part else self.name
+
+    @property
+    def other_tasks(self) -> list[Task]:
+        own = {task.id for task in self.tasks}
+        return [task for task in self.all_tasks if task.id not in own]
+
+    def home_of(self, task: Task) -> str:
+        """Return the name of the separate part that a task belongs to, or "" for the default part."""
+        names = {task.id, task.name, task.module}
+        return next((name for name, p in self.parts.items() if p.separate and names & set(p.tasks)), "")
 
     @property
     def modules(self) -> list[str]:
@@ -122,19 +175,37 @@ class Lesson(Manifest, kw_only=True):
 
     def task(self, name: str) -> Task:
         """Find a task by its id or its bare name."""
-        for task in self.tasks:
+        for task in [*self.tasks, *self.carried]:
             if name in (task.id, task.name):
                 return task
+        for task in self.other_tasks:
+            if name in (task.id, task.name):
+                advice = f"Add --part {home}." if (home := self.home_of(task)) else "Leave --part out."
+                raise InputError(f"{task.id} belongs to another part of the lesson. {advice}")
         advice = suggestion(name, (task.name for task in self.tasks))
         raise InputError(f"{self.root / 'lesson.toml'} lists no task {name!r}.{advice}")
 
     def where(self, place: str) -> str:
         """Return the file and line of a place in lesson.toml, such as `tasks[3].needs`."""
-        return _where(self.root / "lesson.toml", place)
+        return where(self.root / "lesson.toml", place)
 
-    def files(self, *parts: str) -> list[Path]:
+    def where_task(self, task_id: str, key: str = "id") -> str:
+        return self.where(f"tasks[{[task.id for task in self.all_tasks].index(task_id)}].{key}")
+
+    def prose(self, name: str) -> Path:
+        """Return the place of the part's `handout`, its `intro`, or a module's prose. It may hold no file."""
+        homes = {self.home_of(task) for task in self.tasks}
+        places = [self.part_file.with_suffix("")] if self.part_file else []
+        places += [self.root / "prose" / part for part in [self.part, *(homes if len(homes) == 1 else [])]]
+        # The default part's opening words are not true of a separate one.
+        if "" in homes or name not in ("handout", "intro"):
+            places = [*(place for place in places if place != self.root / "prose"), self.root / "prose"]
+        paths = [place / f"{name}.md" for place in places]
+        return next((path for path in paths if path.is_file()), paths[-1])
+
+    def files(self, *places: str) -> list[Path]:
         """Every file at or below the given paths; by default, every file that makes up the lesson."""
-        tops = [self.root / part for part in parts or PARTS]
+        tops = [self.root / place for place in places or _CONTENTS]
         found = (path for top in tops for path in (top, *sorted(top.rglob("*"))))
         return [path for path in found if path.is_file() and not self._is_litter(path)]
 
@@ -144,148 +215,16 @@ class Lesson(Manifest, kw_only=True):
     def given_files(self) -> list[Path]:
         return self.files(*(f"solutions/{name}" for name in ["__init__.py", *self.given]))
 
+    def packed(self) -> dict[str, bytes]:
+        """Return the files, by path, from which `load_lesson(folder, self.part)` gives this part again."""
+        files = {path.relative_to(self.root).as_posix(): path.read_bytes() for path in self.files()}
+        return files | ({f"parts/{self.part}.toml": self.part_file.read_bytes()} if self.part_file else {})
+
     def digest(self) -> str:
-        """Identify the lesson and the engine, wherever they are installed."""
+        """Identify the lesson, the part and the engine, wherever they are installed."""
         lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
         engine = [path for path in sorted(PACKAGE_DIR.rglob("*.py")) if lessons.isdisjoint(path.parents)]
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(msgspec.json.encode([self.part, self.parts.get(self.part)]))
         for path in [*self.files("lesson.toml", "solutions", "tests/public", "tests/hidden"), *engine]:
             digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
         return digest.hexdigest()
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """Return a sentence to append to a message, if `word` looks like a misspelling."""
-    return "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(word, list(known), 1))
-
-
-def read_text(path: Path) -> str:
-    """Read a file that an author edits."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def read_toml(path: Path) -> dict[str, object]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        lines = read_text(path).rstrip().split("\n")
-        found = re.search(r"at line (\d+)", str(error))
-        number = min(int(found[1]), len(lines)) if found else len(lines)
-        # repr shows what cannot be seen, such as a no-break space.
-        raise InputError(f"{path}:{number}: not valid TOML. {error}: {lines[number - 1][:100]!r}") from None
-    except RecursionError:
-        raise InputError(f"{path}: its values are nested too deeply.") from None
-
-
-def load_lesson(folder: Path | None = None) -> Lesson:
-    root = (folder or DEFAULT_LESSON).resolve()
-    path = root / "lesson.toml"
-    if not path.is_file():
-        advice = "Give the lesson's folder." if root.is_file() else "`grader new DIR` starts a lesson."
-        raise InputError(f"{root} holds no lesson.toml. {advice}")
-    table = read_toml(path)
-    if (found := table.get("format", FORMAT)) != FORMAT:
-        raise InputError(
-            f"{_where(path, 'format')}: this grader reads `format = {FORMAT}` only, not {found!r}."
-        )
-    try:
-        lesson = Lesson(root=root, **msgspec.structs.asdict(msgspec.convert(table, Manifest)))
-    except msgspec.ValidationError as error:
-        raise InputError(_explain(path, str(error))) from None
-    _check_tasks(lesson)
-    _check_explanations(lesson)
-    _check_given(lesson)
-    # An explanation goes with its module's tasks.
-    lesson.explanations = [item for item in lesson.explanations if item.module in lesson.modules]
-    return lesson
-
-
-def _explain(path: Path, complaint: str) -> str:
-    """Reword one of msgspec's complaints, which end in a place such as `$.tasks[3].points`."""
-    cause, _, place = complaint.partition(" - at `$.")
-    place = place.rstrip("`")
-    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        key, tables = unknown[1], {"tasks": Task, "explanations": Explanation, "limits": Limits}
-        advice = suggestion(key, tables.get(place.partition("[")[0], Manifest).__struct_fields__)
-        if key in Manifest.__struct_fields__:
-            advice = " It belongs at the top of the file, above every [table]."
-        return f"{_where(path, f'{place}.{key}')}: there is no key `{key}` here.{advice}"
-    for pattern, words in _PATTERNS_IN_WORDS.items():
-        cause = cause.replace(f"`str` matching regex {pattern!r}", words)
-    cause = cause.replace("Object missing required field", "Missing the key")
-    if place == "feedback":
-        cause += f". Write one of {', '.join(get_args(Feedback))}"
-    if place in ("tasks", "explanations") and cause.endswith("got `object`"):
-        cause = f"Write [[{place}]], with two brackets"
-    return f"{_where(path, place)}: {f'{place}: ' if place else ''}{cause}."
-
-
-def _where(path: Path, place: str) -> str:
-    lines, at = read_text(path).split("\n"), 0
-    for key, index in re.findall(r"([^.\[\]]+)(?:\[(\d+)\])?", place):
-        opens = re.compile(rf"\s*\[*\s*[\"']?{re.escape(key)}[\"']?\s*[\]=]")
-        found = [number for number in range(at, len(lines)) if opens.match(lines[number])]
-        if found:
-            is_table = lines[found[0]].lstrip().startswith("[[")
-            at = found[min(int(index or 0), len(found) - 1) if is_table else 0]
-    return f"{path}:{at + 1}"
-
-
-def _require_defined(lesson: Lesson, id: str, pattern: str, place: str) -> None:
-    """Require that a line of the id's module starts with `pattern`, with the name as its group."""
-    module, _, name = id.partition(".")
-    # Listed, not opened: some file systems would open Cells.py for cells.py.
-    modules = {path.stem: path for path in (lesson.root / "solutions").glob("*.py") if path.is_file()}
-    if module not in modules:
-        raise InputError(
-            f"{lesson.where(place)}: there is no solutions/{module}.py.{suggestion(module, modules)}"
-        )
-    if name not in (names := re.findall(pattern, read_text(modules[module]), re.MULTILINE)):
-        raise InputError(
-            f"{lesson.where(place)}: solutions/{module}.py does not define {name}.{suggestion(name, names)}"
-        )
-
-
-def _check_tasks(lesson: Lesson) -> None:
-    definition = r"^(?:def|class)\s+(\w+)"
-    for index, task in enumerate(lesson.tasks):
-        place = f"tasks[{index}]"
-        if any(other.name == task.name for other in lesson.tasks[:index]):
-            raise InputError(
-                f"{lesson.where(f'{place}.id')}: two tasks are named {task.name}, "
-                "and a notebook has one namespace."
-            )
-        if task.name.lower() == "outline":
-            raise InputError(
-                f"{lesson.where(f'{place}.id')}: the release uses the name outline. Choose another."
-            )
-        _require_defined(lesson, task.id, definition, f"{place}.id")
-        for need in task.needs:
-            # It may be one that is left out.
-            _require_defined(lesson, need, definition, f"{place}.needs")
-            if any(other.id == need for other in lesson.tasks[index:]):
-                raise InputError(f"{lesson.where(f'{place}.needs')}: {need} is not an earlier task.")
-
-
-def _check_explanations(lesson: Lesson) -> None:
-    for index, explanation in enumerate(lesson.explanations):
-        place = f"explanations[{index}].id"
-        _require_defined(lesson, explanation.id, r"^(\w+)\s*[:=]", place)
-        if any(other.name == explanation.name for other in lesson.explanations[:index]):
-            raise InputError(f"{lesson.where(place)}: two explanations are named {explanation.name}.")
-
-
-def _check_given(lesson: Lesson) -> None:
-    for name in lesson.given:
-        if ".." in Path(name).parts or Path(name).is_absolute() or not lesson.files(f"solutions/{name}"):
-            raise InputError(f"{lesson.where('given')}: there is no {name} in solutions/.")
-    given = lesson.given_files()
-    for module in lesson.modules:
-        if lesson.root / "solutions" / f"{module}.py" in given:
-            raise InputError(
-                f"{lesson.where('given')}: {module}.py has tasks, so it cannot be given: "
-                "its solutions would go out."
-            )

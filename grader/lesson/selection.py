@@ -1,6 +1,7 @@
 """What of solutions/ is handed out, given the tasks that lesson.toml lists.
 
 A task left out is *supplied*, as working code, if a listed one builds on it, and otherwise *dropped*.
+A task of another part is *carried* instead of supplied: it goes out as a stub, for students' own answers.
 """
 
 import ast
@@ -10,27 +11,31 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from .manifest import Lesson, read_text
+from .manifest import Lesson, Task
+from .reading import read_text
 from .solutions import BEGIN, Solution, find_markers, first_line, parse, read_module
 from .uses import Import, Name, Uses, binds, is_main_block
 
 
 @dataclass
 class Selection:
-    # The modules that go out, in the order of work. Only listed tasks still have regions in them.
+    # The modules that go out, in the order of work. Only listed and carried tasks still have regions in them.
     solutions: dict[str, Solution]
     # Every module with a marked region, as it is written.
     written: dict[str, Solution]
     # The ids of the tasks that are left out.
     supplied: list[str]
     dropped: list[str]
+    carried: list[str]
+    # Those of the dropped tasks that belong to other parts.
+    elsewhere: list[str]
     uses: Uses
     # The dropped tasks, and every name that goes with them.
     gone: set[Name]
 
     @property
     def left_out(self) -> list[str]:
-        return [*self.supplied, *self.dropped]
+        return [*self.supplied, *self.dropped, *self.carried]
 
     def solution_lines(self, task_id: str) -> list[str]:
         module, name = _split(task_id)
@@ -42,7 +47,8 @@ class Selection:
         # Most answers can be cleared without being parsed.
         new = set(source.splitlines(keepends=True)) - set(self.solutions[module].lines)
         words = set(re.findall(r"\w+", "".join(new)))
-        body = ast.parse(source).body if any((name or home) in words for home, name in self.gone) else []
+        telling = {name if home in self.solutions else home for home, name in self.gone}
+        body = ast.parse(source).body if words & telling else []
         own = {(module, name) for node in body for name in binds(node)}
         return any((self.uses.read_by(module, node) - own) & self.gone for node in body)
 
@@ -55,14 +61,23 @@ def select(lesson: Lesson) -> Selection:
     listed = [_split(task.id) for task in lesson.tasks]
     needed: set[Name] = set()
     modules = lesson.modules
-    for index, task in enumerate(lesson.tasks):
-        _check_listed(lesson, written, index)
-        reached = uses.reach(map(_split, [task.id, *task.needs]))
-        if later := next((name for name in listed[index + 1 :] if name in reached), None):
-            _refuse_later(lesson, written[task.module], task.name, later)
-        needed |= reached
-        at = modules.index(task.module)
-        modules[at:at] = sorted({module for module, _ in reached} - set(modules))
+    supply = set(lesson.parts[lesson.part].supply) if lesson.part else set()
+    others = {task.id for task in lesson.other_tasks if not supply & {task.id, task.name, task.module}}
+    order = [_split(task.id) for task in lesson.all_tasks]
+    reached = {task.id: uses.reach(map(_split, [task.id, *task.needs])) for task in lesson.all_tasks}
+    # Backwards, since the tests of a carried task may need an earlier one.
+    for name, task in zip(order[::-1], lesson.all_tasks[::-1], strict=True):
+        if name in listed or (task.id in others and name in needed):
+            needed |= reached[task.id]
+    for index, task in enumerate(lesson.all_tasks):
+        if order[index] in needed:
+            _check_listed(lesson, written, task)
+            if later := next((name for name in order[index + 1 :] if name in reached[task.id]), None):
+                _refuse_later(lesson, written[task.module], task.name, later)
+        if order[index] in listed:
+            at = modules.index(task.module)
+            modules[at:at] = sorted({module for module, _ in reached[task.id]} - set(modules))
+    modules[:0] = sorted({module for module, _ in needed} - set(modules))
 
     # A module with no listed task holds only what the listed ones need.
     unwanted = {name for name in tasks if name not in needed} | {(m, "") for m in written if m not in modules}
@@ -75,19 +90,37 @@ def select(lesson: Lesson) -> Selection:
     everything = {(m, name) for m, item in written.items() for node in item.tree.body for name in binds(node)}
     gone = unwanted | {name for name in everything if unwanted and uses.reach([name]) & unwanted}
 
-    left_out = [name for name in tasks if name not in listed]
+    left_out = [".".join(name) for name in tasks if name not in listed]
+    built_on = [task_id for task_id in left_out if _split(task_id) in needed]
     selection = Selection(
         solutions={module: written[module] for module in modules},
         written=written,
-        supplied=[".".join(name) for name in left_out if name in needed],
-        dropped=[".".join(name) for name in left_out if name not in needed],
+        supplied=[task_id for task_id in built_on if task_id not in others],
+        dropped=[task_id for task_id in left_out if task_id not in built_on],
+        carried=[task_id for task_id in built_on if task_id in others],
+        elsewhere=[task.id for task in lesson.other_tasks if task.id not in built_on],
         uses=uses,
         gone=gone,
     )
+    if selection.carried and not lesson.part:
+        raise InputError(
+            f"{lesson.where_task(selection.carried[0])}: the default part builds on this task, "
+            "so it cannot be in a separate part."
+        )
     _check_given(lesson, selection)
     for module in modules if left_out else []:
         text = _trimmed(written[module], selection, has_tasks=module in lesson.modules)
         selection.solutions[module] = read_module(_path(lesson, module), text)
+    for task in lesson.all_tasks:
+        if (
+            task.planted
+            and (solution := selection.solutions.get(task.module))
+            and task.name in solution.spans
+        ):
+            try:
+                selection.solutions[task.module] = solution.with_fault(task.name, task.planted)
+            except ValueError as cause:
+                raise InputError(f"{lesson.where_task(task.id, 'planted')}: {cause}.") from None
     return selection
 
 
@@ -101,11 +134,13 @@ def _path(lesson: Lesson, module: str) -> Path:
 
 
 def _read_written(lesson: Lesson) -> dict[str, Solution]:
-    written, given = {}, lesson.given_files()
+    written = {}
+    given = lesson.files("solutions/__init__.py", *(f"solutions/{name}" for name in lesson.all_given))
+    modules = {task.module for task in lesson.all_tasks}
     for path in lesson.files("solutions"):
         if path.suffix == ".py" and path not in given:
             solution = read_module(path, read_text(path))
-            if path != _path(lesson, path.stem) or not (solution.regions or path.stem in lesson.modules):
+            if path != _path(lesson, path.stem) or not (solution.regions or path.stem in modules):
                 raise InputError(
                     f"{path}:1: lesson.toml lists neither a task in this file nor the file as `given`."
                 )
@@ -113,8 +148,7 @@ def _read_written(lesson: Lesson) -> dict[str, Solution]:
     return written
 
 
-def _check_listed(lesson: Lesson, written: dict[str, Solution], index: int) -> None:
-    task = lesson.tasks[index]
+def _check_listed(lesson: Lesson, written: dict[str, Solution], task: Task) -> None:
     solution = written[task.module]
     if task.name not in solution.spans:
         line = next((node.lineno for node in solution.definitions(task.name)), 1)
@@ -125,7 +159,7 @@ def _check_listed(lesson: Lesson, written: dict[str, Solution], index: int) -> N
     for module, name in map(_split, task.needs):
         if module not in written or name not in written[module].spans:
             raise InputError(
-                f"{lesson.where(f'tasks[{index}].needs')}: {module}.{name} is no task: it has no markers."
+                f"{lesson.where_task(task.id, 'needs')}: {module}.{name} is no task: it has no markers."
             )
 
 

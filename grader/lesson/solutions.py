@@ -4,8 +4,8 @@ import ast
 import io
 import re
 import tokenize
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +14,10 @@ from ..kit.loader.statements import Statement
 
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
 _MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*solutions?\b", re.IGNORECASE)
+
+_AUTHORS_COMMENT = re.compile(
+    rf"^[ \t]*({_MARKER.pattern}|#\s*checkpoint:).*\n|[ \t]*#\s*checkpoint:.*", re.IGNORECASE | re.MULTILINE
+)
 
 Definition = ast.FunctionDef | ast.ClassDef
 
@@ -38,12 +42,17 @@ class Solution:
     # The lines of each task's definition, as a slice.
     spans: dict[str, slice]
     tree: ast.Module
+    # For each repair task, the faulty code that students get in place of its regions.
+    faulty: dict[str, str] = field(default_factory=dict)
 
     def source(self, keep: Collection[str] = ()) -> str:
         """Return the module with every task but those in `keep` turned into a stub."""
         lines = list(self.lines)
+        for task in self.faulty.keys() - set(keep):
+            span = self.marked(task)
+            lines[span] = [self.faulty[task]] + [""] * (span.stop - span.start - 1)
         for region in reversed(self.regions):
-            if region.task not in keep:
+            if region.task not in keep and region.task not in self.faulty:
                 stub = f'{region.indent}raise NotImplementedError("{self.module}.{region.task}")\n'
                 lines[region.start : region.stop] = [stub]
         return "".join(lines)
@@ -52,8 +61,44 @@ class Solution:
     def text(self) -> str:
         return "".join(self.lines)
 
+    def marked(self, task: str) -> slice:
+        """Return the lines from a task's first marker to its last."""
+        regions = [region for region in self.regions if region.task == task]
+        return slice(regions[0].start, regions[-1].stop)
+
+    def stub(self, task: str) -> str:
+        """Return a task's definition as it is handed out."""
+        span = self.spans[task]
+        alone = replace(
+            self, lines=[line * (span.start <= at < span.stop) for at, line in enumerate(self.lines)]
+        )
+        return alone.source(keep=self.spans.keys() - {task})
+
+    def with_fault(self, task: str, edits: Iterable[tuple[str, str]]) -> "Solution":
+        """Make a task one of repair. Its comments stay, so they must not give the fault away."""
+        text = "".join(self.lines[self.marked(task)])
+        if (changed := edited(text, edits)) == text:
+            raise ValueError("the replacements change nothing")
+        made = replace(self, faulty=self.faulty | {task: _AUTHORS_COMMENT.sub("", changed)})
+        try:
+            ast.parse(made.source())
+        except SyntaxError as error:
+            raise ValueError(f"the faulty program is not valid Python: {error.msg}") from None
+        return made
+
     def definitions(self, name: str) -> list[Definition]:
         return [node for node in self.tree.body if isinstance(node, Definition) and node.name == name]
+
+
+def edited(text: str, edits: Iterable[tuple[str, str]]) -> str:
+    """Make replacements in a solution. Each old text must occur exactly once."""
+    for old, new in edits:
+        if text.count(old) != 1:
+            raise ValueError(f"{old!r} occurs {text.count(old)} times in the solution, not once")
+        # Further lines are indented like the one they continue.
+        line = text[: text.index(old) + 1].rpartition("\n")[2]
+        text = text.replace(old, new.replace("\n", "\n" + " " * (len(line) - len(line.lstrip()))))
+    return text
 
 
 def first_line(node: ast.stmt) -> int:

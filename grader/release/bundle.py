@@ -21,11 +21,9 @@ def bundle(lesson: Lesson, visibility: Visibility) -> bytes:
         "setup.sh": _script("setup.sh", values),
         "run_autograder": _script("run_autograder", values),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements()).encode(),
-        "options.json": json.dumps({"visibility": visibility}).encode(),
+        "options.json": json.dumps({"visibility": visibility, "part": lesson.part}).encode(),
     }
-    files |= {
-        f"lesson/{path.relative_to(lesson.root).as_posix()}": path.read_bytes() for path in lesson.files()
-    }
+    files |= {f"lesson/{name}": content for name, content in lesson.packed().items()}
     # The package holds other lessons: the template, and in a wheel the default one.
     lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
     for path in PACKAGE_DIR.rglob("*.py"):

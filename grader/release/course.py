@@ -22,19 +22,26 @@ c.GenerateFeedback.exporter_class = "grader.course.feedback.KitFeedback"
 c.ExportApp.plugin_class = "grader.course.export.KitExport"
 # For each assignment, the folder of its lesson. None is the lesson that ships with the kit.
 c.KitExporter.lessons = {lessons!r}
+# For each assignment that is one part of its lesson, the part's name, or its file in this course.
+c.KitExporter.parts = {parts!r}
 # True grades without protecting your files. Only for code that you trust.
 c.KitExporter.unconfined = False
 """
 
 
 def course_files(suite: Suite, course: str) -> dict[str, bytes]:
-    name, root = suite.lesson.name, suite.lesson.root
+    lesson = suite.lesson
+    name, root = lesson.assignment, lesson.root
+    # The course keeps its own copy, so that it still grades what it handed out when the file is edited.
+    own = {f"parts/{lesson.part}.toml": lesson.part_file.read_bytes()} if lesson.part_file else {}
     config = _CONFIG.format(
         course=re.sub(r"[^\w-]", "_", course),
         name=name,
         lessons={name: None if root == DEFAULT_LESSON else str(root)},
+        parts={name: next(iter(own), lesson.part)} if lesson.part else {},
     )
     return {
+        **own,
         "nbgrader_config.py": config.encode(),
         f"source/{name}/{name}.ipynb": (nbformat.writes(source_notebook(suite)) + "\n").encode(),
     }

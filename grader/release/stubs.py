@@ -1,7 +1,9 @@
 """Stubs: the solutions with their marked regions cut out."""
 
+import os
 import re
 import textwrap
+from pathlib import Path
 
 from ..lesson import Lesson, read_text
 from ..lesson.selection import Selection, select
@@ -40,7 +42,12 @@ def stale_stubs(lesson: Lesson) -> list[str]:
 
 def left_out_notes(selection: Selection) -> list[str]:
     """Say what lesson.toml leaves out, so that a forgotten entry does not pass unseen."""
-    groups = {"handed out as working code": selection.supplied, "not handed out": selection.dropped}
+    forgotten = [task_id for task_id in selection.dropped if task_id not in selection.elsewhere]
+    groups = {
+        "Not in lesson.toml, and handed out as working code": selection.supplied,
+        "Not in lesson.toml, and not handed out": forgotten,
+        "From another part, and handed out as stubs for students to copy in": selection.carried,
+    }
     notes = []
     for fate, ids in groups.items():
         whole = [
@@ -50,7 +57,7 @@ def left_out_notes(selection: Selection) -> list[str]:
         ]
         names = [f"{module}.*" for module in whole] + [id for id in ids if id.partition(".")[0] not in whole]
         if names:
-            note = f"Not in lesson.toml, and {fate}: {', '.join(names)}."
+            note = f"{fate}: {', '.join(names)}."
             notes.append(textwrap.fill(note, 100, subsequent_indent="  "))
     return notes
 
@@ -72,13 +79,13 @@ def stale_mentions(lesson: Lesson, selection: Selection) -> list[str]:
     # A task's name may be a plain word too, so only its uses as code count.
     forms = [rf"(?:(?<=`)|(?<=--task )){name}\b|\b{name}(?=\()" for name in names]
     forms += [rf"\b{module}\.py\b|\bexercises\.{module}\b" for module in modules]
-    texts = {f"prose/{path.name}": read_text(path) for path in lesson.files("prose") if path.suffix == ".md"}
-    texts = {name: text for name, text in texts.items() if name[len("prose/") : -3] not in modules}
+    pages = filter(Path.is_file, map(lesson.prose, ["handout", "intro", *lesson.modules]))
+    texts = {str(path).removeprefix(f"{lesson.root}{os.sep}"): read_text(path) for path in sorted(pages)}
     texts |= {f"exercises/{module}.py": item.source() for module, item in selection.solutions.items()}
     return [
         f"{name}:{number} still mentions {found[0]}."
         for name, text in texts.items()
         for number, line in enumerate(text.splitlines(), 1)
         if forms and (found := re.search("|".join(forms), line))
-        if name != "prose/handout.md" or without_dropped_rows(line, selection)
+        if not name.endswith("handout.md") or without_dropped_rows(line, selection)
     ]

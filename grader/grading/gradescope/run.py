@@ -18,8 +18,9 @@ from .results import for_gradescope, for_staff
 
 def run(root: Path) -> None:
     started = time.monotonic()
-    visibility = Visibility(json.loads((root / "source/options.json").read_bytes())["visibility"])
-    lesson = load_lesson(root / "source/lesson")
+    options = json.loads((root / "source/options.json").read_bytes())
+    visibility = Visibility(options["visibility"])
+    lesson = load_lesson(root / "source/lesson", options.get("part"))
     submission = read_submission(root / "submission", lesson)
     settings = Settings(
         confinement="user" if os.environ.get("AUTOGRADER_CONFINEMENT") == "user" else "best",

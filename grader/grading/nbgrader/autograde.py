@@ -32,6 +32,9 @@ class KitExporter(NotebookExporter):
     lessons = Dict(help="For each assignment that the kit grades, its lesson's folder, or None.").tag(
         config=True
     )
+    parts = Dict(help="For each assignment that is one part of its lesson, the part's name or file.").tag(
+        config=True
+    )
     unconfined = Bool(False, help="Grade without protecting your files.").tag(config=True)
 
     def __init__(self, **options: Any) -> None:
@@ -53,7 +56,10 @@ class KitExporter(NotebookExporter):
         """nbgrader calls this twice for a student: to clean the notebook, and then to grade it."""
         about = resources["nbgrader"]
         assignment, student = about["assignment"], about["student"]
-        if assignment not in self._batches or about["notebook"] != self._batches[assignment][0].lesson.name:
+        if (
+            assignment not in self._batches
+            or about["notebook"] != self._batches[assignment][0].lesson.assignment
+        ):
             return super().from_filename(filename, resources, **options)
         self._preprocessors = [p for p in self._preprocessors if not isinstance(p, Execute | ClearOutput)]
         folder = self._folder(self._course.submitted_directory, student, assignment)
@@ -74,8 +80,12 @@ class KitExporter(NotebookExporter):
         if not folders:
             return
         root, place = Path(course.root).resolve(), self.lessons[assignment]
-        lesson = load_lesson(root / Path(place).expanduser() if place else None)
-        released = self._folder(course.release_directory, ".", assignment) / f"{lesson.name}.ipynb"
+        part = self.parts.get(assignment, "")
+        lesson = load_lesson(
+            root / Path(place).expanduser() if place else None,
+            str(root / Path(part).expanduser()) if part.lower().endswith(".toml") else part,
+        )
+        released = self._folder(course.release_directory, ".", assignment) / f"{lesson.assignment}.ipynb"
         if not released.is_file():
             raise InputError(f"{released} is missing. Run `nbgrader generate_assignment {assignment}` first.")
         require_same_points(course, assignment, lesson)

@@ -14,18 +14,18 @@ def require_same_points(course: CourseDirectory, assignment: str, lesson: Lesson
     wanted |= {grade_id(item.id): item.manual_points for item in lesson.explanations}
     with Gradebook(course.db_url, course.course_id) as gradebook:
         try:
-            cells = gradebook.find_notebook(lesson.name, assignment).grade_cells
+            cells = gradebook.find_notebook(lesson.assignment, assignment).grade_cells
         except MissingEntry:
             raise InputError(
-                f"The gradebook has no notebook {lesson.name}. "
+                f"The gradebook has no notebook {lesson.assignment}. "
                 f"Run `nbgrader generate_assignment {assignment} --force`."
             ) from None
         known = {cell.name: cell.max_score for cell in cells}
     if differing := sorted(name for name in {*wanted, *known} if wanted.get(name) != known.get(name)):
         raise InputError(
             f"{lesson.root / 'lesson.toml'} and the assignment {assignment} disagree on the points of "
-            f"{', '.join(differing)}. Run `grader release` again, copy its source/{lesson.name} into this "
-            f"course, and run `nbgrader generate_assignment {assignment} --force`. "
+            f"{', '.join(differing)}. Run `grader release` again, copy its source/{lesson.assignment} "
+            f"into this course, and run `nbgrader generate_assignment {assignment} --force`. "
             "Questions of your own belong in a second notebook."
         )
 

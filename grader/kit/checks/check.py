@@ -29,6 +29,11 @@ class Check:
     full: bool = False
     _drawn: dict[int, list[Case]] = field(default_factory=dict)
 
+    @property
+    def file(self) -> str:
+        """The name of the test file that makes it, without its ending."""
+        return self.body.__module__.rpartition(".")[2]
+
     def inputs(self, seed: int) -> list[Case]:
         if seed not in self._drawn:
             self._drawn[seed] = (self.cases or exactly({})).draw(seed)
@@ -36,9 +41,7 @@ class Check:
 
     def try_case(self, student: Student, case: Case, index: int | None = None) -> Failure | None:
         """Run one case. `index` is its place among the check's own cases, if it is one of them."""
-        student.begin(
-            None if index is None else f"{self.body.__module__.rpartition('.')[2]}/{self.name}/{index}"
-        )
+        student.begin(None if index is None else f"{self.file}/{self.name}/{index}")
         try:
             self.body(*([student, case] if self.cases else [student]))
         except AssertionError as error:

@@ -19,6 +19,10 @@ class TaskOutline:
     # The strings in the task's module that students fill with their own words.
     explanations: list[str] = field(default_factory=list)
     points: float = 0
+    # A task of another part, which students copy in. It earns nothing here.
+    carried: bool = False
+    # The definition as it is handed out, if that holds code: a faulty program, or one with gaps.
+    starter: str = ""
 
     @property
     def module(self) -> str:

@@ -45,6 +45,8 @@ def find_leaks(suite: Suite, files: dict[str, bytes]) -> list[str]:
         secrets[f"the solution of {task_id}"] = list(_stretches(selection.solution_lines(task_id)))
     # What a solution shares with code that is handed out on purpose is no secret.
     supplied = "".join(_code([line for id in selection.supplied for line in selection.solution_lines(id)]))
+    faulty = "".join(code for item in suite.solutions.values() for code in item.faulty.values())
+    supplied += "".join(_code(faulty.splitlines()))
     secrets = {what: [item for item in found if item not in supplied] for what, found in secrets.items()}
     for path in lesson.files("tests/hidden"):
         if len(code := "".join(_code(read_text(path).splitlines()))) >= _TELLING:

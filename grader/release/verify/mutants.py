@@ -31,18 +31,21 @@ _UNCHANGED = ""
 
 
 def read_records(lesson: Lesson) -> Records:
-    path = lesson.root / RECORDS
-    try:
-        records = msgspec.convert(read_toml(path) if path.exists() else {}, Records)
-    except msgspec.ValidationError:
-        raise InputError(f'{path}: under each [task], every line must be "mutant" = "reason".') from None
+    """Read equivalent.toml, and any other file whose name starts like it."""
     known = [name for solution in select(lesson).written.values() for name in solution.spans]
-    for name, reasons in records.items():
-        if name not in known:
-            raise InputError(f"{path}: lesson.toml lists no task {name}.")
-        for key, reason in reasons.items():
-            if not reason.strip():
-                raise InputError(f"{path}: {name}: say why {key!r} is equivalent.")
+    records: Records = {}
+    for path in sorted((lesson.root / "tests/hidden").glob("equivalent*.toml")):
+        try:
+            found = msgspec.convert(read_toml(path), Records)
+        except msgspec.ValidationError:
+            raise InputError(f'{path}: under each [task], every line must be "mutant" = "reason".') from None
+        for name, reasons in found.items():
+            if name not in known:
+                raise InputError(f"{path}: lesson.toml lists no task {name}.")
+            for key, reason in reasons.items():
+                if not reason.strip():
+                    raise InputError(f"{path}: {name}: say why {key!r} is equivalent.")
+            records.setdefault(name, {}).update(reasons)
     return records
 
 

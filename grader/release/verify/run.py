@@ -44,7 +44,7 @@ def verify_suite(lesson: Lesson, pool: Pool, tasks: Sequence[Task], every_task: 
     misses = [
         f"MISS {_name(trial)}: {miss.strip()}" for trial, finding in findings for miss in finding.misses
     ]
-    if (lesson.root / "exercises").is_dir() and (stale := stale_stubs(lesson)):
+    if not lesson.part and (lesson.root / "exercises").is_dir() and (stale := stale_stubs(lesson)):
         misses.append(
             f"MISS exercises/: {', '.join(stale)} no longer match the solutions and lesson.toml. "
             f"Run `grader stubs --lesson {shlex.quote(str(lesson.root))}`."
