@@ -111,8 +111,10 @@ def _announce(batch: "Batch", out: Path) -> None:
         names = ", ".join(gone[:10]) + (f" and {len(gone) - 10} more" if len(gone) > 10 else "")
         say(
             f"No longer in the class, but kept in the results and reports: {names}. "
-            f"To drop a student, delete their files in {out / 'results'} and {out / 'feedback'}."
+            f"`grader drop {out} STUDENT` takes one out."
         )
+    if batch.dropped:
+        say(f"Not graded, as they were dropped: {', '.join(batch.dropped)}.")
 
 
 @contextlib.contextmanager

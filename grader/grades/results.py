@@ -60,6 +60,8 @@ class TaskResult(msgspec.Struct, kw_only=True):
     stand_ins: list[str] = []
     # Where the fault is: two places at most, and none when unsure.
     lines: list[Line] = []
+    # Identifies all that this verdict depends on. A regrade keeps a verdict whose key is unchanged.
+    key: str = ""
 
 
 class Explanation(msgspec.Struct):

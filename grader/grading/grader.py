@@ -83,11 +83,16 @@ class Grader:
         return Session(self.route.start, self._setup, self.folder, request)
 
     def grade(
-        self, submission: Submission, only: Collection[str] | None = None, explain: bool = True
+        self,
+        submission: Submission,
+        only: Collection[str] | None = None,
+        explain: bool = True,
+        earlier: Result | None = None,
     ) -> Result:
         """Grade every task, or `only` those with these ids, taking the others to be right.
 
-        Without `explain` there are scores, but no messages.
+        Without `explain` there are scores, but no messages. Verdicts in `earlier` are kept where nothing
+        that they depend on has changed.
         """
         tasks = [task for task in self.suite.tasks if only is None or task.id in only]
         if submission.problem:

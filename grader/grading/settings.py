@@ -1,6 +1,8 @@
 """How a run grades. Plain data, so that it can be sent to a worker."""
 
 import hashlib
+import platform
+from importlib import metadata
 from typing import Literal
 
 import msgspec
@@ -22,4 +24,5 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def digest(self, lesson_digest: str) -> str:
         """Identify all that a result depends on, apart from the submission."""
         facts = [lesson_digest, self.seed, self.feedback, self.full, self.confinement == "none"]
+        facts += [platform.python_version(), *map(metadata.version, ("torch", "numpy", "hypothesis"))]
         return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()

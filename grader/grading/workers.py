@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+# A submission, and its earlier result if parts of that may be kept.
+Order = tuple[Submission, Result | None]
 
 
 class WorkerDied(KitError):
@@ -65,8 +67,11 @@ def all_cores() -> int:
 
 
 def grade(grader: "Grader", submission: Submission) -> Result:
-    """The usual job."""
     return grader.grade(submission)
+
+
+def regrade(grader: "Grader", order: Order) -> Result:
+    return grader.grade(order[0], earlier=order[1])
 
 
 class Worker:

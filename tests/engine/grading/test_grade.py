@@ -51,8 +51,8 @@ class Course:
         self._loaded, self.settings = lesson, settings
         return contextlib.nullcontext(self)
 
-    def run(self, job, submissions):
-        for submission in submissions:
+    def run(self, job, orders):
+        for submission, earlier in orders:
             self.asked.append(submission.student)
             future = Future()
             if fault := self._faults.get(submission.student):
@@ -63,9 +63,8 @@ class Course:
                     for task in self._loaded.tasks
                 ]
                 result = make_result(self._loaded, submission, tasks)
-                result.suite_digest = self.settings.digest(self._loaded.digest())
                 future.set_result(result)
-            yield submission, future
+            yield (submission, earlier), future
 
 
 @pytest.fixture
@@ -243,7 +242,7 @@ def test_workers_that_never_start_stop_the_run(course):
     students = make_class(course.work, 9)
     assert course.grade(faults=dict.fromkeys(students, workers.NeverStarted("no torch"))) == 1
     assert "no worker will start" in course.said
-    assert len(course.asked) == 5
+    assert (len(course.asked), list(course.out.glob("results/*"))) == (1, [])
 
 
 def test_a_run_refused_at_its_start_leaves_the_folder_finished(graded):

@@ -1,0 +1,45 @@
+"""The sandbox's changes to torch save time, and change no result."""
+
+import subprocess
+import sys
+
+from grader.grading.grader import Grader
+
+from ..support import small
+
+EVERY_OPTIMISER = """
+import sys, torch
+from grader.sandbox.torch_setup import keep_compiler_out_of_optimisers
+if sys.argv[1] == "changed":
+    keep_compiler_out_of_optimisers()
+for name in ("SGD", "Adam", "AdamW", "RMSprop", "Adagrad", "LBFGS"):
+    weight = torch.tensor([3.0, -1.0], requires_grad=True)
+    optimiser = getattr(torch.optim, name)([weight], lr=0.1)
+    def closure():
+        optimiser.zero_grad()
+        (loss := weight.pow(4).sum()).backward()
+        return loss
+    for _ in range(3):
+        optimiser.step(closure)
+    optimiser.load_state_dict(optimiser.state_dict())
+    print(weight.tolist(), torch.is_grad_enabled())
+print("torch._dynamo" in sys.modules)
+"""
+
+
+def test_optimisers_take_the_same_steps_without_importing_the_compiler():
+    changed, plain = (
+        subprocess.check_output([sys.executable, "-c", EVERY_OPTIMISER, way], text=True).splitlines()
+        for way in ("changed", "plain")
+    )
+    assert changed[:-1] == plain[:-1]
+    assert (changed[-1], plain[-1]) == ("False", "True")
+
+
+def test_code_that_needs_the_compiler_earns_its_points_whether_or_not_that_was_foreseen(tmp_path):
+    lesson = small.copy_lesson(tmp_path / "lesson", "cpu_seconds = 60\n")
+    with Grader(lesson) as grader:
+        for compiler in ("getattr(torch, 'compile')", "torch.compile"):
+            layers = small.LAYERS.replace("x @ W.T + b", f"{compiler}(lambda: x @ W.T + b)()")
+            result = grader.grade(small.submission(layers=layers))
+            assert result.score == 10, small.task(result, "affine").detail
