@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..lesson import load_lesson
-from .options import FeedbackOption, FullOption, LessonOption, UnconfinedOption, grading_settings
+from .options import FeedbackOption, FullOption, LessonOption, PartOption, UnconfinedOption, grading_settings
 
 
 def check(
@@ -17,12 +17,13 @@ def check(
     full: FullOption = False,
     unconfined: UnconfinedOption = False,
     lesson: LessonOption = None,
+    part: PartOption = None,
 ) -> None:
     """Grade one submission."""
     from ..grading.opening import open_grader
     from ..intake import looks_like_a_class, read_submission
 
-    loaded = load_lesson(lesson)
+    loaded = load_lesson(lesson, part)
     work = read_submission(submission, loaded)
 
     with open_grader(loaded, grading_settings(feedback, full, unconfined)) as grader:

@@ -12,7 +12,15 @@ import typer
 from ..errors import InputError
 from ..grading.settings import Settings
 from ..lesson import Lesson, load_lesson
-from .options import FeedbackOption, FullOption, JobsOption, LessonOption, UnconfinedOption, grading_settings
+from .options import (
+    FeedbackOption,
+    FullOption,
+    JobsOption,
+    LessonOption,
+    PartOption,
+    UnconfinedOption,
+    grading_settings,
+)
 from .policy import (
     CutoffDaysOption,
     DueOption,
@@ -51,6 +59,7 @@ def grade(
     late_cap: LateCapOption = None,
     cutoff_days: CutoffDaysOption = None,
     lesson: LessonOption = None,
+    part: PartOption = None,
 ) -> None:
     """Grade a class. A second run grades only what has changed."""
     from ..grades.claim import check_place, locked
@@ -59,7 +68,7 @@ def grade(
     from ..report import check_inputs, print_summary, update_policy
     from .progress import follow
 
-    loaded = load_lesson(lesson)
+    loaded = load_lesson(lesson, part)
     settings = grading_settings(feedback, full, unconfined, source, out)
     given = {"--lesson": lesson, f"--feedback {feedback}": feedback, "--full": full}
     options = [option for option, value in given.items() if value]

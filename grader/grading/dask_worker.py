@@ -27,9 +27,10 @@ _ORDER = "order.json"
 def pack(lesson: Lesson, settings: Settings) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path in lesson.files():
-            archive.writestr(f"lesson/{path.relative_to(lesson.root).as_posix()}", path.read_bytes())
-        archive.writestr(_ORDER, msgspec.json.encode({"digest": lesson.digest(), "settings": settings}))
+        for name, content in lesson.packed().items():
+            archive.writestr(f"lesson/{name}", content)
+        order = {"part": lesson.part, "digest": lesson.digest(), "settings": settings}
+        archive.writestr(_ORDER, msgspec.json.encode(order))
     return buffer.getvalue()
 
 
@@ -42,7 +43,7 @@ class _WarmPool:
             with zipfile.ZipFile(io.BytesIO(parcel)) as archive:
                 archive.extractall(self._folder.path)
             order = msgspec.json.decode((self._folder.path / _ORDER).read_bytes())
-            lesson = load_lesson(self._folder.path / "lesson")
+            lesson = load_lesson(self._folder.path / "lesson", order["part"])
             # The lesson's files are the coordinator's own, so only the engine can differ.
             if lesson.digest() != order["digest"]:
                 raise InputError(

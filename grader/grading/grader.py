@@ -57,8 +57,7 @@ class Grader:
             limits = msgspec.structs.replace(limits, memory_mb=limits.full_memory_mb)
         supplied = [TaskOutline(task_id) for task_id in self.suite.selection.supplied]
         self._setup = Setup(
-            tasks=[TaskOutline(task.id, task.parameters, task.defaults) for task in self.suite.tasks]
-            + supplied,
+            tasks=self.suite.sandbox_tasks() + supplied,
             explanations=[explanation.id for explanation in lesson.explanations],
             prelude=self.suite.prelude,
             probe_files=list(map(str, self.suite.probe_files)),
@@ -102,6 +101,10 @@ class Grader:
         else:
             self.route.preload(slow_imports(text for file in submission.modules.values() for _, text in file))
             result = Run(self, submission, tasks, explain).result()
+        # A carried task is graded only to learn whether the reference must stand in for it.
+        result.tasks = [row for row in result.tasks if not self.suite.outline(row.id).carried]
+        result.score = round(sum(row.score for row in result.tasks), 2)
+        result.part = self.lesson.part
         result.feedback, result.suite_digest = self.feedback, self.digest
         return result
 

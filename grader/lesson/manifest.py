@@ -220,11 +220,12 @@ class Lesson(Manifest, kw_only=True):
         files = {path.relative_to(self.root).as_posix(): path.read_bytes() for path in self.files()}
         return files | ({f"parts/{self.part}.toml": self.part_file.read_bytes()} if self.part_file else {})
 
-    def digest(self) -> str:
-        """Identify the lesson, the part and the engine, wherever they are installed."""
+    def digest(self, *places: str) -> str:
+        """Identify the lesson or some `places` of it, the part and the engine, wherever they are installed."""
         lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
         engine = [path for path in sorted(PACKAGE_DIR.rglob("*.py")) if lessons.isdisjoint(path.parents)]
         digest = hashlib.sha256(msgspec.json.encode([self.part, self.parts.get(self.part)]))
-        for path in [*self.files("lesson.toml", "solutions", "tests/public", "tests/hidden"), *engine]:
+        own = self.files(*places or ("lesson.toml", "solutions", "tests/public", "tests/hidden"))
+        for path in [*own, *engine]:
             digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
         return digest.hexdigest()
