@@ -8,7 +8,7 @@ import typer
 
 from ..errors import InputError, KitError
 from ..kit.loader.text import printable
-from . import check, doctor, export, grade, measure, new, release, report, stubs, verify
+from . import check, doctor, export, grade, mark, measure, new, release, report, stubs, verify
 
 app = typer.Typer(
     help="Hand a lesson's exercises out, and grade them.",
@@ -20,6 +20,7 @@ for command in (
     release.release,
     check.check,
     grade.grade,
+    mark.mark,
     report.report,
     export.export,
     doctor.doctor,

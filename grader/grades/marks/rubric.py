@@ -62,7 +62,7 @@ def read_rubrics(path: Path) -> dict[str, Rubric]:
 
 
 def adopt_rubrics(out: Path, lesson: dict[str, Rubric], worths: dict[str, float]) -> None:
-    """Copy the lesson's rubrics for these questions into the output folder, in the points that they are worth.
+    """Copy the lesson's rubrics for these questions into the output folder, in their real points.
 
     A rubric that is there already is the instructor's, and stays as it is.
     """
