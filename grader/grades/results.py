@@ -8,6 +8,7 @@ import msgspec
 
 from ..errors import InputError
 from ..files import write_atomically
+from ..kit.checks.account import Account
 
 FORMAT = 1
 
@@ -62,6 +63,8 @@ class TaskResult(msgspec.Struct, kw_only=True):
     lines: list[Line] = []
     # Identifies all that this verdict depends on. A regrade keeps a verdict whose key is unchanged.
     key: str = ""
+    # The fields that `message` is made from, cut down alike. None where the message is all there is.
+    account: Account | None = None
 
 
 class Explanation(msgspec.Struct):

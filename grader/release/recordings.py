@@ -4,6 +4,7 @@ import dataclasses
 import json
 
 from ..errors import KitError
+from ..grading.explaining import others
 from ..grading.suite import Suite
 from ..kit.checks.attempt import attempt
 from ..kit.checks.values import encode
@@ -30,5 +31,7 @@ def recordings(suite: Suite) -> dict[str, bytes]:
             for mistake in suite.mistakes(task)
             if any(trace := suite.trace(mistake, "public"))
         ]
-        files[f"{task.name}.json"] = encode({"answers": answers, "mistakes": mistakes})
+        files[f"{task.name}.json"] = encode(
+            {"answers": answers, "mistakes": mistakes, "others": others(suite, task)}
+        )
     return files

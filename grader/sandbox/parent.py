@@ -17,6 +17,7 @@ from typing import NoReturn
 import msgspec
 
 from ..kit.checks.run_probe import probes_in
+from ..kit.diagnosis import inspection
 from ..kit.loader.torch_state import tune_for_grading
 from . import self_check
 from .child import Child
@@ -95,7 +96,7 @@ def _prepare(channel: Channel, warm: bool) -> Child:
     for module in modules if warm else []:
         vars(module).get("warm_up", lambda: None)()
     try:
-        child = Child(setup, Confinement(setup), probes_in([self_check, *modules]))
+        child = Child(setup, Confinement(setup), probes_in([self_check, inspection, *modules]))
     except Exposed as cause:
         channel.send({"exposed": str(cause)})
         os._exit(0)

@@ -6,7 +6,7 @@ from typing import Any
 from . import probes
 from .check import RULE_COST, Check
 from .compare import expect, measuring
-from .failure import Failure, NeedsReview, Stopped, require, row
+from .failure import Failure, NeedsReview, Stopped, require
 from .student import Student
 
 
@@ -14,8 +14,10 @@ from .student import Student
 class Attempt:
     # Each check with its first failure, or None.
     outcomes: list[tuple[Check, Failure | None]] = field(default_factory=list)
-    # For each case that ran, the mark of its failure, or None.
+    # For each case that ran, the fingerprint of its failure, or None.
     trace: list[Any] = field(default_factory=list)
+    # The same cases, each as its check, its place among that check's cases, and its failure.
+    cases: list[tuple[Check, int, Failure | None]] = field(default_factory=list)
     stopped: Stopped | None = None
     # The error of every comparison of numbers, as a multiple of its tolerance.
     errors: list[float] = field(default_factory=list)
@@ -30,13 +32,9 @@ class Attempt:
     def review(self) -> NeedsReview | None:
         return next((failure for _, failure in self.outcomes if isinstance(failure, NeedsReview)), None)
 
-    def describe(self, failure: Failure | None = None, **options: Any) -> str:
-        """Show the first failed check, by `failure` if that is a smaller one, and name the others."""
-        (check, first), *others = self.failures
-        lines = [row("Check", check.name), (failure or first).describe(**options)]
-        if others and not self.stopped:
-            lines.append(row("Also failing", "; ".join(other.name for other, _ in others)))
-        return "\n".join(lines)
+    def describe(self) -> str:
+        check, failure = self.failures[0]
+        return failure.account(check.name).text()
 
 
 def attempt(checks: list[Check], student: Student, *, every_case: bool = False) -> Attempt:
@@ -50,7 +48,8 @@ def attempt(checks: list[Check], student: Student, *, every_case: bool = False) 
         for index, case in enumerate([] if first else check.inputs(student.seed)):
             with measuring(made.errors):
                 failure = check.try_case(student, case, index)
-            made.trace.append(failure and failure.mark)
+            made.trace.append(failure and failure.fingerprint)
+            made.cases.append((check, index, failure))
             first = first or failure
             if isinstance(failure, Stopped):
                 first = made.stopped = failure
@@ -86,5 +85,5 @@ def _keeps_the_signature(student: Student) -> None:
             try:
                 expect(got, f"the default of {name}").close_to(default, 1e-6, 0)
             except Failure as failure:
-                failure.mark = [["default", name]]
+                failure.fingerprint = [["default", name]]
                 raise

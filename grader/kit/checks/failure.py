@@ -1,61 +1,82 @@
 """A failed check, and the way it is shown."""
 
-import textwrap
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ..loader.text import printable, shorten
+from .account import Account
+from .account import row as row
 from .values import Opaque
 
 _ABSENT: Any = object()
-_WIDTH = 100
-_LABEL = 16
+_PICTURED = 24
 
 
 class Failure(AssertionError):
     """The student's code broke the contract.
 
-    `seen` says what can be seen. `mark` is the behaviour as plain data that does not depend on how
-    the code is written: a known mistake is recognised by leaving the same marks.
+    `seen` says what can be seen. `fingerprint` is the behaviour as plain data that does not depend on
+    how the code is written: a known mistake is recognised by leaving the same fingerprints.
+    Lessons may also call it `mark`.
     """
 
     def __init__(
-        self, seen: str, *, got: Any = _ABSENT, expected: Any = _ABSENT, mark: Any = _ABSENT
+        self,
+        seen: str,
+        *,
+        got: Any = _ABSENT,
+        expected: Any = _ABSENT,
+        fingerprint: Any = _ABSENT,
+        mark: Any = _ABSENT,
     ) -> None:
         super().__init__(seen)
         self.seen = seen
         self.got = got
         self.expected = expected
-        self.mark = [seen] if mark is _ABSENT else [mark]
+        self.fingerprint = [next(item for item in (fingerprint, mark, seen) if item is not _ABSENT)]
         self.call = ""
         self.inputs: dict[str, Any] = {}
         # Those of the inputs that the test builds its objects from, and that the student's code never sees.
         self.settings: list[str] = []
-        # What the student's exception said, and the line of theirs that it came from.
+        # The student's exception: its kind, what it said, and each [file, line] that it passed through.
+        self.raised = ""
         self.error = ""
-        self.where = ""
+        self.frames: list[Any] = []
+
+    @property
+    def mark(self) -> list[Any]:
+        return self.fingerprint
+
+    @mark.setter
+    def mark(self, fingerprint: list[Any]) -> None:
+        self.fingerprint = fingerprint
+
+    @property
+    def compares_values(self) -> bool:
+        return self.got is not _ABSENT and self.expected is not _ABSENT
 
     def __str__(self) -> str:
         return self.describe()
 
-    def describe(self, *, values: bool = True, diagnosis: str = "", revisit: str = "") -> str:
-        """Lay the failure out. Without `values`, nothing shows the input."""
-        rows = [("Called", self.call)]
-        if values:
-            shown = {name: f"{name} = {show(value)}" for name, value in self.inputs.items()}
-            rows.append(("Input", "\n".join(shown[name] for name in shown if name not in self.settings)))
-            rows.append(("Test's set-up", ", ".join(shown[name] for name in shown if name in self.settings)))
-            pairs = [("Got", self.got), ("Expected", self.expected)]
-            rows += [(label, show(value)) for label, value in pairs if value is not _ABSENT]
-        rows += [
-            ("What happened", self.seen),
-            ("Its message", self.error if values else ""),
-            ("Your line", self.where),
-            ("Likely mistake", diagnosis),
-            ("Revisit", revisit[:1].upper() + revisit[1:] + "." if revisit else ""),
-        ]
-        return printable("\n".join(row(label, text) for label, text in rows if text))
+    def describe(self) -> str:
+        return self.account().text()
+
+    def account(self, check: str = "") -> Account:
+        shown = {name: printable(show(value)) for name, value in self.inputs.items()}
+        got, expected = ("" if value is _ABSENT else show(value) for value in (self.got, self.expected))
+        return Account(
+            check=check,
+            call=self.call,
+            inputs={name: text for name, text in shown.items() if name not in self.settings},
+            settings={name: text for name, text in shown.items() if name in self.settings},
+            got=printable(got),
+            expected=printable(expected),
+            differs=_differing(self.got, self.expected),
+            happened=printable(self.seen),
+            error=printable(self.error),
+        )
 
 
 class Stopped(Failure):
@@ -74,15 +95,18 @@ class NeedsReview(Failure):
         self.answer = answer
 
 
-def require(condition: object, seen: str, mark: Any = _ABSENT) -> None:
-    """Fail with the sentence `seen` unless `condition` holds. Give a `mark` if the sentence varies."""
+def require(condition: object, seen: str, fingerprint: Any = _ABSENT, *, mark: Any = _ABSENT) -> None:
+    """Fail with the sentence `seen` unless `condition` holds. Give a `fingerprint` if the sentence varies."""
     if not condition:
-        raise Failure(seen, mark=mark)
+        raise Failure(seen, fingerprint=fingerprint, mark=mark)
 
 
-def row(label: str, text: str) -> str:
-    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, _WIDTH - _LABEL - 2)]
-    return f"  {label:<{_LABEL}}" + ("\n" + " " * (_LABEL + 2)).join(lines)
+def _differing(got: Any, expected: Any) -> list[list[bool]]:
+    if not (isinstance(got, Tensor) and isinstance(expected, Tensor) and got.shape == expected.shape):
+        return []
+    close = torch.isclose(got.to(torch.complex128), expected.to(torch.complex128), 1e-3, 1e-5).squeeze()
+    can_be_drawn = close.ndim in (1, 2) and max(close.shape) <= _PICTURED and not close.all()
+    return torch.atleast_2d(~close).tolist() if can_be_drawn else []
 
 
 def show(value: Any) -> str:

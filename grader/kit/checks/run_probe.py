@@ -1,5 +1,6 @@
 """Running one probe beside a student's code, from a known state."""
 
+import traceback
 from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
@@ -15,6 +16,7 @@ from .cases import Case
 from .values import Malformed, plain
 
 Probes = dict[str, Callable[..., Any]]
+_FRAMES = 60
 
 
 def probes_in(modules: Iterable[ModuleType]) -> Probes:
@@ -30,11 +32,14 @@ def probes_in(modules: Iterable[ModuleType]) -> Probes:
 def serve(
     work: Work, task: TaskOutline, known: Probes, probe: Callable[..., Any], case: Case
 ) -> dict[str, Any]:
-    """Return {"value", "changed"}, or {"raised", "message", "where"}, or {"refused"}."""
     work.activate()
+    return answer(probes.Task(task, work.find, known), probe, case)
+
+
+def answer(subject: probes.Task, probe: Callable[..., Any], case: Case) -> dict[str, Any]:
+    """Return {"value", "changed"}, or {"raised", "message", "frames"}, or {"refused"}."""
     arguments = plain(case)
     try:
-        subject = probes.Task(task, work.find, known)
         seed_everything()
         result = probe(subject, **arguments)
         changed = [name for name, before in case.items() if not _same(before, arguments[name])]
@@ -44,7 +49,13 @@ def serve(
     except Malformed as cause:
         return {"refused": f"The result is too large to be an answer: {cause}."}
     except (Exception, SystemExit) as error:
-        return {"raised": type(error).__name__, "message": message_of(error), "where": work.where(error)}
+        return {"raised": type(error).__name__, "message": message_of(error), "frames": frames_of(error)}
+
+
+def frames_of(error: BaseException) -> list[list[Any]]:
+    """Return each [file, line] that an error passed through, innermost last."""
+    frames = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__))
+    return [list(frame) for frame in dict.fromkeys(frames)][:_FRAMES]
 
 
 def _same(before: Any, after: Any) -> bool:

@@ -12,7 +12,7 @@ from .compare import ATOL, RTOL, expect
 from .failure import Failure, Stopped
 
 Probe = Callable[..., Any]
-# Runs a probe on a case, beside somebody's code, and returns the reply that `serving.serve` describes.
+# Runs a probe on a case, beside somebody's code, and returns the reply that `run_probe.serve` describes.
 Ask = Callable[[Probe, Case], Any]
 # Returns the reference's answer. Its first argument names the question, or is None for a one-off.
 Oracle = Callable[[str | None, Probe, Case], Any]
@@ -49,11 +49,11 @@ class Student:
             case {"value": value, "changed": list(changed)}:
                 self._note_changes([name for name in self._last[1] if name in changed])
                 return value
-            case {"raised": str(kind), "message": str(message), "where": str(where)}:
+            case {"raised": str(kind), "message": str(message), "frames": list(frames)}:
                 advice = next((text for pattern, text in _SLIPS if re.search(pattern, message[:500])), "")
                 seen = f"Your code raised {shorten(kind, 40)}. {advice}".rstrip()
-                failure = Failure(seen, mark=[kind, message[:100]])
-                failure.error, failure.where = shorten(message, 500), shorten(where, 200)
+                failure = Failure(seen, fingerprint=[kind, message[:100]])
+                failure.raised, failure.error, failure.frames = kind, shorten(message, 500), frames
                 raise failure
             case {"refused": str(reason)}:
                 raise Failure(shorten(reason, 300))
@@ -72,7 +72,7 @@ class Student:
         try:
             expect(got).close_to(self.expected(case, probe), rtol, atol)
         except Failure as failure:
-            failure.mark = [got]
+            failure.fingerprint = [got]
             raise
 
     def avoids(self, case: Case, forbidden: Sequence[str], probe: Probe = probes.call) -> None:
@@ -83,7 +83,7 @@ class Student:
         if used:
             raise Failure(
                 f"This task is there to be written out, but it ran torch's own {shorten(str(used), 60)}.",
-                mark="ready-made",
+                fingerprint="ready-made",
             )
 
     def annotate(self, failure: Failure) -> None:
@@ -108,6 +108,6 @@ class Student:
             self.changed = Failure(
                 f"The call changed its argument {' and '.join(names)}. Operations such as +=, *=, mul_ "
                 "and x[i] = ... write into the caller's data.",
-                mark=names,
+                fingerprint=names,
             )
             self.annotate(self.changed)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 def same_behaviour(trace: list[Any], known: list[Any]) -> bool:
     """Tell whether two traces fail on the same cases, each in the same way, and on at least one."""
-    return any(mark is not None for mark in known) and _alike(trace, known)
+    return any(fingerprint is not None for fingerprint in known) and _alike(trace, known)
 
 
 def _alike(a: Any, b: Any) -> bool:

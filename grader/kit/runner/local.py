@@ -13,10 +13,10 @@ from ..checks.attempt import Attempt, attempt
 from ..checks.cases import Case
 from ..checks.check import collect
 from ..checks.failure import Overran, row
-from ..checks.run_probe import probes_in, serve
+from ..checks.run_probe import frames_of, probes_in, serve
 from ..checks.student import Probe, Student
 from ..checks.values import decode
-from ..diagnosis.fingerprints import same_behaviour
+from ..diagnosis.explain import explain
 from ..loader.outline import TaskOutline, builds_on
 from ..loader.text import shorten
 from ..loader.time_limit import OutOfTime, cpu_budget
@@ -97,11 +97,8 @@ class LocalRunner:
             return Verdict("for review", row("What happened", made.review.seen))
         if waiting := self._waiting(builds_on(task, self.tasks, self.work.uses())):
             return waiting
-        alike = [
-            known["says"] for known in recorded["mistakes"] if same_behaviour(made.trace, known["trace"])
-        ]
-        told = {"diagnosis": alike[0], "revisit": task.revisit} if len(alike) == 1 else {}
-        return Verdict("failed", made.describe(**told) + self._what_was_printed(made, student), made)
+        account = explain(task, made, lambda probe, case: self._ask(task, probe, case), recorded)
+        return Verdict("failed", account.text() + self._what_was_printed(made, student), made)
 
     def _waiting(self, bases: list[TaskOutline]) -> Verdict | None:
         unfinished = [base.name for base in bases if self.verdict(base).standing != "passed"]
@@ -117,7 +114,7 @@ class LocalRunner:
                 return serve(self.work, task, self._probes, probe, case)
         except OutOfTime as error:
             stop = Overran("Your code ran out of time. Is there an endless loop?")
-            stop.where = self.work.where(error)
+            stop.frames = frames_of(error)
             raise stop from None
 
     def _capturing(self) -> contextlib.AbstractContextManager[object]:

@@ -1,0 +1,89 @@
+"""A task's own code: its definition and its helpers, found from the live objects, and run in other forms."""
+
+import __future__
+
+import ast
+import contextlib
+import inspect
+import linecache
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from ..loader.outline import PACKAGE
+from ..loader.statements import Statement, parse
+
+
+@dataclass
+class Definition:
+    """A top-level function or class."""
+
+    statement: Statement
+    functions: list[FunctionType] = field(default_factory=list)
+
+    @property
+    def node(self) -> ast.stmt:
+        return self.statement.node
+
+    @property
+    def namespace(self) -> dict[str, Any]:
+        return self.functions[0].__globals__
+
+    @contextlib.contextmanager
+    def running_as(self, node: ast.stmt) -> Iterator[None]:
+        """Give the live functions the code of `node`, so that every way of reaching them leads to it."""
+        flags = __future__.annotations.compiler_flag
+        module = compile(ast.Module([node], []), self.statement.file, "exec", flags, True)
+        compiled = dict(_functions_in(module))
+        before = [function.__code__ for function in self.functions]
+        try:
+            for function, old in zip(self.functions, before, strict=True):
+                function.__code__ = compiled.get((old.co_name, old.co_freevars), old)
+            yield
+        finally:
+            for function, old in zip(self.functions, before, strict=True):
+                function.__code__ = old
+
+
+def own_code(task: Any, others: Collection[str]) -> list[Definition]:
+    """Return the task's definition, then the helpers that it names. `others` are not its own."""
+    found: dict[tuple[str, int], Definition] = {}
+    files: dict[str, list[Statement]] = {}
+    waiting = _functions_of(task)
+    home = waiting[0].__globals__ if waiting else {}
+    for function in waiting:
+        file, line = function.__code__.co_filename, function.__code__.co_firstlineno
+        if function.__globals__ is not home and not _is_exercise(function.__globals__):
+            continue
+        if file not in files:
+            files[file] = parse(file, file, "".join(linecache.getlines(file)))[0]
+        # A decorated function starts above the line of its statement.
+        statement = next((item for item in files[file] if line <= (item.node.end_lineno or 0)), None)
+        if statement is None:
+            continue
+        found.setdefault((file, statement.node.lineno), Definition(statement)).functions.append(function)
+        names = sorted(statement.mentions.difference(others))
+        values = [function.__globals__.get(name) for name in names]
+        modules = [vars(item) for item in values if isinstance(item, ModuleType) and _is_exercise(vars(item))]
+        values += [module.get(name) for module in modules for name in names]
+        waiting += dict.fromkeys(new for item in values for new in _functions_of(item) if new not in waiting)
+    return list(found.values())
+
+
+def _is_exercise(namespace: dict[str, Any]) -> bool:
+    return str(namespace.get("__name__")).startswith(f"{PACKAGE}.")
+
+
+def _functions_of(value: Any) -> list[FunctionType]:
+    members = vars(value).values() if isinstance(value, type) else [value]
+    unwrapped = (inspect.unwrap(item) for item in members if isinstance(item, FunctionType | staticmethod))
+    return [item for item in unwrapped if isinstance(item, FunctionType)]
+
+
+def _functions_in(code: CodeType) -> Iterator[tuple[tuple[str, tuple[str, ...]], CodeType]]:
+    """Inner ones first, so that an outer function wins over an inner one of its name."""
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _functions_in(constant)
+            yield (constant.co_name, constant.co_freevars), constant
