@@ -4,12 +4,13 @@ import math
 import random
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate
 from operator import eq, ge, le, mul
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.public.proofs import FAULTS, Theorem, check_proof
@@ -70,8 +71,8 @@ def worlds(low: Fraction, high: Fraction, size: int, count: int) -> list[World]:
 WORLDS = worlds(Fraction(0), HIGH, size=120, count=4)
 
 
-def mutated(rng: random.Random) -> str:
-    tokens = re.findall(r"[<>]?=|[0-9.]+|[a-z]+|.|\n", rng.choice(RIGHT))
+def mutated(rng: random.Random, texts: list[str] = RIGHT) -> str:
+    tokens = re.findall(r"[<>]?=|[0-9.]+|[a-z]+|.|\n", rng.choice(texts))
     for _ in range(rng.choice([1, 1, 2])):
         at, group = rng.choice([(i, group) for i, x in enumerate(tokens) for group in SWAPS if x in group])
         tokens[at] = rng.choice([other for other in group if other != tokens[at]])
@@ -147,6 +148,73 @@ def test_an_induction_is_accepted_exactly_when_it_is_right(
     assert (check_proof(text, theorem).outcome == "accepted") == (starts and goes_on)
 
 
+WORDED = [
+    "We show that {g(t) <= 0.9^t} for all t >= 0. Base case: {g(0) = 1 = 0.9^0}.\n"
+    "Now assume it for t. Then {g(t+1) = f(t+1)*g(t) <= 0.9*0.9^t = 0.9^(t+1)}, since {f(t+1) <= 0.9} "
+    "and {g(t) >= 0}. Hence {g(50) <= 0.9^50}.",
+    "Claim: {g(t) <= 0.9^t}. Base: {g(1) = f(1)}, and {f(1) <= 0.9}. Suppose {g(t-1) <= 0.9^(t-1)}. "
+    "Then {f(t)*g(t-1) <= 0.9^t}, so {g(t) <= 0.9^t}.",
+    "As {0 <= f(t) <= 0.9}, we have {g(t) = f(t)*g(t-1) <= 0.9*g(t-1)}. "
+    "So {g(50) <= 0.9*g(49) <= 0.9^2*g(48) <= 0.9^50*g(0) = 0.9^50}.",
+    "Unrolling, {g(t) = prod(f(k), k, 1, t)}. Because {f(t) <= 0.9}, we get {g(50) <= 0.9^50}, "
+    "and {0.9^50 <= 0.9^49}.",
+]
+
+
+@pytest.mark.parametrize("count", [120, pytest.param(3000, marks=pytest.mark.long)])
+def test_every_formula_among_the_words_of_an_accepted_mutant_is_true(count: int) -> None:
+    rng, accepted = random.Random(4), 0
+    for _ in range(count):
+        pieces = re.split("[{}]", rng.choice(WORDED))
+        for at in rng.choices(range(1, len(pieces), 2), k=rng.choice([1, 1, 2])):
+            pieces[at] = mutated(rng, [pieces[at]])
+        if check_proof("".join(pieces)).outcome == "accepted":
+            accepted += 1
+            for formula in pieces[1::2]:
+                assert all(world.holds(formula, t) for world in WORLDS for t in (2, 3, 49)), "".join(pieces)
+    assert accepted >= count / 30
+
+
+@pytest.mark.parametrize("count", [60, pytest.param(1500, marks=pytest.mark.long)])
+def test_no_arrangement_of_words_and_formulas_proves_a_false_goal(count: int) -> None:
+    """Each piece would serve a proof if the gates were at most 0.8, so only a circle could close one."""
+    theorem = Theorem("g(6) <= 0.8^6", 6, "g", "f", Fraction(1), Fraction(0), HIGH)
+    cues = ["", "assume", "since", "so", "we want", "claim:", "base:", "step:", "conclusion:", "for t = 0,"]
+    formulas = ["g(t) <= 0.8^t", "g(t+1) <= 0.8^(t+1)", "g(6) <= 0.8^6", "g(0) = 1", "f(t) <= 0.8"]
+    formulas += ["g(t+1) = f(t+1)*g(t) <= 0.8^(t+1)", "g(t) <= 0.8*g(t-1)", "g(6) = f(1)*...*f(6) <= 0.8^6"]
+    rng, proved = random.Random(5), 0
+    for _ in range(count):
+        lines = [
+            "claim: g(t) <= 0.8^t",
+            "base: g(0) = 1",
+            f"step: {rng.choice(formulas[5:6] + formulas[1:2])}",
+        ]
+        lines = lines if rng.random() < 0.7 else [formulas[-1]]
+        for _ in range(rng.randint(1, 3)):
+            lines.insert(rng.randint(0, len(lines)), f"{rng.choice(cues)} {rng.choice(formulas)}")
+        text = ". ".join(lines)
+        assert check_proof(text, theorem).outcome != "accepted", text
+        proved += check_proof(text, replace(theorem, high=Fraction(4, 5))).outcome == "accepted"
+    assert proved >= count / 10
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(
+    ends=st.lists(st.integers(1, 5), min_size=2, max_size=2),
+    length=st.integers(1, 5),
+    power=st.integers(1, 5),
+)
+@example(ends=[1, 4], length=4, power=4)
+@example(ends=[3, 1], length=3, power=3)
+def test_a_product_with_dots_is_accepted_exactly_when_it_counts_right(
+    ends: list[int], length: int, power: int
+) -> None:
+    text = f"g({length}) = f({ends[0]})*...*f({ends[1]}) <= 0.9*...*0.9 = 0.9^{power}"
+    theorem = Theorem(f"g({length}) <= 0.9^{power}", length, "g", "f", Fraction(1), Fraction(0), HIGH)
+    is_right = sorted(ends) == [1, length] and 1 < length == power
+    assert (check_proof(text, theorem).outcome == "accepted") == is_right
+
+
 PIECES = [
     *"fgtk()[]{}|_^*/+-=<>,.:;#$\\ \n·≤⁵ₜ…∏∀½٣",
     "50",
@@ -170,6 +238,7 @@ PIECES += [
     "<=",
     "...",
     " by ",
+    *(" assume ", " since ", " is ", " at most ", " (IH) ", " P(t) ", "≈", "%", " 50 times", "=>", ". "),
 ]
 
 
@@ -186,11 +255,11 @@ def test_noise_gets_a_verdict_and_is_never_accepted(text: str) -> None:
     assert check_proof(text).outcome != "accepted"
 
 
-@pytest.mark.parametrize("count", [600, pytest.param(10_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [400, pytest.param(10_000, marks=pytest.mark.long)])
 def test_a_damaged_proof_gets_a_verdict(count: int) -> None:
     rng = random.Random(3)
     for _ in range(count):
-        text = rng.choice(RIGHT)
+        text = rng.choice(RIGHT + [re.sub("[{}]", "", text) for text in WORDED])
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(text))
             text = text[:at] + rng.choice(["", *PIECES]) + text[at + rng.randint(0, 3) :]

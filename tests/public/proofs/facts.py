@@ -4,6 +4,7 @@ These alone decide that a link holds, so the checker is sound if they are.
 """
 
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 
 from .algebra import ONE, Algebra, Monomial, Polynomial, cancel, plainly_nonnegative
 from .theorem import Theorem
@@ -11,15 +12,19 @@ from .theorem import Theorem
 Rule = Callable[[Polynomial], bool]
 
 _MAX_USES_OF_CLAIM = 8
+# A strict link holds if it still does with this to spare.
+_MARGIN = Fraction(1, 10**60)
 
 
 class Facts:
     def __init__(self, theorem: Theorem, algebra: Algebra) -> None:
         self.theorem, self.algebra = theorem, algebra
+        # What the proof has shown outright not to be negative, by the first unknown of its negative term.
+        self.shown: dict[int, list[tuple[object, Polynomial]]] = {}
 
     def holds(self, slack: Polynomial, relation: str, rule: Rule) -> bool:
         if relation in ("<", ">"):
-            return () in slack and plainly_nonnegative(slack)
+            return rule(self.algebra.subtract(slack, {(): _MARGIN}))
         return rule(slack) and (relation != "=" or rule(self.algebra.negate(slack)))
 
     def unrolled(self, p: Polynomial) -> Polynomial:
@@ -38,6 +43,14 @@ class Facts:
         algebra, start = self.algebra, self.theorem.start
         return algebra.add(
             *({tuple(filter(None, m)): a * algebra.number_power(start, m.count(0))} for m, a in p.items())
+        )
+
+    def one_step_back(self, p: Polynomial) -> Polynomial:
+        """Return `p` with the recurrence applied once to its latest value."""
+        latest = min((i for monomial in p for i in monomial), default=0)
+        swap = {latest: (latest + 1, -latest)} if latest < 0 else {}
+        return self.algebra.add(
+            *({tuple(sorted(j for i in m for j in swap.get(i, (i,)))): a} for m, a in p.items())
         )
 
     def by_recurrence(self, p: Polynomial) -> bool:
@@ -75,18 +88,48 @@ class Facts:
                 found.append((other, len(above), len(below)))
         return sorted(found, key=lambda cover: cover[1] + cover[2])
 
-    def by_assuming(self, assumed: Iterable[Polynomial]) -> Rule:
-        """Return the rule that may use one of `assumed`, which are taken not to be negative."""
+    def by_assuming(self, assumed: Iterable[Polynomial], then: Rule = plainly_nonnegative) -> Rule:
+        """Return the rule that may use one of `assumed`, which are taken not to be negative, and `then`."""
         options = list(assumed)
-        return lambda p: plainly_nonnegative(p) or any(self._follows(p, option) for option in options)
+        return lambda p: then(p) or any(self._follows(p, option, then) for option in options)
 
-    def _follows(self, p: Polynomial, assumed: Polynomial) -> bool:
-        for _ in range(_MAX_USES_OF_CLAIM):
+    def learn(self, statement: object, p: Polynomial) -> None:
+        """Note one case of a statement that holds without any assumption."""
+        for monomial, coefficient in p.items():
+            if monomial and coefficient < 0:
+                self.shown.setdefault(monomial[0], []).append((statement, p))
+
+    def by_what_is_shown(self, p: Polynomial) -> bool:
+        """Use one case of a statement with the bound on the gates, or many cases of one by themselves."""
+        cases = self._cases_for(p)
+        if any(self._follows(p, case, self.by_gate_bound, uses=1) for _, case in cases):
+            return True
+        return any(self._telescopes(p, statement) for statement in dict.fromkeys(s for s, _ in cases))
+
+    def _cases_for(self, p: Polynomial) -> list[tuple[object, Polynomial]]:
+        unknowns = sorted({i for monomial, a in p.items() if a < 0 for i in monomial if i in self.shown})
+        return [case for unknown in unknowns[:2] for case in self.shown[unknown]]
+
+    def _telescopes(self, p: Polynomial, statement: object) -> bool:
+        for _ in range(2 * self.theorem.horizon):
+            cases = (case for owner, case in self._cases_for(p) if owner is statement)
+            case = next(cases, {})
+            if not (multiple := self._multiple_that_cancels(p, case)):
+                return False
+            p = self.algebra.subtract(p, self.algebra.multiply(multiple, case))
+            if plainly_nonnegative(self.with_start(p)):
+                return True
+        return False
+
+    def _follows(
+        self, p: Polynomial, assumed: Polynomial, then: Rule, uses: int = _MAX_USES_OF_CLAIM
+    ) -> bool:
+        for _ in range(uses):
             multiple = self._multiple_that_cancels(p, assumed)
             if multiple is None:
                 return False
             p = self.algebra.subtract(p, self.algebra.multiply(multiple, assumed))
-            if plainly_nonnegative(p):
+            if then(p):
                 return True
         return False
 

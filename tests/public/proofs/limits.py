@@ -9,7 +9,7 @@ MAX_BITS = 4_096  # of a numerator or a denominator
 MAX_EXPONENT = 1_000
 MAX_INDEX = 500
 MAX_FACTORS = 500  # in one product or one term
-MAX_WORK = 80_000  # units of a few microseconds; counted, not timed, so that verdicts repeat
+MAX_WORK = 160_000  # units of a few microseconds; counted, not timed, so that verdicts repeat
 
 
 def too_large(what: str) -> Refusal:

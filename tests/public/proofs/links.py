@@ -1,15 +1,17 @@
 """Judge the links of a chain, and say what is wrong with the first that fails."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import islice
 
-from .algebra import Algebra, Polynomial, plainly_nonnegative
+from .algebra import Algebra, Polynomial, as_number, plainly_nonnegative
 from .evaluate import Evaluator
 from .facts import Facts, Rule
+from .hints import step_to_add
 from .limits import Budget
-from .refute import counterexample
-from .syntax import Chain, Link, Node, literal
+from .refute import counterexample, misrounding
+from .syntax import Chain, Link, Node, Term, literal
 from .theorem import Theorem
 from .verdict import Refusal, quote
 
@@ -26,6 +28,8 @@ class Setting:
     assumed: Callable[[int], list[Polynomial]] | None = None
     target: Callable[[int], Polynomial] | None = None
     is_step: bool = False
+    # A remark may rest on one fact at one index, and on another at the next.
+    is_remark: bool = False
 
 
 class Judge:
@@ -43,6 +47,8 @@ class Judge:
             if refusal.fault == "too-large":
                 raise
             return []
+        if statement.relation == "~":
+            return []
         return [slack, self.algebra.negate(slack)] if statement.relation == "=" else [slack]
 
     def shows(self, statement: Link, t: int, wanted: list[Polynomial]) -> bool:
@@ -52,10 +58,36 @@ class Judge:
     def is_defined(self, chain: Chain, t: int) -> bool:
         return all(self.content(link, t) for link in chain.links)
 
+    def are_alike(self, one: Term, other: Term, by_recurrence: bool = False) -> bool:
+        """Whether two terms are equal at some sample indices, which proves nothing."""
+        if one.node.free != other.node.free:
+            return False
+        samples = [self.content(Link(one, "=", other), t) for t in (3, 4)]
+        return all(s and not (self.facts.unrolled(s[0]) if by_recurrence else s[0]) for s in samples)
+
+    def holds_at(self, chain: Chain, t: int, setting: Setting) -> bool:
+        return all(self._is_justified(link, t, setting) for link in chain.links)
+
+    def learn(self, chain: Chain, indices: Iterable[int]) -> None:
+        """Let later links draw on a chain that holds outright at these indices."""
+        if len(chain.directions) < 2:
+            statement = object()
+            for t in indices:
+                for p in self.content(chain.ends, t):
+                    self.facts.learn(statement, p)
+
     def check_links(self, chain: Chain, setting: Setting) -> None:
         for number, link in enumerate(chain.links, 1):
             name = f"Link {number} of {setting.name}, {quote(link.text, 160)},"
             slacks = {t: self._slack(link, t, name) for t in setting.indices}
+            if link.relation == "~":
+                sides = [
+                    as_number(self.evaluator.at(side.node, 0)) or Fraction(0)
+                    for side in (link.left, link.right)
+                ]
+                if numbers := misrounding(link, *sides):
+                    raise Refusal("false-link", f"{name} is false: {numbers}.")
+                continue
             failures = []
             # One fact must serve for every index.
             for rule in self._rules(setting):
@@ -64,6 +96,8 @@ class Judge:
                 if failure is None:
                     break
                 failures.append(failure)
+                if setting.is_remark:
+                    slacks = {t: p for t, p in slacks.items() if t >= failure}
             else:
                 raise self._diagnose(link, name, setting, failures)
 
@@ -80,7 +114,9 @@ class Judge:
         yield lambda t: self.facts.by_recurrence
         yield lambda t: self.facts.by_gate_bound
         if assumed := setting.assumed:
-            yield lambda t: self.facts.by_assuming(assumed(t))
+            yield lambda t: self.facts.by_assuming(assumed(t), self.facts.by_gate_bound)
+        if self.facts.shown:
+            yield lambda t: self.facts.by_what_is_shown
 
     def _slack(self, link: Link, t: int, name: str) -> Polynomial:
         try:
@@ -102,27 +138,29 @@ class Judge:
                 message = f"{name} is false: {numbers}."
                 if link.relation in ("<", ">") and not self._refutation(_weakened(link), t):
                     return Refusal("strict-inequality", f"{message} The two sides can be equal.")
-                if self._is_off_by_one(link, setting, samples):
+                if link.relation[-1] == "=" and self._is_off_by_one(link, setting, samples):
                     return Refusal("index-off-by-one", f"{message} An index or an exponent is off by one.")
                 return Refusal("false-link", message)
         if link.relation in ("<", ">"):
             return Refusal("strict-inequality", f"{name} is strict. Use only `=`, `<=` and `>=`.")
+        t = indices[len(indices) // 2]
+        by_claim = self.facts.by_assuming(
+            setting.assumed(t) if setting.assumed else [], self.facts.by_gate_bound
+        )
+        advice = step_to_add(link, self.evaluator.slack(link, t), self.facts, by_claim)
         if (target := setting.target) and all(
             self.facts.by_assuming([target(t)])(self.evaluator.slack(link, t)) for t in samples
         ):
             if setting.is_step:
                 return Refusal(
                     "circular-step",
-                    f"{name} is circular: it uses the claim at the very index that the step has to reach.",
+                    f"{name} is circular: it uses the claim at the very index that the step has to reach. "
+                    + advice,
                 )
-            return Refusal("restates-claim", f"{name} only restates, or leans on, what is to be proved.")
-        facts = "the recurrence, the bound on the gates" + (", the claim" if setting.assumed else "")
-        message = (
-            f"{name} may be true, but a step is missing: a link uses algebra and at most one of: {facts}."
-        )
-        if any(0 in monomial for monomial in self.evaluator.slack(link, indices[-1])):
-            message += f" The value of {self.theorem.value}(0) counts as part of the recurrence."
-        return Refusal("missing-step", message)
+            return Refusal(
+                "restates-claim", f"{name} only restates, or leans on, what is to be proved. {advice}"
+            )
+        return Refusal("missing-step", f"{name} may be true, but a step is missing. {advice}")
 
     def _is_off_by_one(self, link: Link, setting: Setting, samples: list[int]) -> bool:
         lefts = (replace(link, left=replace(link.left, node=n)) for n in _shifted(link.left.node))

@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 
+from .dots import DOTS, folded, with_lengths
 from .limits import MAX_DIGITS, MAX_NESTING, Budget, too_large
 from .syntax import Chain, Link, Node, Term, literal
 from .theorem import Theorem
@@ -10,13 +11,22 @@ from .verdict import Refusal, quote
 
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE]-?[0-9]{1,3}(?![0-9]))?"
 _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|(?P<name>[^\W\d_]+)|(?P<sign>[<>]=|=>|\.{{2,}}|\S)")
-_RELATIONS = ("=", "<=", ">=", "<", ">")
+_RELATIONS = ("=", "<=", ">=", "<", ">", "~")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _PRODUCT = "; a product is written prod(EXPR, t, FROM, TO)"
+_DOTS = "dots may stand between two gates, or between equal numbers beside a product of known length"
 
 
 def parse_chain(text: str, line: int, theorem: Theorem, budget: Budget) -> Chain:
     return _Parser(text, line, theorem, budget).chain()
+
+
+def parse_term(text: str, line: int, theorem: Theorem, budget: Budget) -> Term:
+    parser = _Parser(text, line, theorem, budget)
+    term = parser.term()
+    if parser.next:
+        raise parser.unreadable("expected `=`, `<=` or `>=` (put remarks after a #)")
+    return term
 
 
 class _Parser:
@@ -59,14 +69,27 @@ class _Parser:
         return Refusal("unreadable", f"Cannot read the chain on line {self.line}, {place}: {why}.")
 
     def chain(self) -> Chain:
-        links = []
-        left = self.term()
+        terms, relations = [self.term()], []
         while self.next in _RELATIONS:
-            links.append(Link(left, self.advance(), self.term()))
-            left = links[-1].right
-        if self.next or not links:
+            relations.append(self.relation())
+            terms.append(self.term())
+            if self.take("..."):  # as in "= 0.333..."
+                relations[-1] = "~" if relations[-1] == "=" else relations[-1]
+        if self.next or not relations:
             raise self.unreadable("expected `=`, `<=` or `>=` (put remarks after a #)")
-        return Chain(tuple(links))
+        if not (sized := with_lengths(terms)):
+            raise self.unreadable(_DOTS + _PRODUCT)
+        return Chain(tuple(map(Link, sized, relations, sized[1:])))
+
+    def relation(self) -> str:
+        """Links that dots leave out, as in `<= ... <=`, are read as one."""
+        relation = self.advance()
+        if self.take("..."):
+            if self.next not in _RELATIONS or len({relation[0], self.next[0]} - {"="}) > 1:
+                raise self.unreadable("dots between links need the same relation on both sides")
+            other = self.advance()
+            return other if relation == "=" else relation
+        return relation
 
     def term(self) -> Term:
         first = self.at
@@ -87,32 +110,25 @@ class _Parser:
         operands = [self.factor()]
         while True:
             starred = self.take("*")
-            if self.next == "...":
-                operands += self.dots(operands[-1])
+            if self.next == "..." and (starred or self.is_followed_by_a_factor()):
+                self.advance()
+                self.take("*")
+                operands += [DOTS, self.factor()]
             elif starred or self.starts_factor():
                 operands.append(self.factor())
             elif self.take("/"):
                 operands.append(Node("inverse", (self.factor(),)))
+            elif factors := folded(operands):
+                return _combined("times", factors)
             else:
-                return _combined("times", operands)
+                raise self.unreadable(_DOTS + _PRODUCT)
+
+    def is_followed_by_a_factor(self) -> bool:
+        return self.at + 1 < len(self.tokens) and self.tokens[self.at + 1][0] not in _RELATIONS
 
     def starts_factor(self) -> bool:
         """Whether a factor follows without a sign. A number may not: `0.9 50` is a typo."""
         return self.next_kind == "name" or self.next in _CLOSERS or (self.next == "|" and not self.in_bars)
-
-    def dots(self, before: Node) -> list[Node]:
-        """Read `... * gate(j)` after `gate(i)` as the gates between them, and then gate(j)."""
-        problem = self.unreadable("dots may only stand between two gates with numbers as indices" + _PRODUCT)
-        self.advance()
-        self.take("*")
-        after = self.factor()
-        if any(end.kind != "gate" or end.children[0].kind != "number" for end in (before, after)):
-            raise problem
-        low, high = sorted(end.children[0].number for end in (before, after))
-        if low == high:
-            raise problem
-        gate = Node("gate", (Node("letter", letter="i"),))
-        return [Node("prod", (gate, literal(low + 1), literal(high - 1)), "i"), after]
 
     def factor(self) -> Node:
         # Every recursion of the grammar passes through here.
@@ -130,7 +146,8 @@ class _Parser:
 
     def atom(self) -> Node:
         if self.next in _CLOSERS or self.next_kind == "number":
-            return self.simple()
+            node = self.simple()
+            return Node("times", (node, literal(Fraction(1, 100)))) if self.take("%") else node
         if self.take("|"):
             outer, self.in_bars = self.in_bars, True
             node = Node("abs", (self.sum(),))

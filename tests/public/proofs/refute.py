@@ -7,6 +7,7 @@ from operator import eq, ge, gt, le, lt
 
 from .algebra import Polynomial
 from .facts import Facts
+from .syntax import Link
 
 _COMPARE = {"=": eq, "<=": le, ">=": ge, "<": lt, ">": gt}
 _MAX_ODD_GATES = 8
@@ -25,6 +26,21 @@ def counterexample(left: Polynomial, relation: str, right: Polynomial, facts: Fa
             sides = f"the left side is {_shown(a, digits)} and the right side is {_shown(b, digits)}"
             return f"{_described(gates, facts)}, {sides}" if any(left) or any(right) else sides
     return None
+
+
+def misrounding(link: Link, left: Fraction, right: Fraction) -> str | None:
+    """Return a clause with both sides, unless one is the other rounded, cut short, or within 5% of it."""
+    for term, written, exact in ((link.right, right, left), (link.left, left, right)):
+        unit = (
+            Fraction(1, 10 ** len(term.text.partition(".")[2]))
+            if term.text.replace(".", "").isdigit()
+            else Fraction(0)
+        )
+        if "%" in term.text:
+            unit = Fraction(1, 100 * 10 ** len(term.text.partition(".")[2].strip(" %")))
+        if -unit / 2 <= exact - written < unit or abs(exact - written) <= abs(exact) / 20:
+            return None
+    return f"the left side is {_shown(left)} and the right side is {_shown(right)}"
 
 
 def _candidates(monomials: list[tuple[int, ...]], facts: Facts) -> Iterator[_Gates]:

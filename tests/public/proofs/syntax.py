@@ -16,6 +16,7 @@ class Node:
     minus, inverse, abs       one operand
     power                     the base and the exponent
     prod                      the body and both limits; `letter` is the index
+    dots, repeat              only while a product with dots is being read
     """
 
     kind: str
@@ -54,7 +55,19 @@ class Link:
 
     @property
     def text(self) -> str:
-        return f"{self.left.text} {self.relation} {self.right.text}"
+        return f"{self.left.text} {self.relation} {self.right.text}".replace("~", "≈")
+
+    @property
+    def is_numeric(self) -> bool:
+        return _is_number(self.left.node) and _is_number(self.right.node)
+
+
+def _is_number(node: Node) -> bool:
+    return not node.free and not _has_unknowns(node)
+
+
+def _has_unknowns(node: Node) -> bool:
+    return node.kind in ("gate", "value") or any(map(_has_unknowns, node.children))
 
 
 @dataclass(frozen=True)
@@ -74,5 +87,5 @@ class Chain:
     @cached_property
     def ends(self) -> Link:
         """What the chain shows, if its links hold and point one way."""
-        relation = min(self.directions, default="") + "="
+        relation = "~" if "~" in self.directions else min(self.directions, default="") + "="
         return Link(self.links[0].left, relation, self.links[-1].right)

@@ -24,6 +24,10 @@ class Theorem:
         if self.start < 0 or not 0 <= self.low <= self.high:
             raise ValueError("A theorem needs start >= 0 and 0 <= low <= high.")
 
+    @property
+    def numbers(self) -> tuple[Fraction | int, ...]:
+        return 0, 1, self.start, self.low, self.high, self.horizon
+
 
 CELL_PATH = Theorem(
     goal="g(50) <= 0.9^50",

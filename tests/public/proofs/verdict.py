@@ -35,12 +35,13 @@ class Verdict:
 
 
 class Refusal(Exception):
-    """Ends the check at the first fault."""
+    """Ends the check at the first fault. It `is_certain` if no words elsewhere could make up for it."""
 
-    def __init__(self, fault: Fault, message: str) -> None:
+    def __init__(self, fault: Fault, message: str, is_certain: bool = False) -> None:
         super().__init__(message)
         self.fault = fault
         self.message = message
+        self.is_certain = is_certain
 
 
 def quote(text: str, width: int = 90) -> str:
