@@ -40,16 +40,20 @@ def proof() -> str:
       that gives the goal. The base is a chain that shows the claim at its first index, 0 or 1, say. The step
       is a chain that shows the claim at t+1 from the claim at t, or at t from t-1.
 
-    A link is one =, <= or >= with its two sides. Each link may use algebra and at most ONE of: the recurrence
-    (once, or unrolled into a product; g(0) = 1 is part of it), the gate bound (on any number of gates), the
-    claim (in the step only). That nothing is negative is free. A link that is true but needs two of these is
-    refused: put in the missing step. The inequalities of a chain all point one way, and none is strict.
+    A link is one =, <= or >= with its two sides. Each link may use algebra and EITHER the recurrence (once,
+    or unrolled into a product; g(0) = 1 is part of it) OR the inequalities: the gate bound, the claim (in the
+    step only), or both at once. That nothing is negative is free. A link that needs more is refused, and the
+    check tells you which step to add. The inequalities of a chain all point one way, and none is strict.
 
-    Notation: + - * / and ^ or **, with brackets; ≤, ≥ and · work too, and so does 9/10. Numbers are exact, so
-    do not round. prod(EXPR, t, FROM, TO) multiplies EXPR over t = FROM, ..., TO, counting upwards, both ends
-    included. Any letter but f and g may be an index; indices and exponents are whole numbers. Divide by
-    numbers only, since a gate may be 0. Break lines before a relation, and put remarks after a #.
-    A proof in words is not wrong, but it waits for your instructor to read it.
+    Notation: + - * / and ^ or **, with brackets; ≤, ≥ and · work too, and so does 9/10. Numbers are exact:
+    only a closing ≈ or ~ may round. prod(EXPR, t, FROM, TO) multiplies EXPR over t = FROM, ..., TO, counting
+    upwards, both ends included. Dots work too, as in f(3)*...*f(7), or 2*...*2 beside a product of known
+    length. Any letter but f and g may be an index; indices and exponents are whole numbers. Divide by numbers
+    only, since a gate may be 0. Break lines before a relation.
+
+    You may write the usual words around the formulas, such as "assume", "since", "then" and "hence". Every
+    formula is checked, a reason too, except after a #. A proof whose steps are in words alone is not wrong,
+    but it waits for your instructor to read it.
 
     Two examples, about something else. A colony has n(0) = 1 and n(t) = r(t)*n(t-1), with 2 <= r(t) <= 3.
 
@@ -63,6 +67,6 @@ def proof() -> str:
 
         claim: n(t) >= t + 1
         base:  n(0) = 1
-        step:  n(t) = r(t)*n(t-1) >= n(t-1) + n(t-1) >= 2*t >= t + 1
+        step:  assume n(t-1) >= t. Then n(t) = r(t)*n(t-1) >= 2*t >= t + 1
     """
     raise NotImplementedError("ex6_bound.proof")

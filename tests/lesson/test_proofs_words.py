@@ -72,6 +72,14 @@ RIGHT = [
     SHORT.replace("Claim:", "**Claim.**").replace("Base:", "**Base case:**").replace("Step:", "- **Step**:"),
     SHORT.replace("Claim:", "1) Claim:").replace("Base:", "2) Base:").replace("Step:", "3) Induction:"),
     SHORT.replace(":", " -"),
+    SHORT.replace(
+        STEP, "g(t+1) = f(t+1)*g(t)\n<= 0.9*g(t)  since f(t+1) <= 0.9\n<= 0.9^(t+1)  as g(t) <= 0.9^t"
+    ),
+    SHORT.replace(
+        STEP, "g(t+1) = f(t+1)*g(t)  by g(t) = f(t)*g(t-1)\n<= 0.9*g(t), f(t) <= 0.9\n<= 0.9^(t+1)"
+    ),
+    SHORT.replace(STEP, "g(t+1) = f(t+1)*g(t)\n<= 0.9*0.9^t  by the claim at t\n= 0.9^(t+1)"),
+    SHORT.replace(STEP, "g(t+1) <= 0.9^(t+1), because g(t+1) = f(t+1)*g(t)\n<= 0.9*g(t)\n<= 0.9^(t+1)"),
     SHORT.replace(": ", ":\n- "),
     "g(50) = f(1)*...*f(50).\nEach f(i) <= 0.9 and there are 50 of them.\nSo g(50) <= 0.9^50 = about 0.005",
     SHORT.replace("\n", ". ") + ". By the base case and the inductive step, we are done.",

@@ -4,7 +4,7 @@ Words never make a link hold. They only tell where a formula belongs, and every 
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from .limits import Budget
@@ -62,6 +62,10 @@ def lay_out(text: str, theorem: Theorem, budget: Budget) -> Layout:
     return _Reader(found, theorem).read()
 
 
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 class _Reader:
     def __init__(self, found: list[Token], theorem: Theorem) -> None:
         self.tokens, self.theorem, self.layout = found, theorem, Layout()
@@ -98,14 +102,29 @@ class _Reader:
                     self.role, self.last = self.outside.pop()
                 case "relation":
                     self._worded(token)
-                case "formula" if _IS_RELATION.match(token.text):
-                    self._continue(token.text, token.line)
-                case "formula" if _IS_RELATION.search(token.text):
-                    self._add(token.text, token.line)
-                case _:
+                case "formula":
+                    self._formula(token)
+                case "count":
                     self._mention(token)
         self._stop(".")
         return self.layout
+
+    def _formula(self, token: Token) -> None:
+        first, *more = re.split(r"\n+(?=[<>=~])", token.text)
+        # After a lone inequality, "because" brings the whole derivation.
+        is_beside = self.host and not re.fullmatch("[^<>=]*[<>]=?[^<>=]*", self.host.text)
+        if more and is_beside and (self.role == "reason" or self.given.fullmatch(first)):
+            # A reason beside a link ends with its line, and the lines below go on from the link.
+            lines = [Token("formula", text, token.line + 1) for text in more]
+            self.tokens[self.at : self.at] = [Token("stop", "\n", token.line), *lines]
+            more = []
+        text = _on_one_line(" ".join([first, *more]))
+        if _IS_RELATION.match(text):
+            self._continue(text, token.line)
+        elif _IS_RELATION.search(text):
+            self._add(text, token.line)
+        else:
+            self._mention(replace(token, text=text))
 
     def _peek(self, ahead: int = 0) -> Token:
         index = self.at + ahead
@@ -192,7 +211,7 @@ class _Reader:
 
     def _worded(self, relation: Token, subject: str = "") -> None:
         self.layout.is_guessed = True
-        text = f"{subject} {relation.text} {self._peek().text}".strip()
+        text = _on_one_line(f"{subject} {relation.text} {self._peek().text}")
         self.at += 1
         if subject:
             self._add(text, relation.line)

@@ -113,7 +113,7 @@ def _next(text: str, at: int, line: int, in_remark: bool, theorem: Theorem) -> t
         return Token("scope", found[0], line, _scope(found)), found.end()
     end = _end_of_formula(text, at, in_remark)
     # Some schools repeat the relation on both sides of a line break.
-    formula = " ".join(re.sub(r" ([<>]?=)\n+\1", r" \1", text[at:end]).split())
+    formula = re.sub(r" ([<>]?=)\n+\1", r" \1", text[at:end]).strip()
     if name := re.fullmatch(rf"[A-Z]\((?:({_N})|({_INDEX}))\)", formula):  # P(0) or P(k), of a statement P
         if name[1]:
             return Token("scope", formula, line, Scope("", int(name[1]), int(name[1]))), end
