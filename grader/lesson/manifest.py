@@ -55,6 +55,11 @@ class _Named(_Table, kw_only=True):
     def name(self) -> str:
         return self.id.partition(".")[2]
 
+    @property
+    def owner(self) -> str:
+        """The top-level name that holds it: its own, or for a method that of its class."""
+        return self.name.partition(".")[0]
+
 
 class Task(_Named, kw_only=True):
     # Scores are kept to hundredths.
@@ -194,12 +199,11 @@ class Lesson(Manifest, kw_only=True):
 
     def prose(self, name: str) -> Path:
         """Return the place of the part's `handout`, its `intro`, or a module's prose. It may hold no file."""
-        homes = {self.home_of(task) for task in self.tasks}
         places = [self.part_file.with_suffix("")] if self.part_file else []
-        places += [self.root / "prose" / part for part in [self.part, *(homes if len(homes) == 1 else [])]]
-        # The default part's opening words are not true of a separate one.
-        if "" in homes or name not in ("handout", "intro"):
-            places = [*(place for place in places if place != self.root / "prose"), self.root / "prose"]
+        places.append(self.root / "prose" / self.part)
+        # The default part's opening words are not true of another.
+        if name not in ("handout", "intro"):
+            places.append(self.root / "prose")
         paths = [place / f"{name}.md" for place in places]
         return next((path for path in paths if path.is_file()), paths[-1])
 
@@ -221,7 +225,7 @@ class Lesson(Manifest, kw_only=True):
         return files | ({f"parts/{self.part}.toml": self.part_file.read_bytes()} if self.part_file else {})
 
     def digest(self, *places: str) -> str:
-        """Identify the lesson or some `places` of it, the part and the engine, wherever they are installed."""
+        """Identify the lesson (or some `places` of it), the part and the engine, wherever they lie."""
         lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
         engine = [path for path in sorted(PACKAGE_DIR.rglob("*.py")) if lessons.isdisjoint(path.parents)]
         digest = hashlib.sha256(msgspec.json.encode([self.part, self.parts.get(self.part)]))

@@ -23,6 +23,12 @@ class TaskOutline:
     carried: bool = False
     # The definition as it is handed out, if that holds code: a faulty program, or one with gaps.
     starter: str = ""
+    # It gets NumPy arrays where other tasks get tensors.
+    numpy: bool = False
+    # The arguments that it must change in place.
+    updates: list[str] = field(default_factory=list)
+    # Optional parameters whose defaults are not plain enough to compare.
+    optional: list[str] = field(default_factory=list)
 
     @property
     def module(self) -> str:
@@ -30,7 +36,17 @@ class TaskOutline:
 
     @property
     def name(self) -> str:
+        """A function's or a class's name, or `Class.method`."""
         return self.id.partition(".")[2]
+
+    @property
+    def owner(self) -> str:
+        """The top-level name that holds it: its own, or for a method that of its class."""
+        return self.name.partition(".")[0]
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name in self.parameters if name not in self.defaults and name not in self.optional]
 
 
 def builds_on(task: TaskOutline, tasks: list[TaskOutline], uses: dict[str, list[str]]) -> list[TaskOutline]:

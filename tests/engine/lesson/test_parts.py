@@ -73,11 +73,11 @@ def test_a_part_of_ones_own_travels_with_the_lesson(draft, tmp_path):
     assert len({lesson.digest(), other.digest(), draft.load().digest()}) == 3
 
 
-def test_a_part_finds_its_own_prose_and_never_a_separate_part_the_default_handout(draft):
+def test_a_part_finds_its_own_prose_and_never_the_default_handout(draft):
     assert not load_lesson(draft.root, "second").prose("handout").is_file()
     draft.write("prose/second/handout.md", "second")
-    assert own_part(draft, 'tasks = ["affine"]').prose("handout").read_text() == "second"
-    assert own_part(draft, 'tasks = ["vectors"]').prose("handout") == draft.root / "prose/handout.md"
+    assert load_lesson(draft.root, "second").prose("handout").read_text() == "second"
+    assert not own_part(draft, 'tasks = ["vectors"]').prose("handout").is_file()
     draft.write("../week1/handout.md", "mine")
     assert own_part(draft, 'tasks = ["vectors"]').prose("handout").read_text() == "mine"
 
