@@ -8,7 +8,7 @@ import typer
 
 from ..errors import InputError, KitError
 from ..kit.loader.text import printable
-from . import check, doctor, export, grade, mark, measure, new, release, report, stubs, verify
+from . import check, doctor, drop, export, grade, history, mark, measure, new, release, report, stubs, verify
 
 app = typer.Typer(
     help="Hand a lesson's exercises out, and grade them.",
@@ -22,6 +22,9 @@ for command in (
     grade.grade,
     mark.mark,
     report.report,
+    history.changes,
+    history.explain,
+    drop.drop,
     export.export,
     doctor.doctor,
     verify.verify,

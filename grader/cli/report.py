@@ -11,15 +11,22 @@ from .options import LessonOption
 from .policy import (
     CutoffDaysOption,
     DueOption,
+    ExplanationPointsOption,
     GraceMinutesOption,
+    KeepHigherOption,
     LateCapOption,
     LatePenaltyOption,
+    SlipDaysOption,
+    SlipDaysSpentInOption,
     TimezoneOption,
+    seen_from,
 )
+
+OutArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")]
 
 
 def report(
-    out: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")],
+    out: OutArgument,
     due: DueOption = None,
     timezone: TimezoneOption = None,
     late_penalty: LatePenaltyOption = None,
@@ -27,8 +34,12 @@ def report(
     late_cap: LateCapOption = None,
     cutoff_days: CutoffDaysOption = None,
     lesson: LessonOption = None,
+    slip_days: SlipDaysOption = None,
+    slip_days_spent_in: SlipDaysSpentInOption = None,
+    explanation_points: ExplanationPointsOption = None,
+    keep_higher: KeepHigherOption = None,
 ) -> None:
-    """Apply overrides.csv and the late policy, and write the reports again, without grading."""
+    """Apply marks, overrides.csv and the policy, and write the reports again, without grading."""
     from ..grades.claim import locked
     from ..grades.folder import require_results
     from ..report import print_summary, update_policy, write_reports
@@ -43,6 +54,10 @@ def report(
             grace_minutes=grace_minutes,
             late_cap=late_cap,
             cutoff_days=cutoff_days,
+            slip_days=slip_days,
+            slip_days_spent_in=seen_from(out, slip_days_spent_in),
+            explanation_points=explanation_points,
+            keep_higher=keep_higher,
         )
         summary = write_reports(out)
     print_summary(summary)

@@ -1,67 +1,125 @@
-"""A grade: one result, with the overrides and the late policy applied."""
+"""A grade: one result, with the marks, the overrides and the policy applied."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
-from decimal import ROUND_HALF_UP, Decimal
-from difflib import get_close_matches
-from typing import Any
+from functools import cached_property
+from typing import Literal, NamedTuple
 
+from .decisions import WHOLE as WHOLE
+from .decisions import decide
 from .lateness import Lateness, judge
-from .overrides import Override
+from .overrides import Complaint, Override, Rank
 from .policy import Policy
 from .results import UNSETTLED, Explanation, Result, TaskResult
-from .values import count, describe_time, fold, plain
+from .values import count, plain, signed
+from .values import hundredths as hundredths
 
-WHOLE = ""  # in place of a task's id: the submission as a whole
+
+class Step(NamedTuple):
+    """One line of the sum."""
+
+    label: str
+    points: float
+    out_of: float | None = None
+    # Added to what stands above, where the others take its place.
+    signed: bool = False
+
+
+class UnusedMark(NamedTuple):
+    task: str
+    state: Literal["disputed", "stale"]
+    problem: str
 
 
 @dataclass
 class Grade:
     result: Result
-    lateness: Lateness = field(init=False)
-    # From overrides.csv, by the id of a task or an explanation, or WHOLE.
+    lateness: Lateness
+    policy: Policy
+    # The rows and marks that apply, each with what it decides and its target.
+    applied: list[tuple[str, str, Override]] = field(default_factory=list)
+    # These four go by the id of a task or an explanation, or WHOLE.
     scores: dict[str, float] = field(default_factory=dict)
+    adjustments: dict[str, float] = field(default_factory=dict)
+    excused_tasks: list[str] = field(default_factory=list)
     comments: dict[str, list[str]] = field(default_factory=dict)
-    # Rows of overrides.csv that could not be applied.
-    complaints: list[str] = field(default_factory=list)
+    complaints: list[Complaint] = field(default_factory=list)
     # Scores that still apply, though they were given for an earlier submission.
     outdated: list[str] = field(default_factory=list)
-
-    def points(self, task: TaskResult) -> float:
-        return self.scores.get(task.id, task.score)
+    unused_marks: list[UnusedMark] = field(default_factory=list)
+    # The student whose submission this is: in a group, it may be another member.
+    owner: str = ""
+    group: str = ""
+    # The members who handed in different work, where nothing says whose counts.
+    rivals: list[str] = field(default_factory=list)
+    # The latest grading, where this earlier one is kept for its higher score.
+    passed_over: "Grade | None" = None
 
     @property
+    def is_shared(self) -> bool:
+        return self.owner not in ("", self.result.student)
+
+    @property
+    def code(self) -> list[tuple[str, str]]:
+        return [piece for pieces in self.result.code.values() for piece in pieces]
+
+    def points(self, item: TaskResult | Explanation) -> float:
+        if item.id in self.excused_tasks:
+            return 0
+        given = self.scores.get(item.id, item.score if isinstance(item, TaskResult) else 0)
+        return max(0, hundredths(given + self.adjustments[item.id])) if item.id in self.adjustments else given
+
+    @cached_property
     def task_points(self) -> float:
         changes = sum(self.points(task) - task.score for task in self.result.tasks)
         return hundredths(self.result.score + changes)
 
-    @property
+    @cached_property
     def manual_points(self) -> float:
-        return hundredths(sum(self.scores.get(item.id, 0) for item in self.result.explanations))
+        return hundredths(sum(map(self.points, self.result.explanations)))
 
-    @property
+    @cached_property
     def manual_maximum(self) -> float:
         return hundredths(sum(item.manual_points for item in self.result.explanations))
 
-    @property
+    @cached_property
     def maximum(self) -> float:
         return hundredths(self.result.max_score + self.manual_maximum)
 
-    @property
-    def earned(self) -> float:
-        return hundredths(self.scores.get(WHOLE, self.task_points + self.manual_points))
+    @cached_property
+    def _asked(self) -> float:
+        """The maximum, less what is excused."""
+        maxima = _maxima(self.result) if self.excused_tasks else {}
+        return hundredths(self.maximum - sum(maxima[id] for id in self.excused_tasks))
 
     @property
+    def excused(self) -> bool:
+        return bool(self.excused_tasks) and self._asked <= 0
+
+    @cached_property
+    def _scaled(self) -> float:
+        """An excused task neither costs nor earns: the rest is scaled up to the maximum."""
+        total = self.task_points + self.manual_points
+        return hundredths(total * self.maximum / self._asked if self._asked > 0 else total)
+
+    @cached_property
+    def earned(self) -> float:
+        return max(0, hundredths(self.scores.get(WHOLE, self._scaled) + self.adjustments.get(WHOLE, 0)))
+
+    @cached_property
     def penalty(self) -> float:
         return hundredths(self.earned * self.lateness.percent / 100)
 
-    @property
+    @cached_property
     def so_far(self) -> float:
         return hundredths(self.earned - self.penalty)
 
+    @property
+    def final(self) -> float | None:
+        return None if self.holds or self.excused else self.so_far
+
     def is_settled(self, id: str) -> bool:
-        return id in self.scores or WHOLE in self.scores
+        return any(target in self.scores or target in self.excused_tasks for target in (id, WHOLE))
 
     @property
     def open_tasks(self) -> list[TaskResult]:
@@ -78,78 +136,97 @@ class Grade:
     def holds(self) -> list[str]:
         """Why there is no grade yet."""
         statuses = {task.status for task in self.open_tasks}
-        unreadable = self.result.problem and WHOLE not in self.scores and (statuses or not self.scores)
+        is_open = not self.is_settled(WHOLE)
+        looked_at = any(kind == "score" and row.rank != Rank.EVERYONE for kind, _, row in self.applied)
+        unreadable = self.result.problem and is_open and (statuses or not looked_at)
         reasons = {
             "grader error": "grader_error" in statuses,
             "unreadable": unreadable,
             "needs review": "needs_review" in statuses and not unreadable,
             "explanations to mark": self.unmarked,
+            "markers disagree": any(mark.state == "disputed" for mark in self.unused_marks),
+            "group work unclear": self.rivals and is_open,
             "faulty override": self.complaints,
         }
         return [reason for reason, applies in reasons.items() if applies]
 
     @property
-    def final(self) -> float | None:
-        return None if self.holds else self.so_far
+    def steps(self) -> list[Step]:
+        """The sum that ends in `so_far`."""
+        result = self.result
+        steps = [Step("Tasks, as tested", result.score, result.max_score)]
+        if self.task_points != hundredths(result.score):
+            steps.append(Step("Tasks, with the instructor's scores", self.task_points, result.max_score))
+        if self.manual_maximum or self.manual_points:
+            label = "Explanations, not all marked yet" if self.unmarked else "Explanations"
+            steps.append(Step(label, self.manual_points, self.manual_maximum, signed=True))
+        if WHOLE in self.scores:
+            steps.append(Step("Score set by the instructor, in place of the above", self.scores[WHOLE]))
+        elif 0 < self._asked < self.maximum:
+            label = f"Scaled up from the {count(self._asked, 'point')} that are not excused"
+            steps.append(Step(label, self._scaled, self.maximum))
+        if WHOLE in self.adjustments:
+            change = hundredths(self.earned - self.scores.get(WHOLE, self._scaled))
+            steps.append(Step("Adjusted by the instructor", change, signed=True))
+        if self.lateness.percent:
+            label = f"Late penalty: {plain(self.lateness.percent)}% of {plain(self.earned)}"
+            steps.append(Step(label, -self.penalty, signed=True))
+        return steps
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the sum does not say, for the student and the instructor alike."""
+        remarks = ["Excused from this assignment."] if self.excused else [self.lateness.account]
+        if self.group:
+            remarks.append(f"The group {self.group} is graded on the work that {self.owner} handed in.")
+        if self.passed_over:
+            remarks.append(
+                "This is an earlier grading, kept because its score is higher. "
+                f"The latest gave {plain(self.passed_over.so_far)}."
+            )
+        return remarks
+
+    def task_remarks(self, id: str) -> list[str]:
+        tested = next((task for task in self.result.tasks if task.id == id), None)
+        if id in self.excused_tasks:
+            return ["Excused: this neither costs nor earns points."]
+        remarks = []
+        if id in self.scores and tested:
+            by_tests = "" if tested.status in UNSETTLED else f"; the tests gave {plain(tested.score)}"
+            remarks.append(f"The instructor set this score to {plain(self.scores[id])}{by_tests}.")
+        if id in self.adjustments:
+            remarks.append(f"The instructor adjusted this score by {signed(self.adjustments[id])}.")
+        return remarks
 
 
-def hundredths(points: float) -> float:
-    """Round as people do; round() takes 2.675 down."""
-    return float(Decimal(f"{points:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP)) + 0.0
-
-
-def make_grade(result: Result, overrides: list[Override], policy: Policy) -> Grade:
-    grade = Grade(result)
-    maxima = {task.id: task.max_score for task in result.tasks}
-    maxima |= {item.id: item.manual_points for item in result.explanations} | {WHOLE: grade.maximum}
-    first: dict[tuple[str, str], Override] = {}
-    comments: dict[str, list[str]] = defaultdict(list)
-    for row in overrides:
-        try:
-            target = _target(row, maxima)
-            _check_extension(row, policy)
-            for key in (("score", target), ("extension", WHOLE), ("submitted", WHOLE)):
-                value = getattr(row, key[0])
-                if value is not None and getattr(first.setdefault(key, row), key[0]) != value:
-                    raise ValueError(
-                        f"line {first[key].line} gives {row.student} another {key[0]}. Keep one."
-                    )
-        except ValueError as error:
-            grade.complaints.append(row.complaint(str(error)))
-            continue
-        if row.score is not None:
+def make_grade(
+    result: Result,
+    overrides: Iterable[Override],
+    policy: Policy,
+    slip_days: int = 0,
+    unused_marks: Iterable[UnusedMark] = (),
+) -> Grade:
+    decided = decide(overrides, _maxima(result), policy)
+    lateness = judge(result.origin, policy, decided.value("extension"), decided.value("submitted"), slip_days)
+    grade = Grade(result, lateness, policy, complaints=decided.complaints)
+    grade.applied = [(kind, target, row) for (kind, target), rows in decided.rows.items() for row in rows]
+    for target, (row,) in decided.of("score").items():
+        if row.score == "excused":
+            grade.excused_tasks.append(target)
+        elif row.score is not None:
             grade.scores[target] = row.score
-            if row.ruling in result.overrides_before:
+            if row.rank >= Rank.GROUP and row.ruling in result.overrides_before:
                 grade.outdated.append(f"{plain(row.score)} for {target or 'the whole'}, on line {row.line}")
-        if row.comment and row.comment not in comments[target]:
-            comments[target].append(row.comment)
-    grade.comments = dict(comments)
-
-    def given(name: str) -> Any:
-        return getattr(first.get((name, WHOLE)), name, None)
-
-    grade.lateness = judge(result.origin, policy, given("extension"), given("submitted"))
+    for target, rows in decided.of("adjust").items():
+        grade.adjustments[target] = hundredths(sum(row.adjust or 0 for row in rows))
+    grade.comments = {target: [row.comment for row in rows] for target, rows in decided.of("comment").items()}
+    grade.unused_marks = [mark for mark in unused_marks if not grade.is_settled(mark.task)]
+    if WHOLE in grade.excused_tasks:
+        grade.lateness = judge(result.origin, policy, "waived", decided.value("submitted"))
     return grade
 
 
-def _target(row: Override, maxima: dict[str, float]) -> str:
-    """Find what a row is about, by its id or its bare name, and check that the score fits."""
-    found = [id for id in maxima if row.task in (id, id.rpartition(".")[2])]
-    found = found or [id for id in maxima if fold(row.task) in (fold(id), fold(id.rpartition(".")[2]))]
-    if len(found) != 1:
-        near = found or get_close_matches(row.task, maxima, 1, 0.5)
-        remedy = f"Did you mean {' or '.join(near)}?" if near else "The columns of grades.csv name them."
-        raise ValueError(f"{row.task!r} is not the id of a task or an explanation. {remedy}")
-    target, most = found[0], maxima[found[0]]
-    if row.score is not None and row.score > most:
-        remedy = "Lower it." if most else "Give it manual_points in lesson.toml, and grade again."
-        worth = f"{target or 'the whole assignment'} is worth {count(most, 'point')}"
-        raise ValueError(f"the score is {plain(row.score)}, but {worth}. {remedy}")
-    return target
-
-
-def _check_extension(row: Override, policy: Policy) -> None:
-    if isinstance(row.extension, datetime) and policy.due:
-        new, old = policy.local(row.extension), policy.local(policy.due)
-        if new.tzinfo and new < old:
-            raise ValueError(f"the extension to {describe_time(new)} is before the due date. Correct it.")
+def _maxima(result: Result) -> dict[str, float]:
+    by_hand = {item.id: item.manual_points for item in result.explanations}
+    whole = hundredths(result.max_score + sum(by_hand.values()))
+    return {task.id: task.max_score for task in result.tasks} | by_hand | {WHOLE: whole}

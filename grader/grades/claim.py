@@ -8,8 +8,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from .folder import result_files
-from .results import FORMAT, Result
+from .results import FORMAT, Result, result_files
 
 _WRITTEN = ("results", "feedback")
 

@@ -1,98 +1,223 @@
 """An output folder, read one student at a time."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterator
-from difflib import get_close_matches
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from ..errors import InputError
-from .arithmetic import Grade, make_grade
-from .overrides import Override, read_overrides
-from .policy import read_policy
-from .results import read_result
+from . import groups, overrides, policy
+from .arithmetic import Grade, UnusedMark, make_grade
+from .history import History
+from .marks import Marks
+from .names import Names
+from .overrides import Complaint, Override, Rank
+from .results import Origin, Result, read_fields, read_result
+from .results import result_files as result_files
+from .slip_days import spent_slip_days
+from .tables import decode
 from .unfinished import require_finished
 from .values import fold
 
 
-class _Code(msgspec.Struct):
-    """The part of a result file that holds the student's code, in the form of `Submission.modules`."""
+class Notice(NamedTuple):
+    """Something for the instructor to know that is about no submission, and holds no grade."""
 
+    kind: Literal["waiting", "unread file", "marks"]
+    text: str
+
+
+class Absence(NamedTuple):
+    """Why someone who has no grade is not to be given a zero."""
+
+    reason: Literal["excused", "extension", "dropped"]
+    origin: Origin
+
+
+class _Heading(msgspec.Struct):
+    lesson: str = ""
+    submission_digest: str = ""
+    origin: Origin = msgspec.field(default_factory=Origin)
+
+
+class _Code(msgspec.Struct):
     code: dict[str, list[tuple[str, str]]] = {}
 
 
 class Folder:
     def __init__(self, out: Path) -> None:
         self.out = out
-        self.policy = read_policy(out)
-        self.files = result_files(out)
-        self.students = list(self.files)
+        self.policy = policy.read_policy(out)
+        self.history = History(out)
+        self.own_files, self.dropped = result_files(out), result_files(out, "dropped")
         # Rows of overrides.csv that name nobody.
-        self.complaints: list[str] = []
-        self._overrides: dict[str, list[Override]] = defaultdict(list)
-        by_folded = defaultdict(list)
-        for student in self.students:
-            by_folded[fold(student)].append(student)
-        for row in read_overrides(out):
-            # grades.csv puts an apostrophe before a name that looks like a formula.
-            found = by_folded.get(fold(row.student)) or by_folded.get(fold(row.student).removeprefix("'"), [])
-            found = [row.student] if row.student in found else found
-            if len(found) == 1:
-                self._overrides[found[0]].append(row)
-            else:
-                self.complaints.append(self._names_nobody(row, found))
+        self.complaints: list[Complaint] = []
+        self.notices = [Notice("unread file", text) for text in _unread_files(out)]
+        self.absent = {student: Absence("dropped", self._origin(student)) for student in self.dropped}
+        self._marks = Marks(out)
+        self.notices += [Notice("marks", note) for note in self._marks.notes]
+        self._spent = spent_slip_days(out, self.policy.slip_days_spent_in)
+        self._groups: dict[str, groups.Group] = {}
+        # The result that each student is graded on, which in a group may be another member's.
+        self.files = {name: path for name, path in self.own_files.items() if name not in self.dropped}
+        self._read_groups()
+        self.students = sorted(self.files, key=lambda name: (fold(name), name))
+        self.names = Names([*self.students, *self.dropped], self._origin)
+        self._for_everyone: list[Override] = []
+        self._rows: dict[str, list[Override]] = defaultdict(list)
+        self._read_overrides()
 
-    def _names_nobody(self, row: Override, alike: list[str]) -> str:
-        # A number that is nearly another is somebody else's, not a misspelling.
-        if not alike and not any(map(str.isdigit, row.student)):
-            alike = get_close_matches(row.student, self.students, 1)
-        remedy = f"Did you mean {' or '.join(alike)}?" if alike else "Use the first column of grades.csv."
-        return row.complaint(
-            f"there is no result for {row.student!r}. {remedy} "
-            "If the work is still to come, put `# ` before the row until then."
-        )
+    def grades(self, students: Iterable[str] | None = None) -> Iterator[Grade]:
+        return map(self.grade, self.students if students is None else students)
+
+    def grade(self, student: str) -> Grade:
+        latest = read_result(self.files.get(student) or self.dropped[student])
+        grade = self._grade(student, latest)
+        if not self.policy.keep_higher or grade.holds or grade.excused:
+            return grade
+        best = grade
+        for result in self.history.earlier_results(grade.owner):
+            if result.submission_digest == latest.submission_digest:
+                result.origin = latest.origin  # the time may have been learnt since
+            earlier = self._grade(student, result)
+            if earlier.so_far > best.so_far and earlier.maximum == grade.maximum and not earlier.complaints:
+                best = earlier
+        best.passed_over = None if best is grade else grade
+        return best
 
     def rulings(self, student: str) -> list[str]:
-        return [row.ruling for row in self._overrides.get(student, []) if row.score is not None]
+        return [row.ruling for row in self._rows.get(student, []) if row.score is not None]
 
     def page(self, student: str) -> Path:
-        return self.out / "feedback" / f"{self.files[student].stem}.html"
-
-    def grades(self) -> Iterator[Grade]:
-        for student in self.students:
-            result = read_result(self.files[student])
-            # The file's name is what pages and overrides go by, even if it was copied or renamed.
-            result.student = student
-            yield make_grade(result, self._overrides.get(student, []), self.policy)
+        path = self.own_files.get(student) or self.dropped.get(student)
+        return self.out / "feedback" / f"{path.stem if path else student}.html"
 
     def code(self, student: str) -> list[tuple[str, str]]:
-        """The student's files or cells, each with its label."""
-        path = self.files[student]
-        try:
-            modules = msgspec.json.decode(path.read_bytes(), type=_Code).code
-        except msgspec.DecodeError as error:
-            raise InputError(f"{path} is not a result file ({error}). Grade again to rewrite it.") from None
-        return [piece for pieces in modules.values() for piece in pieces]
+        """The student's latest files or cells, each with its label."""
+        return [piece for pieces in read_fields(self.files[student], _Code).code.values() for piece in pieces]
+
+    def _grade(self, student: str, result: Result) -> Grade:
+        group = self._groups.get(student)
+        # The file's name is what pages and overrides go by, even if it was copied or renamed.
+        result.student = owner = (group and group.owner) or student
+        for item in result.explanations if self.policy.explanation_points is not None else ():
+            item.manual_points = self.policy.explanation_points or 0
+        rows, unused = [*self._for_everyone, *self._rows.get(student, [])], []
+        for mark in self._marks.of(result):
+            if mark.state == "agreed":
+                rows.append(
+                    Override(
+                        0,
+                        owner,
+                        mark.task,
+                        mark.score,
+                        comment=mark.comment,
+                        rank=Rank.MARK,
+                        source=mark.source,
+                    )
+                )
+            else:
+                unused.append(UnusedMark(mark.task, mark.state, mark.problem))
+        if group:
+            result.student = student
+            result.origin = msgspec.structs.replace(
+                result.origin if student == owner else self._origin(student),
+                submitted_at=result.origin.submitted_at,
+                marked_late=result.origin.marked_late,
+                partners=[],
+            )
+        slip_days = max(0, int(self.policy.slip_days) - self._spent[fold(student)])
+        grade = make_grade(result, rows, self.policy, slip_days, unused)
+        grade.owner = owner
+        if group:
+            grade.group, grade.rivals = group.name, group.rivals
+        return grade
+
+    def _heading(self, student: str) -> _Heading:
+        return read_fields(self.own_files.get(student) or self.dropped[student], _Heading)
+
+    def _origin(self, student: str) -> Origin:
+        if student in self.own_files or student in self.dropped:
+            return self._heading(student).origin
+        return self._groups[student].members[student]
+
+    def _read_groups(self) -> None:
+        def work(student: str) -> tuple[str, Origin]:
+            heading = self._heading(student)
+            return heading.submission_digest, heading.origin
+
+        handed_in = self.own_files | self.dropped
+        active = set(self.files)
+        for group in groups.read_groups(self.out, Names(handed_in, self._origin)):
+            # A member who leaves the course does not take the group's only submission along.
+            group.choose(active if active & group.members.keys() else handed_in, work, self.policy)
+            if group.owner is None:
+                text = f"{groups.FILE}: nobody in {group.name} ({', '.join(group.members)}) has a result."
+                self.notices.append(Notice("waiting", text))
+            for student in group.members.keys() - self.dropped.keys():
+                self._groups[student] = group
+                if group.owner:
+                    self.files[student] = handed_in[group.owner]
+
+    def _read_overrides(self) -> None:
+        by_name = {fold(group.name): group for group in self._groups.values()}
+        by_owner = {group.owner: group for group in self._groups.values()}
+        for row in overrides.read_overrides(self.out):
+            group = None if self.names.exactly(row.student) else by_name.get(fold(row.student))
+            if fold(row.student).removeprefix("'") == overrides.EVERYONE:
+                self._for_everyone.append(
+                    replace(row, rank=Rank.EVERYONE, source=f"{row.source}, for everyone")
+                )
+            elif group and group.owner:
+                self._share(row, group.members, group.name)
+            elif len(found := self.names.find(row.student)) == 1:
+                self._rows[found[0]].append(row)
+                if group := by_owner.get(found[0]):
+                    # What is said of the work holds for all who share it. The rest is personal.
+                    about_work = row if row.task else replace(row, score=None, adjust=None, comment="")
+                    self._share(about_work, group.members.keys() - found, found[0])
+            elif found or row.needs_work:
+                self.complaints.append(row.complaint(self.names.missing(row.student)))
+            else:
+                self._wait(row, group.members if group else {row.student: Origin()})
+
+    def _share(self, row: Override, students: Iterable[str], named: str) -> None:
+        for student in students:
+            self._rows[student].append(replace(row, rank=Rank.GROUP, source=f"{row.source}, for {named}"))
+
+    def _wait(self, row: Override, people: dict[str, Origin]) -> None:
+        is_excused = row.score == "excused" and not row.task
+        for name, origin in people.items():
+            if is_excused or (row.extension is not None and name not in self.absent):
+                self.absent[name] = Absence("excused" if is_excused else "extension", origin)
+        state = "is excused" if row.score == "excused" else "has an extension"
+        text = f"{row.student} {state}, and has handed nothing in. {self.names.guess(row.student)}"
+        self.notices.append(Notice("waiting", str(row.complaint(text.strip()))))
 
 
-def result_files(out: Path, within: str = "results") -> dict[str, Path]:
-    """Each student's result file, in alphabetical order."""
-    # macOS leaves a ._ twin beside each file that it copies to another kind of disk.
-    paths = (path for path in (out / within).glob("*.json") if not path.name.startswith("._"))
-    # The names are UTF-8 whatever the locale says.
-    files = {os.fsencode(path.stem).decode(errors="replace"): path for path in paths}
-    return {name: files[name] for name in sorted(files, key=lambda name: (fold(name), name))}
+def _unread_files(out: Path) -> Iterator[str]:
+    """Files that somebody probably meant to take effect, and that do not, or not as typed."""
+    for name in (overrides.FILE, groups.FILE, policy.FILE):
+        real = out / name
+        for path in sorted(out.iterdir()) if out.is_dir() else ():
+            is_like = real.stem in fold(path.name) and not path.name.startswith((".", "~"))
+            is_backup = path.name.endswith(("~", ".bak"))
+            if is_like and not is_backup and path.is_file() and not (real.exists() and path.samefile(real)):
+                yield f"{path.name} is not read. Only {name} is."
+        if real.is_file() and not decode(real).encoding.startswith(("utf", "ascii")):
+            yield f"The encoding of {name} is not UTF-8, so it was read as Western European. Check its accents."
 
 
 def require_results(out: Path, lesson: str | None) -> None:
     """Refuse a folder that was never graded into, or whose results are not for the lesson of this name."""
     require_finished(out)
-    files = result_files(out)
+    files = result_files(out) | result_files(out, "dropped")
     if not files:
         raise InputError(f"{out} holds no results. Name the folder that `grader grade --out` wrote.")
     for student, path in files.items() if lesson else ():
-        found = read_result(path).lesson
+        found = read_fields(path, _Heading).lesson
         if found and found != lesson:
             raise InputError(f"The result of {student} in {out} is for the lesson {found!r}, not {lesson!r}.")

@@ -22,10 +22,13 @@ class Lateness:
     account: str
     days: int = 0
     percent: float = 0
+    slip_days: int = 0
 
 
-def judge(origin: Origin, policy: Policy, extension: Extension | None, entered: datetime | None) -> Lateness:
-    """`entered` is a time from overrides.csv, which goes before the download's."""
+def judge(
+    origin: Origin, policy: Policy, extension: Extension | None, entered: datetime | None, slip_days: int = 0
+) -> Lateness:
+    """`entered`, from overrides.csv, goes before the time in the download. `slip_days` are those left."""
     given = entered or origin.submitted_at
     submitted = policy.local(given) if given else None
     if submitted:
@@ -46,7 +49,7 @@ def judge(origin: Origin, policy: Policy, extension: Extension | None, entered: 
         return Lateness("marked late" if origin.marked_late else "no due date", submitted, facts)
     if submitted.tzinfo is None or due.tzinfo is None:
         return Lateness("no zone", submitted, f"{facts} Without a time zone the two cannot be compared.")
-    return _measure(submitted, due, policy, facts)
+    return _measure(submitted, due, policy, facts, slip_days)
 
 
 def _deadline(policy: Policy, extension: timedelta | datetime | None) -> datetime | None:
@@ -55,7 +58,7 @@ def _deadline(policy: Policy, extension: timedelta | datetime | None) -> datetim
     return policy.local(policy.due) + (extension or timedelta()) if policy.due else None
 
 
-def _measure(submitted: datetime, due: datetime, policy: Policy, facts: str) -> Lateness:
+def _measure(submitted: datetime, due: datetime, policy: Policy, facts: str, slip_days: int) -> Lateness:
     # Seconds never count: 23:59:40 meets a deadline of 23:59.
     minute = submitted.replace(second=0, microsecond=0).astimezone(due.tzinfo)
     late_by = minute.astimezone(UTC) - due.astimezone(UTC)
@@ -66,13 +69,19 @@ def _measure(submitted: datetime, due: datetime, policy: Policy, facts: str) -> 
         return Lateness("on time", submitted, f"{facts}, which is within the grace period.")
     # Days go by the clock on the wall, so the night when the clocks change costs nobody a day.
     days = max(1, math.ceil((minute.replace(tzinfo=None) - due.replace(tzinfo=None)) / DAY))
-    if policy.cutoff_days is not None and days > policy.cutoff_days:
+    used = min(days, slip_days)
+    charged = days - used
+    if policy.cutoff_days is not None and charged > policy.cutoff_days:
         rule = f", past the cut-off of {count(policy.cutoff_days, 'day')}: 100%."
         return Lateness("late", submitted, facts + rule, days, 100)
-    if not policy.late_penalty:
-        return Lateness("late", submitted, f"{facts}, with no penalty.", days)
-    full = days * policy.late_penalty
+    if used:
+        facts += f", using {count(used, 'slip day')} ({slip_days - used} left)"
+    elif policy.slip_days:
+        facts += ", with no slip day left"
+    if not policy.late_penalty or not charged:
+        return Lateness("late", submitted, f"{facts}, with no penalty.", days, 0, used)
+    full = charged * policy.late_penalty
     percent = min(full, policy.late_cap)
-    rule = f": {count(days, 'day')} × {plain(policy.late_penalty)}% = {plain(full)}%"
+    rule = f": {count(charged, 'day')} × {plain(policy.late_penalty)}% = {plain(full)}%"
     rule += f", capped at {plain(percent)}%." if percent < full else "."
-    return Lateness("late", submitted, facts + rule, days, percent)
+    return Lateness("late", submitted, facts + rule, days, percent, used)

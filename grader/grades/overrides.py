@@ -1,44 +1,82 @@
 """overrides.csv: the instructor's own scores, comments and extensions. The grader never rewrites it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from difflib import get_close_matches
+from enum import IntEnum
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from ..errors import InputError
 from ..files import write_atomically
-from .tables import Row, Table, decode, label, read_table
-from .values import fold, parse_number, parse_span, parse_time, tidy
+from .tables import Row, Table, decode, is_remark, label, read_table
+from .values import fold, parse_number, parse_signed, parse_span, parse_time, tidy
 
 FILE = "overrides.csv"
-COLUMNS = ("student", "task", "score", "extension", "submitted", "comment")
+COLUMNS = ("student", "task", "score", "extension", "submitted", "comment", "adjust")
+EVERYONE = "*"
 
 Extension = timedelta | datetime | Literal["waived"]
+Score = float | Literal["excused"]
 T = TypeVar("T")
+
+
+class Rank(IntEnum):
+    """Where two rows decide one thing, the higher rank wins."""
+
+    MARK = 0
+    EVERYONE = 1
+    GROUP = 2
+    OWN = 3
+
+
+@dataclass(frozen=True, order=True)
+class Complaint:
+    """Why a row could not be applied."""
+
+    file: str
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.text}"
 
 
 @dataclass(frozen=True)
 class Override:
+    """What a person decided: a row of overrides.csv, or a mark."""
+
     line: int
     student: str
     task: str = ""
-    score: float | None = None
+    score: Score | None = None
     extension: Extension | None = None
     submitted: datetime | None = None
     comment: str = ""
+    adjust: float | None = None
+    rank: Rank = Rank.OWN
+    source: str = FILE
 
     @property
     def ruling(self) -> str:
         """What the row decides, wherever in the file it stands."""
         return f"{fold(self.task)},{self.score},{tidy(self.comment)}"
 
-    def complaint(self, text: str) -> str:
-        return f"{FILE}:{self.line}: {text}"
+    @property
+    def needs_work(self) -> bool:
+        """Whether the row makes no sense until something is handed in."""
+        is_excuse = self.score == "excused"
+        gives_points = self.adjust is not None or (self.score is not None and not is_excuse)
+        return gives_points or (self.extension is None and not is_excuse)
+
+    def complaint(self, text: str) -> Complaint:
+        return Complaint(FILE, self.line, text)
 
 
-def line_of(complaint: str) -> int:
-    return int(complaint.split(":")[1])
+def line_of(complaint: Complaint) -> int:
+    return complaint.line
 
 
 def create_overrides(out: Path) -> None:
@@ -56,14 +94,22 @@ def read_overrides(out: Path) -> list[Override]:
         path,
         lambda row, _: "student" in map(label, row) and len(row) > 1,
         f"a `student` column. Start the file with: {','.join(COLUMNS)}",
+        skip=is_remark,
     )
-    columns = {name: table.column(name, f"{name}s") for name in COLUMNS}
+    _refuse_another_alphabet(table)
+    columns = {name: table.column(name, f"{name}s", f"{name}ment") for name in COLUMNS}
     _refuse_stray_columns(table, columns)
-    return [_read_row(path, row, columns) for row in table.rows if not _is_remark(row)]
+    return [_read_row(path, row, columns) for row in table.rows]
 
 
-def _is_remark(row: Row) -> bool:
-    return row.cells[0].lstrip().startswith("# ")
+def _refuse_another_alphabet(table: Table) -> None:
+    """A file that is not Unicode is read as Western European, in which no word is accents alone."""
+    for row in table.rows if not table.encoding.startswith("utf") else ():
+        if garbled := re.search(r"[^\x00-\x7f\xa0–—‘’“”…]{3,}", " ".join(row.cells)):
+            raise InputError(
+                f"{table.path}:{row.line}: the text reads {garbled[0][:20]!r}, as the file's encoding is not "
+                "UTF-8. Save it as UTF-8; from a spreadsheet, as CSV UTF-8."
+            )
 
 
 def _refuse_stray_columns(table: Table, columns: dict[str, int | None]) -> None:
@@ -78,7 +124,9 @@ def _refuse_stray_columns(table: Table, columns: dict[str, int | None]) -> None:
                 f"{table.path}:{filled.line}: {filled.cells[index]!r} is in a column with no header. "
                 f'Put double quotes around a value that holds "{table.delimiter}".'
             )
-        if missing and header.strip():
+        # Older files have no `adjust`, and are full without it.
+        is_notes = missing == ["adjust"] and not get_close_matches(label(header), missing, 1, 0.8)
+        if missing and header.strip() and not is_notes:
             raise InputError(
                 f"{table.path}: the column {header!r} is unknown. Rename it to one of {', '.join(missing)}, "
                 "or start its name with # to have it ignored."
@@ -92,7 +140,10 @@ def _read_row(path: Path, row: Row, columns: dict[str, int | None]) -> Override:
         try:
             return parse(cells[name]) if tidy(cells[name]) else None
         except ValueError as error:
-            raise InputError(f"{path}:{row.line}: the {name} {cells[name]!r} {error}.") from None
+            # `adjust` follows `comment`, so it catches the rest of a comment that has a comma.
+            may_be_comment = name == "adjust" and cells["comment"]
+            hint = " If it is part of the comment, put double quotes around that." if may_be_comment else ""
+            raise InputError(f"{path}:{row.line}: the {name} {cells[name]!r} {error}.{hint}") from None
 
     if not tidy(cells["student"]):
         raise InputError(f"{path}:{row.line}: the row names no student. Copy the name from grades.csv.")
@@ -100,11 +151,20 @@ def _read_row(path: Path, row: Row, columns: dict[str, int | None]) -> Override:
         line=row.line,
         student=cells["student"],
         task=tidy(cells["task"]),
-        score=parsed("score", parse_number),
+        score=parsed("score", _parse_score),
         extension=parsed("extension", _parse_extension),
         submitted=parsed("submitted", parse_time),
         comment="\n".join(cells["comment"].splitlines()),
+        adjust=parsed("adjust", parse_signed),
     )
+
+
+def _parse_score(text: str) -> Score:
+    if fold(text) in ("excused", "ex", "exempt"):
+        return "excused"
+    if tidy(text).startswith(("+", "-")):
+        raise ValueError("has a sign. Write points to add or take off in the column `adjust`")
+    return parse_number(text)
 
 
 def _parse_extension(text: str) -> Extension:

@@ -1,16 +1,19 @@
 """The result file: one for each student, and the only thing that reports and exports read."""
 
+import os
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
 from ..errors import InputError
 from ..files import write_atomically
 from ..kit.checks.account import Account
+from .values import fold
 
 FORMAT = 1
+T = TypeVar("T")
 
 Status = Literal["passed", "failed", "not_started", "needs_review", "grader_error"]
 UNSETTLED: tuple[Status, ...] = ("needs_review", "grader_error")
@@ -119,15 +122,33 @@ def result_path(out: Path, student: str) -> Path:
     return out / "results" / f"{student}.json"
 
 
+def own_folder(place: Path, student: str) -> Path:
+    return place / (student if student.strip(".") else f"_{student}")
+
+
+def result_files(out: Path, within: str = "results") -> dict[str, Path]:
+    """Each student's result file, in alphabetical order."""
+    # macOS leaves a ._ twin beside each file that it copies to another kind of disk.
+    paths = (path for path in (out / within).glob("*.json") if not path.name.startswith("._"))
+    # The names are UTF-8 whatever the locale says.
+    files = {os.fsencode(path.stem).decode(errors="replace"): path for path in paths}
+    return {name: files[name] for name in sorted(files, key=lambda name: (fold(name), name))}
+
+
 def write_result(out: Path, result: Result) -> None:
     write_atomically(result_path(out, result.student), result.to_json())
 
 
 def read_result(path: Path) -> Result:
-    try:
-        result = msgspec.json.decode(path.read_bytes(), type=Result)
-    except msgspec.DecodeError as error:
-        raise InputError(f"{path} is not a result file ({error}). Grade again to rewrite it.") from None
+    result = read_fields(path, Result)
     if result.format > FORMAT:
         raise InputError(f"{path} was written by a newer grader (format {result.format}). Upgrade this one.")
     return result
+
+
+def read_fields(path: Path, fields: type[T]) -> T:
+    """Read those fields of a result file that a struct names."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=fields)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not a result file ({error}). Grade again to rewrite it.") from None

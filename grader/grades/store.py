@@ -9,8 +9,9 @@ import msgspec
 
 from ..errors import InputError
 from ..files import write_atomically
-from .folder import Folder, result_files
-from .results import FORMAT, Origin, Result, read_result, write_result
+from .folder import Folder
+from .history import History
+from .results import FORMAT, Origin, Result, own_folder, read_result, result_files, write_result
 from .unfinished import Journal
 
 
@@ -43,7 +44,7 @@ class Store:
         # A damaged result is left out, so that its student is graded again.
         self.stored: dict[str, Stored] = {}
         self._files = result_files(out)
-        self._journal = Journal(out)
+        self._journal, self._history = Journal(out), History(out)
         for student, path in self._files.items():
             try:
                 self.stored[student] = _read(path, lesson, part)
@@ -83,10 +84,13 @@ class Store:
     def put(self, result: Result, attachments: Mapping[str, bytes]) -> None:
         """Store a new grading. A stop at any moment leaves either the old result or the new."""
         student = result.student
-        if student in self.stored and (rulings := self._folder.rulings(student)):
+        if student in self.stored:
             old = self.read(student)
+            # The grade that the new result ends must be on record first; the reports record the new one.
+            self._history.record(self._folder.grade(student))
+            self._history.keep(student, old, result)
             is_same_work = old.submission_digest == result.submission_digest
-            result.overrides_before = old.overrides_before if is_same_work else rulings
+            result.overrides_before = old.overrides_before if is_same_work else self._folder.rulings(student)
         self.attach(student, attachments)
         write_result(self.out, result)
         if self._journal.path.exists():
@@ -101,7 +105,7 @@ class Store:
             write_result(self.out, result)
 
     def attach(self, student: str, attachments: Mapping[str, bytes]) -> None:
-        place = self.out / "attachments" / student
+        place = own_folder(self.out / "attachments", student)
         shutil.rmtree(place, ignore_errors=True)
         for name, content in attachments.items():
             if not (place / name).resolve().is_relative_to(place.resolve()):

@@ -66,6 +66,10 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if fold(cell).startswith(("=", "+", "-", "@")) and not harmless else cell
 
 
+def is_remark(cells: list[str]) -> bool:
+    return cells[0].lstrip().startswith("# ")
+
+
 class Decoded(NamedTuple):
     text: str
     encoding: str
@@ -80,7 +84,12 @@ def decode(path: Path) -> Decoded:
     return Decoded(text, found.original_encoding or "utf-8", bool(found.detector.sniffed_encoding))
 
 
-def read_table(path: Path, is_header: Callable[[list[str], list[str]], bool], wanted: str) -> Table:
+def read_table(
+    path: Path,
+    is_header: Callable[[list[str], list[str]], bool],
+    wanted: str,
+    skip: Callable[[list[str]], bool] = lambda cells: False,
+) -> Table:
     """Read the table under the first row that `is_header(row, next row)` accepts."""
     decoded = decode(path)
     text = decoded.text.lstrip("\ufeff")
@@ -90,6 +99,7 @@ def read_table(path: Path, is_header: Callable[[list[str], list[str]], bool], wa
     _, position, delimiter = max(starts, key=lambda start: start[0])
     header, *rows = _split(path, text, delimiter)[position:]
     width = len(header.cells)
+    rows = [row for row in rows if not skip(row.cells)]
     for row in rows:
         if extra := [cell for cell in row.cells[width:] if cell.strip()]:
             raise InputError(

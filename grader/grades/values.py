@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from decimal import ROUND_HALF_UP, Decimal
 
 from dateutil import parser
 
@@ -13,6 +14,8 @@ _TIME_FORM = "Write it as 2026-10-05 23:59"
 
 def tidy(text: str) -> str:
     """Drop what a reader cannot see: odd spaces, doubled spaces and zero-width marks."""
+    if text.isascii():
+        return " ".join(text.split())
     visible = (char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
     return " ".join("".join(visible).split())
 
@@ -24,6 +27,15 @@ def fold(text: str) -> str:
 def plain(number: float) -> str:
     """Write points to the hundredth, without needless zeros."""
     return f"{number + 0:.2f}".rstrip("0").rstrip(".")
+
+
+def signed(number: float) -> str:
+    return f"{'-' if number < 0 else '+'}{plain(abs(number))}"
+
+
+def hundredths(points: float) -> float:
+    """Round as people do; round() takes 2.675 down."""
+    return float(Decimal(f"{points:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP)) + 0.0
 
 
 def with_name(student: str, name: str) -> str:
@@ -41,6 +53,14 @@ def parse_number(text: str) -> float:
     if not re.fullmatch(r"(\d{1,9}([.,]\d*)?|[.,]\d+)(E[+-]0\d)?", text):
         raise ValueError("is not a plain number of 0 or more. Write it as 3 or 2.5, with no sign or unit")
     return float(text.replace(",", "."))
+
+
+def parse_signed(text: str) -> float:
+    # A spreadsheet keeps "+2" only behind an apostrophe, and a word processor turns "-" into a dash.
+    sign, digits = re.split(r"(?<=[-+−–]) ?|^(?![-+−–])", tidy(text).removeprefix("'"), maxsplit=1)
+    if not re.fullmatch(r"[\d.,]*\d[\d.,]*(E[+-]0\d)?", digits):
+        raise ValueError("is not a number of points. Write it as 2 or -1.5, with no unit")
+    return parse_number(digits) * (1 if sign in ("", "+") else -1)
 
 
 def parse_span(text: str) -> timedelta | None:

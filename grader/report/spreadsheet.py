@@ -4,26 +4,39 @@ import csv
 from collections.abc import Iterable
 from typing import IO
 
-from ..grades.arithmetic import Grade
+from ..grades.arithmetic import WHOLE, Grade
 from ..grades.results import UNSETTLED
+from ..grades.slip_days import COLUMN as SLIP_DAYS_USED
 from ..grades.tables import as_text
 from ..grades.values import plain
 from ..kit.loader.text import printable
 
-COLUMNS = [
+_FIRST = [
     *("student", "name", "score", "max_score", "status", "auto_score", "manual_points", "before_penalty"),
-    *("late_penalty", "days_late", "timing", "submitted"),
+    *("late_penalty", "days_late", "timing", "submitted", "attention", "adjust", SLIP_DAYS_USED, "group"),
 ]
+
+
+class Columns:
+    """The header, which has to be known before the first row is written."""
+
+    def __init__(self) -> None:
+        self.names = dict.fromkeys(_FIRST)
+
+    def add(self, grade: Grade) -> None:
+        self.names |= dict.fromkeys(task.id for task in grade.result.tasks)
+        self.names |= dict.fromkeys(item.id for item in grade.result.explanations if item.manual_points)
 
 
 def spreadsheet_row(grade: Grade) -> dict[str, str]:
     result, late, final = grade.result, grade.lateness, grade.final
+    settled = "excused" if grade.excused else "graded"
     row = {
         "student": result.student,
         "name": result.origin.name,
         "score": "" if final is None else plain(final),
         "max_score": plain(grade.maximum),
-        "status": "; ".join(grade.holds).replace(" ", "_").replace(";_", " ") or "graded",
+        "status": " ".join(hold.replace(" ", "_") for hold in grade.holds) or settled,
         "auto_score": "" if result.problem or result.has(*UNSETTLED) else plain(result.score),
         "manual_points": "" if grade.unmarked else plain(grade.manual_points),
         "before_penalty": "" if final is None else plain(grade.earned),
@@ -31,14 +44,21 @@ def spreadsheet_row(grade: Grade) -> dict[str, str]:
         "days_late": str(late.days) if late.state in ("late", "on time") else "",
         "timing": late.state,
         "submitted": late.submitted.isoformat(" ", "seconds") if late.submitted else "",
+        "attention": " ".join(result.attention),
+        "adjust": plain(grade.adjustments[WHOLE]) if WHOLE in grade.adjustments else "",
+        SLIP_DAYS_USED: str(late.slip_days) if grade.policy.slip_days else "",
+        "group": grade.group,
     }
     for task in result.tasks:
         unknown = task.status in UNSETTLED and task.id not in grade.scores
         row[task.id] = "" if unknown else plain(grade.points(task))
-    return row
+    for item in result.explanations:
+        row[item.id] = "" if item.text.strip() and item.id not in grade.scores else plain(grade.points(item))
+    return row | dict.fromkeys(grade.excused_tasks, "excused")
 
 
-def write_spreadsheet(file: IO[str], columns: list[str], rows: Iterable[dict[str, str]]) -> None:
+def write_spreadsheet(file: IO[str], columns: Columns, grades: Iterable[Grade]) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(as_text, columns))
-    writer.writerows([as_text(printable(row.get(column, ""))) for column in columns] for row in rows)
+    writer.writerow(map(as_text, columns.names))
+    for row in map(spreadsheet_row, grades):
+        writer.writerow(as_text(printable(row.get(column, ""))) for column in columns.names)

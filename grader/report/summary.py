@@ -6,45 +6,21 @@ from pathlib import Path
 from statistics import fmean, median
 
 from ..grades.arithmetic import Grade
-from ..grades.overrides import line_of
+from ..grades.changes import Move, offer
+from ..grades.folder import Folder
+from ..grades.overrides import EVERYONE, Complaint, Rank
 from ..grades.policy import Policy
 from ..grades.values import plain, with_name
 from ..kit.loader.text import shorten
+from .concerns import CONCERNS as CONCERNS
+from .concerns import Case, cases_of, row
+from .concerns import timing_concern as timing_concern
 from .similarity import Pair
 
-# What can need attention, the most urgent first: a heading, and what to do about it.
-CONCERNS = {
-    "grader error": (
-        "Grader errors",
-        "The grader's fault, not the student's. Mend it and grade again, or score the task in overrides.csv.",
-    ),
-    "faulty override": (
-        "Rows of overrides.csv that could not be applied",
-        "Correct them. Nothing can be exported until then.",
-    ),
-    "unreadable": (
-        "Submissions that could not be read",
-        "Grade a new copy, or give a whole score in overrides.csv.",
-    ),
-    "needs review": ("Tasks that need review", "Read each, and give its score in overrides.csv."),
-    "explanations to mark": ("Explanations to mark", "Give their points in overrides.csv."),
-    "outdated override": (
-        "Scores in overrides.csv that are older than the work",
-        "The student handed in again, and your score still applies. Delete its row or change it; "
-        "to keep the score, edit its comment.",
-    ),
-    "marked late": (
-        "Marked late, with no penalty taken",
-        "With a due date set, enter the time under `submitted` in overrides.csv, or write `waived` under "
-        "`extension`.",
-    ),
-    "no zone": ("Times without a zone", "No penalty was taken. Give the course's zone with --timezone."),
-    "no time": (
-        "No submission time",
-        "No penalty was taken. Enter the time of any late work under `submitted` in overrides.csv.",
-    ),
-    "mixed": ("Results from different versions of the lesson", "Grade the whole class again."),
-}
+# A task is flagged if at most one in this many passes it, in a class that is large enough to tell.
+_ALMOST_NOBODY = 20
+_ENOUGH_STUDENTS = 5
+_ENOUGH_FAILURES = 3
 
 
 @dataclass(frozen=True)
@@ -55,6 +31,7 @@ class Standing:
     maximum: float
     holds: tuple[str, ...]
     days_late: int
+    excused: bool = False
 
     @property
     def who(self) -> str:
@@ -66,10 +43,20 @@ class TaskTally:
     max_score: float
     points: float = 0
     statuses: Counter[str] = field(default_factory=Counter)
+    # Whether a row for everyone has set its score.
+    settled: bool = False
 
     @property
     def total(self) -> int:
         return self.statuses.total()
+
+    @property
+    def almost_nobody_passes(self) -> bool:
+        passed, failed = self.statuses["passed"], self.statuses["failed"]
+        judged = passed + failed + self.statuses["not_started"]
+        return (
+            judged >= _ENOUGH_STUDENTS or failed >= _ENOUGH_FAILURES
+        ) and passed * _ALMOST_NOBODY <= judged
 
 
 @dataclass
@@ -89,8 +76,13 @@ class Summary:
     standings: list[Standing] = field(default_factory=list)
     tasks: dict[str, TaskTally] = field(default_factory=dict)
     mistakes: dict[tuple[str, str], Mistake] = field(default_factory=dict)
-    # By a key of CONCERNS: the student, if it is about one, and a line of text.
-    attention: dict[str, list[tuple[str, str]]] = field(default_factory=lambda: defaultdict(list))
+    # By a key of CONCERNS.
+    attention: dict[str, list[Case]] = field(default_factory=lambda: defaultdict(list))
+    complaints: set[Complaint] = field(default_factory=set)
+    # Whose grades moved in the latest round of changes, and whether that round is this run.
+    moves: list[Move] = field(default_factory=list)
+    has_news: bool = False
+    dropped: list[str] = field(default_factory=list)
     timing: Counter[str] = field(default_factory=Counter)
     systems: Counter[str] = field(default_factory=Counter)
     confinements: Counter[str] = field(default_factory=Counter)
@@ -103,16 +95,24 @@ class Summary:
         self.title = self.title or result.title or result.lesson
         self.standings.append(
             Standing(
-                result.student, result.origin.name, grade.so_far, grade.maximum, (*grade.holds,), late.days
+                result.student,
+                result.origin.name,
+                grade.so_far,
+                grade.maximum,
+                (*grade.holds,),
+                late.days,
+                grade.excused,
             )
         )
         self.timing[late.state] += 1
         self.systems[result.origin.system] += 1
-        self._note_concerns(grade)
-        if result.problem:
+        self.complaints.update(grade.complaints)
+        for kind, case in cases_of(grade):
+            self.attention[kind].append(case)
+        if result.problem or grade.is_shared:
             return  # nothing ran, so it says nothing about the tasks
         self.confinements[result.confinement or "not recorded"] += 1
-        self.suites[result.suite_digest] += 1
+        self.suites[(grade.passed_over or grade).result.suite_digest] += 1
         for task in result.tasks:
             tally = self.tasks.setdefault(task.id, TaskTally(task.max_score))
             tally.points += grade.points(task)
@@ -120,39 +120,36 @@ class Summary:
             if task.mistake:
                 first = Mistake(task.id, task.mistake, shorten(task.detail or task.message, 2000))
                 self.mistakes.setdefault((task.id, task.mistake), first).students.append(result.student)
+        for kind, target, given in grade.applied:
+            if kind == "score" and given.rank == Rank.EVERYONE and target in self.tasks:
+                self.tasks[target].settled = True
 
-    def _note_concerns(self, grade: Grade) -> None:
-        def tasks(status: str) -> str:
-            return ", ".join(task.id for task in grade.open_tasks if task.status == status)
-
-        texts = {
-            "grader error": [tasks("grader_error")],
-            "unreadable": [grade.result.problem or ""],
-            "needs review": [tasks("needs_review")],
-            "explanations to mark": [", ".join(item.id for item in grade.unmarked)],
-            "faulty override": grade.complaints,
-        }
-        student = grade.result.student
-        for hold in grade.holds:
-            self.attention[hold] += [(student, shorten(text, 400)) for text in texts[hold]]
-        if grade.outdated:
-            self.attention["outdated override"].append((student, "; ".join(grade.outdated)))
-        if concern := timing_concern(grade, self.policy):
-            self.attention[concern].append((student, ""))
-
-    def finish(self, complaints: list[str]) -> None:
-        if complaints:
-            self.attention["faulty override"] += [("", complaint) for complaint in complaints]
-        self.attention.get("faulty override", []).sort(key=lambda case: line_of(case[1]))
+    def finish(self, folder: Folder) -> None:
+        self.dropped = list(folder.dropped)
+        self.moves.sort(key=lambda each: each.change)
+        for complaint in sorted(self.complaints | set(folder.complaints)):
+            self.attention["faulty override"].append(Case("", str(complaint)))
+        for notice in folder.notices:
+            self.attention[notice.kind].append(Case("", notice.text))
+        for id, tally in sorted(self.tasks.items(), key=lambda pair: -pair[1].statuses["failed"]):
+            if tally.almost_nobody_passes and not tally.settled:
+                text = (
+                    f"{id}: {tally.statuses['passed']} of {tally.total} pass, {tally.statuses['failed']} fail"
+                )
+                self.attention["hard task"].append(Case("", text, row(EVERYONE, id, plain(tally.max_score))))
         if len(self.suites) > 1:
             sizes = " and ".join(str(size) for _, size in self.suites.most_common())
-            self.attention["mixed"].append(("", f"Groups of {sizes} were graded by different versions."))
+            self.attention["mixed"].append(Case("", f"Groups of {sizes} were graded by different versions."))
 
-    def concerns(self) -> list[tuple[str, str, str, list[tuple[str, str]]]]:
+    def concerns(self) -> list[tuple[str, str, str, list[Case]]]:
         """Each kind that occurs, with its heading, its remedy and its cases."""
         return [
             (kind, *words, self.attention[kind]) for kind, words in CONCERNS.items() if kind in self.attention
         ]
+
+    @property
+    def offer(self) -> str:
+        return "" if self.policy.keep_higher else offer(self.moves)
 
     @property
     def grader_errors(self) -> int:
@@ -173,7 +170,8 @@ class Summary:
 
     def scores(self) -> list[float]:
         """The scores that statistics are taken over: settled, or waiting only for manual points."""
-        return [each.so_far for each in self.standings if set(each.holds) <= {"explanations to mark"}]
+        counted = (each for each in self.standings if not each.excused)
+        return [each.so_far for each in counted if set(each.holds) <= {"explanations to mark"}]
 
     def statistics(self) -> dict[str, float]:
         scores = self.scores()
@@ -194,12 +192,3 @@ class Summary:
 
     def commonest_mistakes(self) -> list[Mistake]:
         return sorted(self.mistakes.values(), key=lambda mistake: -len(mistake.students))
-
-
-def timing_concern(grade: Grade, policy: Policy) -> str | None:
-    """The key in CONCERNS, where lateness could not be judged and that matters."""
-    state = grade.lateness.state
-    # Canvas marks every late file, so there no mark means on time.
-    unknown = state == "no time" and policy.penalises and grade.result.origin.marked_late is None
-    unknown = unknown and grade.result.origin.system != "canvas"
-    return state if unknown or state in ("marked late", "no zone") else None

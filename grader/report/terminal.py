@@ -1,15 +1,15 @@
-"""One result, or a class, on the terminal. Text is never read as markup or as escape codes."""
+"""One result, or a class, on the terminal."""
 
 from itertools import groupby, zip_longest
 from textwrap import dedent, indent
 
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..grades.results import UNSETTLED, Result, TaskResult
+from ..grades.results import UNSETTLED, Line, Result, TaskResult
 from ..grades.values import count, plain
-from ..kit.loader.text import printable, shorten
+from .defence import print_moves
+from .screen import Screen, one_line
 from .summary import Summary
 
 _STYLES = {
@@ -22,24 +22,17 @@ _STYLES = {
 _MARKS = {"passed": "ok", "failed": "FAIL", "not_started": "-", "needs_review": "?", "grader_error": "ERR"}
 _LISTED_STUDENTS = 20
 _LISTED_CASES = 3
-
-
-class _Screen:
-    def __init__(self) -> None:
-        self.console = Console(markup=False, highlight=False, emoji=False)
-
-    def text(self, text: str, style: str = "") -> Text:
-        # A name must not stop the program on a terminal that cannot show its script.
-        encoding = self.console.encoding
-        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
-
-    def say(self, text: str = "", style: str = "") -> None:
-        self.console.print(self.text(text, style), soft_wrap=True)
+_LISTED_NOTES = 5
+_LISTED_MOVES = 5
 
 
 def print_result(result: Result) -> None:
-    screen = _Screen()
-    screen.say(_one_line(": ".join(filter(None, [result.title, result.student])), 200), "bold")
+    screen = Screen()
+    screen.say(one_line(": ".join(filter(None, [result.title, result.student])), 200), "bold")
+    if result.attention:
+        screen.say("Needs a person's attention: work may be there that was not graded.", "bold yellow")
+        for sentence in result.attention:
+            screen.say(indent(sentence, "  "), "yellow")
     if result.problem:
         screen.say(f"The submission could not be read: {result.problem}", "yellow")
     else:
@@ -47,12 +40,14 @@ def print_result(result: Result) -> None:
         for task in result.tasks:
             if task.status not in ("passed", "not_started"):
                 _print_failure(screen, task, named_checks=result.feedback != "score")
+                for line in task.lines:
+                    _print_line(screen, result, task, line)
     stand_ins = [
         f"{task.id} was graded with a working {', '.join(task.stand_ins)} in place of yours."
         for task in result.tasks
         if task.stand_ins
     ]
-    if notes := [*result.intake_notes, *result.load_notes, *stand_ins]:
+    if notes := [*result.intake_notes, *_folded(result), *stand_ins]:
         screen.say("\nNotes", "bold")
         for note in notes:
             screen.say(indent(note, "  "))
@@ -67,7 +62,26 @@ def print_result(result: Result) -> None:
         screen.say("The score is not final: a task counts 0 until the instructor settles it.", "yellow")
 
 
-def _print_tasks(screen: _Screen, tasks: list[TaskResult]) -> None:
+def _folded(result: Result) -> list[str]:
+    """The notes on loading. With every task passed, none of them can have cost a point."""
+    notes = result.load_notes
+    if len(notes) > 2 and all(task.status == "passed" for task in result.tasks):
+        return [f"{len(notes)} notes on loading, none of which cost a point; --json lists them."]
+    if len(notes) > _LISTED_NOTES + 1:
+        return [*notes[:_LISTED_NOTES], f"{len(notes) - _LISTED_NOTES} more on loading; --json lists them."]
+    return notes
+
+
+def _print_line(screen: Screen, result: Result, task: TaskResult, line: Line) -> None:
+    piece = line.file if line.cell is None else f"cell {line.cell}"
+    sources = (source for pieces in result.code.values() for label, source in pieces if label == piece)
+    text = "".join(next(sources, "").split("\n")[line.line - 1 : line.line]).strip()
+    if not text or text not in task.message:
+        place = f"{line.file}:{line.line}" if line.cell is None else f"{line.file}, {piece}, line {line.line}"
+        screen.say(f"  Look at {place}{': ' if text else ''}{one_line(text, 200)}")
+
+
+def _print_tasks(screen: Screen, tasks: list[TaskResult]) -> None:
     """A block for each module, in two columns where they fit."""
     points = {task.id: f"{plain(task.score)}/{plain(task.max_score)}" for task in tasks}
     width = max(map(len, points.values()), default=0)
@@ -92,7 +106,7 @@ def _print_tasks(screen: _Screen, tasks: list[TaskResult]) -> None:
     screen.console.print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _print_failure(screen: _Screen, task: TaskResult, named_checks: bool) -> None:
+def _print_failure(screen: Screen, task: TaskResult, named_checks: bool) -> None:
     heading = f"{task.status.replace('_', ' ').upper()} {task.id}"
     failed = [f"Failed check: {check.name}" for check in task.checks if named_checks and not check.passed]
     body = task.message.strip("\n") or "\n".join(failed)
@@ -109,9 +123,10 @@ def _print_failure(screen: _Screen, task: TaskResult, named_checks: bool) -> Non
 
 
 def print_summary(summary: Summary) -> None:
-    screen = _Screen()
+    screen = Screen()
     size = len(summary.standings)
     screen.say(f"{summary.title or 'Results'}: {count(size, 'submission')}", "bold")
+    _print_concerns(screen, summary)
     if size > _LISTED_STUDENTS:
         _print_distribution(screen, summary)
     elif size:
@@ -127,7 +142,10 @@ def print_summary(summary: Summary) -> None:
         screen.say(
             f"Unusually similar: {count(len(summary.pairs), 'pair')}; the class report shows the code."
         )
-    _print_concerns(screen, summary)
+    if summary.dropped:
+        screen.say(f"Dropped ({len(summary.dropped)}): {one_line(', '.join(summary.dropped), 80)}")
+    if summary.has_news and summary.moves:
+        _print_moves(screen, summary)
     screen.say(f"\nClass report: {summary.out / 'report.html'} (beside it: grades.csv, feedback/)")
     if summary.held:
         screen.say(
@@ -140,7 +158,18 @@ def print_summary(summary: Summary) -> None:
         screen.say(text, _STYLES["grader_error"])
 
 
-def _print_standings(screen: _Screen, summary: Summary) -> None:
+def _print_moves(screen: Screen, summary: Summary) -> None:
+    moves = summary.moves
+    up, down = sum(each.change > 0 for each in moves), sum(each.change < 0 for each in moves)
+    screen.say(f"\n{count(len(moves), 'grade')} moved: {up} up, {down} down", "bold")
+    print_moves(screen, moves[:_LISTED_MOVES], lines_each=3)
+    if len(moves) > _LISTED_MOVES:
+        screen.say(f"  `grader changes {summary.out}` lists them all.")
+    if summary.offer:
+        screen.say(summary.offer, "yellow")
+
+
+def _print_standings(screen: Screen, summary: Summary) -> None:
     table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
     table.add_column(overflow="fold")
     table.add_column(justify="right", no_wrap=True)
@@ -148,11 +177,12 @@ def _print_standings(screen: _Screen, summary: Summary) -> None:
     for each in summary.standings:
         remarks = [*each.holds, *([f"{count(each.days_late, 'day')} late"] if each.days_late else [])]
         score = f"{plain(each.so_far)} so far" if each.holds else plain(each.so_far)
-        table.add_row(screen.text(_one_line(each.who, 44)), score, screen.text(", ".join(remarks), "yellow"))
+        score = "excused" if each.excused else score
+        table.add_row(screen.text(one_line(each.who, 44)), score, screen.text(", ".join(remarks), "yellow"))
     screen.console.print(table)
 
 
-def _print_distribution(screen: _Screen, summary: Summary) -> None:
+def _print_distribution(screen: Screen, summary: Summary) -> None:
     bands = summary.distribution()
     merged = [(bands[at][0], bands[at][1] + bands[at + 1][1]) for at in range(0, 10, 2)]
     tallest = max(size for _, size in merged) or 1
@@ -160,24 +190,24 @@ def _print_distribution(screen: _Screen, summary: Summary) -> None:
         screen.say(f"  from {low:>4} {size:>5} {'#' * -(-40 * size // tallest)}".rstrip())
 
 
-def _print_concerns(screen: _Screen, summary: Summary) -> None:
+def _print_concerns(screen: Screen, summary: Summary) -> None:
     concerns = summary.concerns()
-    who = {each.student: _one_line(each.who, 44) for each in summary.standings}
+    who = {each.student: one_line(each.who, 44) for each in summary.standings}
     if concerns:
-        screen.say("\nNeeds attention", "bold")
+        screen.say("Needs attention", "bold")
     for kind, heading, _, cases in concerns:
         style = _STYLES["grader_error"] if kind == "grader error" else "yellow"
         if kind in ("explanations to mark", "marked late", "no zone", "no time"):
-            names = _one_line(", ".join(student for student, _ in cases[:20]), 40)
+            names = one_line(", ".join(case.student for case in cases[:20]), 40)
             screen.say(f"  {heading} ({len(cases)}): {names}", style)
             continue
-        shown = cases[: 10 if kind == "faulty override" or len(summary.standings) <= 10 else _LISTED_CASES]
+        is_urgent = kind in ("attention", "faulty override")
+        shown = cases[: 10 if is_urgent or len(summary.standings) <= 10 else _LISTED_CASES]
+        shown = shown[:_LISTED_CASES] if kind == "hard task" else shown
         more = f", the first {len(shown)} here" if len(shown) < len(cases) else ""
         screen.say(f"  {heading} ({len(cases)}{more})", style)
-        for student, text in shown:
-            line = text if kind == "faulty override" or not student else f"{who[student]}: {text}"
-            screen.say(f"    {_one_line(line, 400 if kind == 'faulty override' else 150)}")
-
-
-def _one_line(text: str, limit: int) -> str:
-    return shorten(" ".join(printable(text).split()), limit)
+        for case in shown:
+            line = f"{who[case.student]}: {case.text}" if case.student else case.text
+            screen.say(f"    {one_line(line, 400 if is_urgent else 150)}")
+    if concerns:
+        screen.say()

@@ -60,7 +60,7 @@ def export_grades(
         lesson, title = result.lesson, result.title
     if complaints:
         complaints.sort(key=line_of)
-        raise InputError("\n  ".join([f"Nothing was exported. In {out}, correct:", *complaints]))
+        raise InputError("\n  ".join([f"Nothing was exported. In {out}, correct:", *map(str, complaints)]))
     column = choose_column(roster, wanted, lesson, title)
     matches = match(origins, roster)
     if not matches.students and not matches.ambiguous:

@@ -1,0 +1,149 @@
+"""history/STUDENT/: every state that a grade has been in, and the results that were replaced.
+
+An entry is added only where it differs from the last, and the file is swapped in whole. So a stop at any
+moment tears nothing, and running the command again doubles nothing.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from ..errors import InputError
+from ..files import write_atomically
+from .arithmetic import Grade
+from .results import Result, Status, own_folder, read_result
+from .values import describe_span, describe_time, plain, signed
+
+
+class Outcome(msgspec.Struct, omit_defaults=True):
+    """What the tests made of one task."""
+
+    score: float
+    status: Status
+    failed_checks: list[str] = []
+
+
+class Decision(msgspec.Struct, frozen=True):
+    """An override or a mark that applied. It has no line, as moving a row changes nothing."""
+
+    kind: str
+    target: str
+    value: str
+    source: str
+
+
+class State(msgspec.Struct, kw_only=True, omit_defaults=True):
+    so_far: float
+    maximum: float
+    holds: list[str] = []
+    excused: bool = False
+    dropped: bool = False
+    # These describe the latest grading, even where an earlier one is kept.
+    owner: str
+    submission_digest: str
+    suite_digest: str
+    tasks: dict[str, Outcome]
+    lateness: str
+    percent_late: float = 0
+    # The score of the latest grading, where an earlier one is kept for being higher.
+    passed_over: float | None = None
+    decisions: list[Decision] = []
+    policy: dict[str, str] = {}
+
+
+class Entry(msgspec.Struct):
+    # One round is all that changed between two finished sets of reports.
+    round: int
+    at: datetime
+    state: State
+
+
+class History:
+    def __init__(self, out: Path) -> None:
+        self._place = out / "history"
+        self._counter = self._place / ".round"
+        text = self._counter.read_text("ascii", "replace").strip() if self._counter.exists() else ""
+        self.round = 1 + (int(text) if text.isdecimal() else 0)
+
+    def entries(self, student: str) -> list[Entry]:
+        path = self._log(student)
+        try:
+            return _DECODER.decode_lines(path.read_bytes()) if path.exists() else []
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(
+                f"{path} is damaged ({error}). Restore it, or move it away to start this history afresh."
+            ) from None
+
+    def record(self, grade: Grade, dropped: bool = False) -> list[Entry]:
+        """Add the grade if it has changed, and return the student's whole history."""
+        student, state = grade.result.student, state_of(grade, dropped)
+        entries = self.entries(student)
+        if not entries or entries[-1].state != state:
+            path = self._log(student)
+            entries.append(Entry(self.round, datetime.now(UTC).replace(microsecond=0), state))
+            before = path.read_bytes() if path.exists() else b""
+            write_atomically(path, before + msgspec.json.encode(entries[-1]) + b"\n")
+        return entries
+
+    def end_round(self) -> None:
+        write_atomically(self._counter, f"{self.round}\n")
+
+    def keep(self, student: str, old: Result, new: Result) -> None:
+        """Keep a result that is about to be replaced, unless the new one says the same of the same work."""
+        facts = [
+            (result.submission_digest, [(task.id, task.status, task.score) for task in result.tasks])
+            for result in (old, new)
+        ]
+        if facts[0] != facts[1]:
+            name = hashlib.sha256(msgspec.json.encode(facts[0])).hexdigest()[:16]
+            write_atomically(own_folder(self._place, student) / f"{name}.json", old.to_json())
+
+    def earlier_results(self, student: str) -> Iterator[Result]:
+        return map(read_result, sorted(own_folder(self._place, student).glob("[!.]*.json")))
+
+    def _log(self, student: str) -> Path:
+        return own_folder(self._place, student) / "grades.jsonl"
+
+
+_DECODER = msgspec.json.Decoder(Entry)
+
+
+def state_of(grade: Grade, dropped: bool = False) -> State:
+    latest = grade.passed_over or grade
+    return State(
+        so_far=grade.so_far,
+        maximum=grade.maximum,
+        holds=grade.holds,
+        excused=grade.excused,
+        dropped=dropped,
+        owner=grade.owner,
+        submission_digest=latest.result.submission_digest,
+        suite_digest=latest.result.suite_digest,
+        tasks={
+            task.id: Outcome(
+                task.score, task.status, [check.name for check in task.checks if not check.passed]
+            )
+            for task in latest.result.tasks
+        },
+        lateness=latest.lateness.account,
+        percent_late=latest.lateness.percent,
+        passed_over=latest.so_far if grade.passed_over else None,
+        decisions=[
+            Decision(kind, target, _spell(kind, getattr(row, kind)), row.source)
+            for kind, target, row in sorted(grade.applied, key=lambda each: each[:2])
+        ],
+        policy=grade.policy.settings(),
+    )
+
+
+def _spell(kind: str, value: str | float | datetime | timedelta) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, datetime):
+        return describe_time(value)
+    if isinstance(value, timedelta):
+        return describe_span(value)
+    return signed(value) if kind == "adjust" else plain(value)

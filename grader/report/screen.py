@@ -1,0 +1,23 @@
+"""The terminal, on which text is never read as markup or as escape codes."""
+
+from rich.console import Console
+from rich.text import Text
+
+from ..kit.loader.text import printable, shorten
+
+
+class Screen:
+    def __init__(self) -> None:
+        self.console = Console(markup=False, highlight=False, emoji=False)
+
+    def text(self, text: str, style: str = "") -> Text:
+        # A name must not stop the program on a terminal that cannot show its script.
+        encoding = self.console.encoding
+        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
+
+    def say(self, text: str = "", style: str = "") -> None:
+        self.console.print(self.text(text, style), soft_wrap=True)
+
+
+def one_line(text: str, limit: int) -> str:
+    return shorten(" ".join(printable(text).split()), limit)
