@@ -137,7 +137,10 @@ class Folder:
         return grade
 
     def _heading(self, student: str) -> _Heading:
-        return read_fields(self.own_files.get(student) or self.dropped[student], _Heading)
+        try:
+            return read_fields(self.own_files.get(student) or self.dropped[student], _Heading)
+        except InputError:
+            return _Heading()  # a damaged result must not stop the run that is about to rewrite it
 
     def _origin(self, student: str) -> Origin:
         if student in self.own_files or student in self.dropped:
@@ -208,7 +211,7 @@ def _unread_files(out: Path) -> Iterator[str]:
             if is_like and not is_backup and path.is_file() and not (real.exists() and path.samefile(real)):
                 yield f"{path.name} is not read. Only {name} is."
         if real.is_file() and not decode(real).encoding.startswith(("utf", "ascii")):
-            yield f"The encoding of {name} is not UTF-8, so it was read as Western European. Check its accents."
+            yield f"The encoding of {name} is not UTF-8, so it was read as Western European."
 
 
 def require_results(out: Path, lesson: str | None) -> None:

@@ -142,7 +142,9 @@ def test_a_name_like_a_formula_stays_text_and_can_be_copied_into_overrides(tmp_p
 def test_only_files_that_changed_are_written_again(tmp_path):
     def written():
         write_reports(tmp_path)
-        return {path.name: path.stat().st_ino for path in tmp_path.rglob("*.*")}
+        return {
+            path.relative_to(tmp_path).as_posix(): path.stat().st_ino for path in tmp_path.rglob("[!.]*.*")
+        }
 
     add(tmp_path, "ada")
     add(tmp_path, "bo")
@@ -150,7 +152,8 @@ def test_only_files_that_changed_are_written_again(tmp_path):
     assert written() == before
     override(tmp_path, "bo,,1")
     assert {name for name, _ in written().items() - before.items()} == {
-        "bo.html",
+        "feedback/bo.html",
+        "history/bo/grades.jsonl",
         "grades.csv",
         "report.html",
     }

@@ -9,9 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.errors import InputError
+from grader.grades.folder import Folder
 from grader.grades.overrides import COLUMNS, read_overrides
 from grader.grades.policy import read_policy
-from grader.grades.values import describe_span, parse_number, parse_span, parse_time, plain
+from grader.grades.values import (
+    describe_span,
+    parse_number,
+    parse_signed,
+    parse_span,
+    parse_time,
+    plain,
+    signed,
+)
 from grader.report import check_inputs, update_policy
 
 from ..support.report_support import HEADER, override
@@ -31,6 +40,18 @@ def scratch(tmp_path_factory):
 @given(st.integers(0, 10**6), st.sampled_from(".,"))
 def test_points_are_read_with_either_decimal_mark(cents, mark):
     assert parse_number(plain(cents / 100).replace(".", mark)) == cents / 100
+
+
+@quick
+@given(st.integers(-(10**6), 10**6), st.sampled_from(".,"), st.sampled_from(["-", "−", "'-", "- "]))
+def test_an_adjustment_is_read_with_its_sign(cents, mark, minus):
+    assert parse_signed(signed(cents / 100).replace(".", mark).replace("-", minus)) == cents / 100
+
+
+@pytest.mark.parametrize("text", ["--1", "+-1", "1-", "1-2", "-", "+1,234", "2 points", "-inf"])
+def test_an_unclear_adjustment_is_refused(text):
+    with pytest.raises(ValueError, match="Write"):
+        parse_signed(text)
 
 
 @pytest.mark.parametrize("text", ["1,234", "-1", "+2", "85%", "3/5", "nan", "inf", "1e3", "1.2.3", ""])
@@ -108,7 +129,10 @@ def test_any_rows_are_read_or_refused_with_the_files_name(scratch, rows):
         ("ada,,,2", ":3: the extension '2' is unclear"),
         ("ada,,87,5", ":3: the extension '5' is unclear"),
         ("ada,,,01/02/2026", ":3: the extension '01/02/2026' can be read as more than one date"),
-        ("ada,,,,,good, but late", ":3: ' but late' lies beyond the last column"),
+        ("ada,,,,,good, but late", ":3: the adjust 'but late' .* put double quotes around"),
+        ("ada,,,,,good,, but late", ":3: ' but late' lies beyond the last column"),
+        ("ada,,-2", ":3: the score '-2' has a sign. .* `adjust`"),
+        ("ada,,,,,,10%", ":3: the adjust '10%' is not a number of points"),
         ('ada,,,,,"good\nbo,,3', ":3: .* Close every double quote"),
         (",area,3", ":3: the row names no student"),
     ],
@@ -137,6 +161,45 @@ def test_a_title_spaces_and_a_column_of_notes_do_no_harm(tmp_path):
     assert (row.line, row.student, row.score, row.comment) == (4, "ada", 3, "Good, très")
 
 
+@pytest.mark.parametrize(("comment", "encoding"), [("Хорошо, но поздно", "cp1251"), ("很好", "gbk")])
+def test_another_alphabet_is_refused_rather_than_garbled(tmp_path, comment, encoding):
+    (tmp_path / "overrides.csv").write_text(f'{HEADER}ada,,,,,"{comment}"\n', encoding=encoding)
+    with pytest.raises(InputError, match=":2: .* encoding is not UTF-8. Save it as UTF-8"):
+        check_inputs(tmp_path)
+
+
+def test_any_file_that_is_not_unicode_is_named(tmp_path):
+    (tmp_path / "overrides.csv").write_text(f"{HEADER}*,,,,,Да\n", encoding="cp1251")
+    (notice,) = Folder(tmp_path).notices
+    assert "encoding of overrides.csv is not UTF-8" in notice.text
+
+
+@pytest.mark.parametrize(
+    "name", ["overrides.xlsx", "overrides (1).csv", "Copy of overrides.csv", "groups.txt"]
+)
+def test_a_file_that_is_not_read_is_named(tmp_path, name):
+    for each in (name, "overrides.csv", ".~lock.overrides.csv#", "overrides.csv~"):
+        (tmp_path / each).write_text(HEADER)
+    (notice,) = Folder(tmp_path).notices
+    assert notice.text.startswith(f"{name} is not read")
+
+
+def test_a_remark_may_have_any_number_of_commas(tmp_path):
+    override(tmp_path, "# agreed with A, B, C, D, E, F, G, H, and I", "ada,,3")
+    assert [row.student for row in read_overrides(tmp_path)] == ["ada"]
+
+
+def test_a_column_of_notes_beside_the_first_six_stays_notes_unless_it_is_nearly_adjust(tmp_path):
+    text = "student,task,score,extension,submitted,comment,{}\nada,,3,,,,2\n"
+    (tmp_path / "overrides.csv").write_text(text.format("room"))
+    assert read_overrides(tmp_path)[0].adjust is None
+    (tmp_path / "overrides.csv").write_text(text.format("Adjustment"))
+    assert read_overrides(tmp_path)[0].adjust == 2
+    (tmp_path / "overrides.csv").write_text(text.format("ajust"))
+    with pytest.raises(InputError, match="'ajust' is unknown"):
+        check_inputs(tmp_path)
+
+
 def test_the_policy_is_kept_and_changed_one_setting_at_a_time(tmp_path):
     update_policy(tmp_path, due=None)
     assert not (tmp_path / "policy.toml").exists()
@@ -158,6 +221,9 @@ def test_the_policy_is_kept_and_changed_one_setting_at_a_time(tmp_path):
         ('\ntimezone = "Berlin"', "policy.toml:2: timezone 'Berlin' .* Europe/Berlin"),
         ('timezone = "EST"', "is not a time zone"),
         ("late_penalty = 0.1", 'Write 10 or "0.1%"'),
+        ("slip_days = 2", "need a due date"),
+        ('keep_higher = "maybe"', "Write true or false"),
+        ('slip_days_spent_in = ["../gone"]', "grades.csv, which is missing"),
         ("late_cap = 110", "more than 100"),
         ("cutoff_days = 1.5", "whole number"),
         ("\n\npenalty = 10", "policy.toml:3: 'penalty' is not a setting"),

@@ -270,8 +270,8 @@ def test_a_filled_column_that_only_mentions_the_lesson_is_not_overwritten_unaske
 
 def test_faulty_overrides_are_listed_by_line_and_a_number_is_never_corrected(tmp_path):
     add(tmp_path, "40117")
-    override(tmp_path, "40117,nonsense,1", "40118,,,2 days")
-    with pytest.raises(InputError, match=r"(?s)csv:2: 'nonsense'.*csv:3: .*still to come") as refusal:
+    override(tmp_path, "40117,nonsense,1", "40118,,2")
+    with pytest.raises(InputError, match=r"(?s)csv:2: 'nonsense'.*csv:3: .*no result") as refusal:
         run(tmp_path, "canvas")
     assert "Did you mean 40117" not in str(refusal.value)
 

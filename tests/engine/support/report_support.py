@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.grades.results import CheckResult, Origin, Result, TaskResult, result_path, write_result
 from grader.report import write_reports
 
-HEADER = "student,task,score,extension,submitted,comment\n"
+HEADER = "student,task,score,extension,submitted,comment,adjust\n"
 
 
 def make_result(student, second=30, status="failed", origin=None, **fields):
