@@ -71,8 +71,9 @@ def decide(rows: Iterable[Override], maxima: dict[str, float], policy: Policy) -
 
 def _target(row: Override, maxima: dict[str, float]) -> str:
     """Find what a row is about, by its id or its bare name, and check that the score fits."""
-    found = [row.task] if row.task in maxima else [id for id in maxima if row.task == id.rpartition(".")[2]]
-    found = found or [id for id in maxima if fold(row.task) in (fold(id), fold(id.rpartition(".")[2]))]
+    ending = f".{row.task}"
+    found = [row.task] if row.task in maxima else [id for id in maxima if id.endswith(ending)]
+    found = found or [id for id in maxima if fold(f".{id}").endswith(fold(ending))]
     if len(found) != 1:
         near = found or get_close_matches(row.task, maxima, 1, 0.5)
         remedy = f"Did you mean {' or '.join(near)}?" if near else "The columns of grades.csv name them."

@@ -126,6 +126,7 @@ class Folder:
             result.origin = msgspec.structs.replace(
                 result.origin if student == owner else self._origin(student),
                 submitted_at=result.origin.submitted_at,
+                zone=result.origin.zone,
                 marked_late=result.origin.marked_late,
                 partners=[],
             )

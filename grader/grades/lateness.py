@@ -31,6 +31,12 @@ def judge(
     """`entered`, from overrides.csv, goes before the time in the download. `slip_days` are those left."""
     given = entered or origin.submitted_at
     submitted = policy.local(given) if given else None
+    if given and origin.zone and not entered:
+        submitted = _in_named_zone(given, origin.zone, policy)
+        if submitted is None and extension != "waived" and _deadline(policy, extension):
+            facts = f"Submitted {describe_time(given)} {origin.zone}, which is not the course's time zone."
+            return Lateness("no zone", given, f"{facts} No penalty was taken.")
+        submitted = submitted or given
     if submitted:
         facts = f"Submitted {describe_time(submitted)}{', as entered by the instructor' if entered else ''}."
     elif origin.marked_late:
@@ -50,6 +56,12 @@ def judge(
     if submitted.tzinfo is None or due.tzinfo is None:
         return Lateness("no zone", submitted, f"{facts} Without a time zone the two cannot be compared.")
     return _measure(submitted, due, policy, facts, slip_days)
+
+
+def _in_named_zone(time: datetime, abbreviation: str, policy: Policy) -> datetime | None:
+    # In the hour that the clocks repeat, the abbreviation tells which of the two is meant.
+    readings = (policy.local(time.replace(fold=fold)) for fold in (0, 1))
+    return next((reading for reading in readings if reading.tzname() == abbreviation.upper()), None)
 
 
 def _deadline(policy: Policy, extension: timedelta | datetime | None) -> datetime | None:

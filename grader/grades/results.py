@@ -31,6 +31,8 @@ class Origin(msgspec.Struct, kw_only=True, omit_defaults=True):
     partners: list[dict[str, str]] = []
     # Without a zone where the download gives none.
     submitted_at: datetime | None = None
+    # An abbreviation such as CEST that stood beside that time. Only the course's zone can say what it means.
+    zone: str = ""
     marked_late: bool | None = None
 
 

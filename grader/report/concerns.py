@@ -61,7 +61,11 @@ CONCERNS = {
         "With a due date set, enter the time under `submitted` in overrides.csv, or write `waived` under "
         "`extension`.",
     ),
-    "no zone": ("Times without a zone", "No penalty was taken. Give the course's zone with --timezone."),
+    "no zone": (
+        "Times without a zone, or in another one",
+        "No penalty was taken. Give the course's zone with --timezone, or enter the time under `submitted` "
+        "in overrides.csv.",
+    ),
     "no time": (
         "No submission time",
         "No penalty was taken. Enter the time of any late work under `submitted` in overrides.csv.",
@@ -86,7 +90,7 @@ def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
     """Each open case in one grade, with its key in CONCERNS. Complaints are gathered for the whole class."""
     student, result, holds = grade.result.student, grade.result, grade.holds
     if concern := timing_concern(grade, grade.policy):
-        yield concern, Case(student, "", "" if concern == "no zone" else row(student, "", "", "", "TIME"))
+        yield concern, Case(student, "", row(student, "", "", "", "TIME"))
     if grade.is_shared:
         return  # the rest is settled once, under the member who handed in
 

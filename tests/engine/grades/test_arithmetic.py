@@ -77,6 +77,21 @@ def test_lateness_that_cannot_be_measured_costs_nothing_and_is_reported(tmp_path
     assert graded(tmp_path)["ada"]["score"] == "90"
 
 
+@pytest.mark.parametrize(
+    ("time", "zone", "timing", "score"),
+    [
+        ("2026-10-25 02:15", "CEST", "on time", "90"),
+        ("2026-10-25 02:15", "CET", "late", "81"),  # the same hour again, after the clocks went back
+        ("2026-10-26 12:00", "PDT", "no zone", "90"),
+    ],
+)
+def test_a_zones_abbreviation_is_read_by_the_courses_zone(tmp_path, time, zone, timing, score):
+    add(tmp_path, "ada", origin={"submitted_at": datetime.fromisoformat(time), "zone": zone})
+    update_policy(tmp_path, due="2026-10-25 02:30", timezone="Europe/Berlin", late_penalty=10)
+    row = graded(tmp_path)["ada"]
+    assert (row["timing"], row["score"]) == (timing, score)
+
+
 @pytest.mark.parametrize("status", ["needs_review", "grader_error"])
 def test_only_a_score_for_it_settles_an_open_task(tmp_path, status):
     add(tmp_path, "ada", 0, status)
