@@ -58,13 +58,6 @@ class Confinement:
         """Confine this process for good, before any of a student's code is in it."""
         os.chdir(scratch)
         self._limit_resources()
-        if self._user is not None:
-            os.chown(scratch, self._user, self._user)
-            os.setgroups([])
-            os.setgid(self._user)
-            _prctl(_KEEP_CAPABILITIES, bool(self._landlock))
-            os.setuid(self._user)
-        die_with_parent()
         if self._landlock:
             from py_landlock import AccessFs as Access
 
@@ -73,7 +66,15 @@ class Confinement:
             )
             folders = Access.READ_DIR | Access.MAKE_DIR | Access.REMOVE_DIR | Access.REFER
             self._landlock.add_path_rule(scratch, access=files | folders).apply()
+        if self._user is not None:
+            os.chown(scratch, self._user, self._user)
+            os.setgroups([])
+            os.setgid(self._user)
+            _prctl(_KEEP_CAPABILITIES, bool(self._landlock))
+            os.setuid(self._user)
+        if self._landlock:
             _drop_capabilities()
+        die_with_parent()
         self._install(0)
         if self.name != "none":
             self._prove()

@@ -71,7 +71,9 @@ class Route:
     def last_words(self) -> str:
         """The end of what the sandbox's interpreters said before any student's code was in them."""
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _LAST_WORDS))
-        return self._errors.read().decode(errors="replace").strip()
+        lines = self._errors.read().decode(errors="replace").strip().splitlines()
+        # Of a traceback, that leaves the error itself.
+        return " ".join(line for line in lines[-2:] if not line.startswith(" "))
 
     def close(self) -> None:
         self._errors.close()
