@@ -1,23 +1,17 @@
-"""Taking over an output folder: is it a safe place, is it free, and what does it hold already?"""
+"""Taking over an output folder: is it a safe place, and is it free?"""
 
 import contextlib
+import itertools
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-import msgspec
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from .results import FORMAT, Result, result_files
 
-_WRITTEN = ("results", "feedback")
-
-
-class _Heading(msgspec.Struct):
-    """What a result of any format is expected to keep."""
-
-    format: int = FORMAT
-    lesson: object = ""
+_WRITTEN = ("results", "feedback", "attachments", "history", "dropped")
+# What a write leaves when it is killed.
+_PARTIAL = ".*[0-9].partial"
 
 
 def check_place(out: Path, source: Path, entries: Collection[str] = ()) -> None:
@@ -44,41 +38,9 @@ def locked(out: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"Another grader is writing to {out}. Try again when it has finished.") from None
     try:
-        for folder in (out, *(out / name for name in _WRITTEN)):
-            for partial in folder.glob(".*[0-9].partial"):
-                partial.unlink()
+        left = [out.glob(_PARTIAL), *((out / name).rglob(_PARTIAL) for name in _WRITTEN)]
+        for partial in itertools.chain(*left):
+            partial.unlink()
         yield
     finally:
         lock.release()
-
-
-def usable_results(out: Path, lesson: str, students: Collection[str]) -> dict[str, Path]:
-    """List the results that can be read, and refuse a folder with any that must not be overwritten."""
-    usable = {}
-    for student, path in result_files(out).items():
-        content = path.read_bytes()
-        try:
-            _check_heading(path, msgspec.json.decode(content, type=_Heading), lesson)
-            msgspec.json.decode(content, type=Result)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            if student not in students:
-                raise InputError(
-                    f"{path} is not a result file ({error}), and the class has no {student} to grade. "
-                    "Move it away."
-                ) from None
-        else:
-            usable[student] = path
-    return usable
-
-
-def _check_heading(path: Path, heading: _Heading, lesson: str) -> None:
-    if heading.format > FORMAT:
-        raise InputError(
-            f"{path} was written by a newer grader (format {heading.format}). "
-            "Upgrade this one, or give --out another folder."
-        )
-    if heading.lesson and heading.lesson != lesson:
-        raise InputError(
-            f"{path} is a result of the lesson {heading.lesson!r}, not {lesson!r}. "
-            "Give --out another folder, or name that lesson with --lesson."
-        )
