@@ -12,6 +12,7 @@ import typer
 from ..errors import InputError
 from ..grading.settings import Settings
 from ..lesson import Lesson, load_lesson
+from .known import KnownOption, keep_fingerprints
 from .options import (
     FeedbackOption,
     FullOption,
@@ -60,6 +61,7 @@ def grade(
     cutoff_days: CutoffDaysOption = None,
     lesson: LessonOption = None,
     part: PartOption = None,
+    known: KnownOption = None,
 ) -> None:
     """Grade a class. A second run grades only what has changed."""
     from ..grades.claim import check_place, locked
@@ -88,6 +90,7 @@ def grade(
                 cutoff_days=cutoff_days,
             )
             check_inputs(out)
+            keep_fingerprints(out, loaded, known)
             _announce(batch, out)
             if batch.todo:
                 with _runner(loaded, settings, jobs, scheduler) as runner:

@@ -7,7 +7,8 @@ import typer
 
 from ..errors import InputError
 from ..lesson import load_lesson
-from .options import LessonOption
+from .known import KnownOption, keep_fingerprints
+from .options import LessonOption, PartOption
 from .policy import (
     CutoffDaysOption,
     DueOption,
@@ -38,6 +39,8 @@ def report(
     slip_days_spent_in: SlipDaysSpentInOption = None,
     explanation_points: ExplanationPointsOption = None,
     keep_higher: KeepHigherOption = None,
+    known: KnownOption = None,
+    part: PartOption = None,
 ) -> None:
     """Apply marks, overrides.csv and the policy, and write the reports again, without grading."""
     from ..grades.claim import locked
@@ -59,6 +62,10 @@ def report(
             explanation_points=explanation_points,
             keep_higher=keep_higher,
         )
+        if known:
+            loaded = load_lesson(lesson, part)
+            require_results(out, loaded.name)
+            keep_fingerprints(out, loaded, known)
         summary = write_reports(out)
     print_summary(summary)
     if summary.faulty_overrides:

@@ -5,6 +5,8 @@ import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ..kit.loader.statements import is_stub
+
 # A student's files or cells, each with its label.
 Code = list[tuple[str, str]]
 Node = ast.FunctionDef | ast.ClassDef
@@ -40,7 +42,7 @@ def split_lines(source: str) -> list[str]:
     return source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
-@lru_cache(maxsize=256)  # the feedback page and the search for copies read the same student in turn
+@lru_cache(maxsize=256)  # a student's pieces are searched once for each task
 def definitions_in(label: str, source: str) -> list[Definition]:
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -52,7 +54,7 @@ def definitions_in(label: str, source: str) -> list[Definition]:
 
 def find_definition(code: Code, task: str) -> Definition | None:
     """The last definition that is no stub: in the task's own file if there is one, else anywhere."""
-    module, _, name = task.rpartition(".")
+    module, name, *method = task.split(".")
     found = [
         definition
         for label, source in code
@@ -60,9 +62,16 @@ def find_definition(code: Code, task: str) -> Definition | None:
         for definition in definitions_in(label, source)
         if definition.node.name == name
     ]
+    if method:
+        found = [
+            Definition(owner.label, owner.source, node)
+            for owner in found
+            for node in owner.node.body
+            if isinstance(node, Node) and [node.name] == method
+        ]
     return max(
         reversed(found),
-        key=lambda each: (not is_stub_text(each.node.body[-1]), each.label == f"{module}.py"),
+        key=lambda each: (not is_stub(each.node), each.label == f"{module}.py"),
         default=None,
     )
 

@@ -1,14 +1,14 @@
 """Everything that is made from the results. Each pass holds one student's result at a time."""
 
-import tempfile
 from pathlib import Path
 
 from ..grades.changes import move
 from ..grades.folder import Folder
 from ..grades.overrides import create_overrides
-from .output import Spool, replacing, write_if_changed
-from .pages import ClassReport, feedback_page
-from .similarity import Pair, Similarity
+from .class_page import class_report
+from .feedback import feedback_page
+from .output import replacing, write_if_changed
+from .similarity import Pair, find_similar, known_files, write_similar
 from .spreadsheet import Columns, write_spreadsheet
 from .stamps import Stamps, digest
 from .summary import Summary
@@ -32,22 +32,24 @@ def write_reports(out: Path) -> Summary:
         summary.moves += filter(None, [move(student, entries, history.round)])
         earlier_moves += filter(None, [move(student, entries, history.round - 1)])
         if not stamps.has(page := folder.page(student), inputs):
-            write_if_changed(page, feedback_page(grade, grade.code))
+            write_if_changed(page, feedback_page(grade))
             stamps.note(page, inputs)
         summary.add(grade)
         columns.add(grade)
         grades = digest(grades, inputs)
-        started = [task.id for task in grade.result.tasks if task.status != "not_started"]
-        work = digest(work, student, grade.owner, grade.result.code, started)
+        latest = (grade.passed_over or grade).result
+        started = [task.id for task in latest.tasks if task.status != "not_started"]
+        work = digest(work, student, grade.owner, latest.code, started)
     if not summary.has_news:
         summary.moves = earlier_moves
     summary.finish(folder)
-    summary.compared, summary.pairs = stamps.remember(
-        "similar", work, tuple[int, list[Pair]], lambda: _find_similar(folder)
-    )
-    inputs = digest(grades, summary.attention, summary.moves, summary.dropped, summary.pairs, summary.offer)
+    work = digest(work, [path.read_bytes() for path in known_files(out)])
+    summary.pairs = stamps.remember("similar", work, list[Pair], lambda: find_similar(folder))
+    write_similar(out, summary.pairs)
+    inputs = digest(grades, work, summary.attention, summary.moves, summary.dropped, summary.offer)
     if not stamps.has(path := out / "report.html", inputs):
-        _write_class_report(path, summary, folder)
+        with replacing(path) as file:
+            file.writelines(class_report(summary, folder))
         stamps.note(path, inputs)
     if not stamps.has(path := out / "grades.csv", grades):
         with replacing(path) as file:
@@ -60,20 +62,3 @@ def write_reports(out: Path) -> Summary:
     if summary.has_news:
         history.end_round()
     return summary
-
-
-def _find_similar(folder: Folder) -> tuple[int, list[Pair]]:
-    similarity = Similarity()
-    for grade in folder.grades():
-        if not grade.is_shared:
-            started = [task.id for task in grade.result.tasks if task.status != "not_started"]
-            similarity.add(grade.result.student, folder.code(grade.result.student), started)
-    return len(similarity.students), similarity.pairs()
-
-
-def _write_class_report(path: Path, summary: Summary, folder: Folder) -> None:
-    with tempfile.TemporaryFile(dir=folder.out) as scratch, replacing(path) as file:
-        report = ClassReport(Spool(scratch))
-        for grade in folder.grades():
-            report.add(grade)
-        file.writelines(report.render(summary, folder))

@@ -2,33 +2,12 @@
 
 import filecmp
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from ..files import write_atomically
-
-
-class Spool:
-    """Pieces of text parked on disk, to be read back by topic in the order they came."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._places: dict[str, list[tuple[int, int]]] = defaultdict(list)
-
-    def add(self, topic: str, text: str) -> None:
-        start = self._file.seek(0, os.SEEK_END)
-        self._places[topic].append((start, self._file.write(text.encode())))
-
-    def count(self, topic: str) -> int:
-        return len(self._places[topic])
-
-    def read(self, topic: str) -> Iterator[str]:
-        for start, size in self._places[topic]:
-            self._file.seek(start)
-            yield self._file.read(size).decode()
 
 
 def write_if_changed(path: Path, text: str) -> None:

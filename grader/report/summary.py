@@ -87,7 +87,6 @@ class Summary:
     systems: Counter[str] = field(default_factory=Counter)
     confinements: Counter[str] = field(default_factory=Counter)
     suites: Counter[str] = field(default_factory=Counter)
-    compared: int = 0
     pairs: list[Pair] = field(default_factory=list)
 
     def add(self, grade: Grade) -> None:

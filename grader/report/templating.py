@@ -2,22 +2,17 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from urllib.parse import quote
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ..grades.values import count, plain
 from ..kit.loader.text import printable
-
-STATUS_WORDS = {
-    "passed": "passed",
-    "failed": "failed",
-    "not_started": "not started",
-    "needs_review": "needs review",
-    "grader_error": "grader error",
-}
+from .accounts import account_in, picture_of
+from .status import STATUS_WORDS, status_of
 
 
 def template(name: str) -> jinja2.Template:
@@ -38,6 +33,11 @@ def _allowed(text: str) -> Markup:
 
 def _anchor(student: str) -> str:
     return "s-" + hashlib.sha256(student.encode(errors="replace")).hexdigest()[:12]
+
+
+def _ticks(text: str) -> Markup:
+    """Messages put code between backticks."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _shown(value: object) -> object:
@@ -65,6 +65,10 @@ def _environment() -> jinja2.Environment:
         "of": count,
         "allowed": _allowed,
         "anchor": _anchor,
+        "account": account_in,
+        "picture": picture_of,
+        "status": status_of,
+        "ticks": _ticks,
         "page": lambda student: f"feedback/{quote(student, safe='')}.html",
     }
     return environment

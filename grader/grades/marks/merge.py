@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..results import Result
-from ..values import plain
+from ..values import plain, signed
 from . import key, rubric
 from .answers import Answer, answers_of
 from .rubric import Item, Rubric
@@ -130,7 +130,3 @@ def _comment(marks: list[Mark], items: dict[str, Item], worth: float) -> str:
     if first.items and (extra := _scaled(first.points or 0, first.out_of, worth)):
         lines.append(f"Other points ({signed(extra)})")
     return "\n".join([*lines, *dict.fromkeys(mark.comment.strip() for mark in marks if mark.comment.strip())])
-
-
-def signed(points: float) -> str:
-    return f"{'−' if points < 0 else '+'}{plain(abs(points))}"

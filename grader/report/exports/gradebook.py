@@ -11,7 +11,7 @@ from ...grades.overrides import line_of
 from ...grades.results import Origin
 from ...grades.tables import as_text
 from ...grades.values import count, fold, plain, tidy
-from ..pages import feedback_page
+from ..feedback import feedback_page
 from ..summary import CONCERNS, timing_concern
 from .matching import Matches, match
 from .rosters import Column, Person, Roster, choose_column, read_roster
@@ -53,7 +53,7 @@ def export_grades(
             grade.final, grade.maximum, grade.holds, timing_concern(grade, folder.policy), grade.outdated
         )
         page = folder.page(result.student)
-        if page.is_file() and page.read_bytes() != feedback_page(grade, folder.code(result.student)).encode():
+        if page.is_file() and page.read_bytes() != feedback_page(grade).encode():
             export.warn(f"Feedback that is out of date until you run `grader report {out}`", result.student)
         origins[result.student] = result.origin
         complaints += grade.complaints

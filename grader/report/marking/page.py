@@ -67,7 +67,8 @@ def write_marking_pages(
         result = grade.result
         title = title or result.title or result.lesson
         order |= dict.fromkeys([task.id for task in result.tasks] + [item.id for item in result.explanations])
-        scripts += scripts_of(grade, marks)
+        # A group's work is marked once, under the member who handed it in.
+        scripts += [] if grade.is_shared else scripts_of(grade, marks)
         names.add(result)
     present = {script.answer.question for script in scripts}
     chosen = choose_questions(questions or [], list(order))

@@ -7,7 +7,8 @@ import pytest
 from benchmarks import synthetic
 from grader.intake import read_class
 from grader.lesson import load_lesson
-from grader.report import similarity
+from grader.report.similarity import classmates
+from grader.report.similarity.fingerprints import fingerprint
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +36,11 @@ def test_a_synthetic_class_is_read_in_all_its_forms(lesson, students, tmp_path):
 
 def test_forgetting_common_code_changes_no_pair(lesson, students, monkeypatch):
     def compare(every):
-        monkeypatch.setattr(similarity, "_FORGET_EVERY", every)
-        made = similarity.Similarity()
+        monkeypatch.setattr(classmates, "_FORGET_EVERY", every)
+        made = classmates.Group()
         for number, work in enumerate([*students, students[1]]):
-            made.add(str(number), list(work.modules.items()), [task.id for task in lesson.tasks])
-        return made.pairs(), sum(map(len, made._runs))
+            made.add(str(number), fingerprint(list(work.modules.items()), [task.id for task in lesson.tasks]))
+        return list(made.pairs(61)), sum(map(len, made._runs))
 
     (pairs, kept), (pairs_unforgotten, kept_unforgotten) = compare(30), compare(1000)
     assert pairs == pairs_unforgotten

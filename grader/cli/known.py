@@ -1,0 +1,63 @@
+"""`--known`: solutions from outside the class to compare it with."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from ..grades.code import Code, pieces
+from ..grades.results import read_result, result_files
+from ..grades.values import count
+from ..lesson import Lesson
+
+KnownOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--known",
+        metavar="PATH",
+        help="Solutions to look for copies of: one submission, a class, or an earlier output folder. "
+        "May be repeated, and is remembered.",
+    ),
+]
+
+
+def keep_fingerprints(out: Path, lesson: Lesson, known: list[Path] | None) -> None:
+    """Store those of the reference and of each known path. No code of theirs enters the output folder."""
+    from ..lesson.selection import select
+    from ..report.similarity import REFERENCE, keep_known, keep_reference, known_path
+    from .progress import say
+
+    tasks, modules = [task.id for task in lesson.tasks], select(lesson).solutions
+    solutions = [(f"{name}.py", module.text) for name, module in modules.items()]
+    keep_reference(
+        out, tasks, solutions, [(f"{name}.py", module.source()) for name, module in modules.items()]
+    )
+    taken = {known_path(out, REFERENCE)}
+    for path in dict.fromkeys(path.resolve() for path in known or []):
+        if not path.exists():
+            raise InputError(f"--known {path}: there is no such file or folder.")
+        if path == out.resolve():
+            raise InputError(f"--known {path} is this class's own output folder. Name another.")
+        name = path.name if path.is_dir() else path.stem
+        name = f"{path.parent.name}/{name}" if known_path(out, name) in taken else name
+        taken.add(known_path(out, name))
+        if not (found := keep_known(out, name, tasks, _solutions(path, name, lesson))):
+            raise InputError(
+                f"--known {path} holds no answer to a task of this lesson that is worth comparing."
+            )
+        say(f"Comparing with {count(found, 'known solution')} from {name}.")
+
+
+def _solutions(path: Path, name: str, lesson: Lesson) -> Iterator[tuple[str, Code]]:
+    from ..intake import looks_like_a_class, read_class, read_submission
+
+    if results := result_files(path):
+        for student, file in results.items():
+            yield f"{name}/{student}", pieces(read_result(file).code)
+    elif looks_like_a_class(path, lesson):
+        for entry in read_class(path, lesson):
+            yield f"{name}/{entry.student}", pieces(entry.read().modules)
+    else:
+        yield name, pieces(read_submission(path, lesson).modules)

@@ -1,0 +1,64 @@
+"""The search of a whole class, and similar.csv."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from pathlib import Path
+
+from ...grades.code import Code
+from ...grades.folder import Folder
+from ...grades.tables import as_text
+from ..output import write_if_changed
+from .classmates import MIN_GROUP, Group
+from .direct import compare
+from .fingerprints import fingerprint
+from .known import REFERENCE, read_known
+from .pair import Pair
+
+# A set of known solutions up to this size is compared one by one, however many students share its code.
+_ONE_BY_ONE = 20
+
+
+def find_similar(folder: Folder) -> list[Pair]:
+    def submissions() -> Iterator[tuple[str, Code, list[str]]]:
+        for grade in folder.grades():
+            # A group's members have one submission between them, and it is the latest that is compared.
+            if not grade.is_shared:
+                latest = grade.passed_over or grade
+                started = [task.id for task in latest.result.tasks if task.status != "not_started"]
+                yield grade.result.student, latest.code, started
+
+    return find_pairs(folder.out, submissions())
+
+
+def find_pairs(out: Path, submissions: Iterable[tuple[str, Code, list[str]]]) -> list[Pair]:
+    """`submissions` gives each student with their code and the tasks that they started."""
+    known = read_known(out)
+    handed_out = {task: given for each in known for task, given in each.handed_out.items()}
+    sources = [
+        item for each in known if len(each.solutions) <= _ONE_BY_ONE for item in each.solutions.items()
+    ]
+    group, first_few, pairs = Group(), [], []
+    for student, code, tasks in submissions:
+        if work := fingerprint(code, tasks, handed_out):
+            group.add(student, work)
+            pairs += [compare(student, work, name, source) for name, source in sources]
+            first_few += [(student, work)] if len(first_few) < MIN_GROUP else []
+    students = len(group.names)
+    if students < MIN_GROUP:
+        pairs += [compare(*one, *other, is_known=False) for one, other in combinations(first_few, 2)]
+    for name, work in (item for each in known for item in each.solutions.items()):
+        if name != REFERENCE:
+            group.add(name, work)
+    found = {
+        (pair.first, pair.second, pair.is_known): pair for pair in [*group.pairs(students), *pairs] if pair
+    }
+    return sorted(found.values(), key=lambda pair: (-pair.share, -len(pair.tasks), pair.first, pair.second))
+
+
+def write_similar(out: Path, pairs: list[Pair]) -> None:
+    text = io.StringIO()
+    rows = [(as_text(pair.first), as_text(pair.second), f"{pair.share:.2f}") for pair in pairs]
+    csv.writer(text).writerows([("student", "other", "share"), *rows])
+    write_if_changed(out / "similar.csv", text.getvalue())
