@@ -8,9 +8,11 @@ import sys
 import sysconfig
 
 import pytest
+import typer
 
 from grader.cli.app import app
 from grader.lesson import DEFAULT_LESSON
+from tests.released.test_names import FLAGS, NAMES
 
 THIEF = """
 import glob, sysconfig, torch
@@ -89,7 +91,16 @@ def test_the_whole_lesson_ships(grader, tmp_path):
         assert (tmp_path / "copy" / part).read_bytes() == (DEFAULT_LESSON / part).read_bytes()
 
 
-def test_every_command_starts_and_takes_a_lesson(grader, tmp_path):
-    names = {command.callback.__name__ for command in app.registered_commands}
-    assert {"release", "check", "grade", "export", "verify", "measure", "new"} <= names
-    assert [name for name in names if "--lesson" not in run(grader, name, "--help", cwd=tmp_path)] == []
+def test_every_command_starts_and_the_released_ones_keep_their_flags(grader, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    names = typer.main.get_command(app).commands
+    assert FLAGS.keys() <= names.keys()
+    for name in names:
+        shown = run(grader, name, "--help", cwd=tmp_path)
+        assert [flag for flag in ["--help", *FLAGS.get(name, "").split()] if flag not in shown] == []
+
+
+def test_every_released_import_path_works(grader, tmp_path):
+    imports = [f"from {module} import {', '.join(names.split())}" for module, names in NAMES.items()]
+    code = "\n".join([*imports, "print(drawn.__name__)"])
+    assert run(grader.with_name("python"), "-c", code, cwd=tmp_path) == "drawn\n"
