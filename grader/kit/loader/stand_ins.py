@@ -1,12 +1,28 @@
-"""Fitting a stand-in to the way a student calls their own version of it."""
+"""Stand-ins: working code that takes the place of a student's task while others are graded."""
 
 import ast
 import functools
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
+from .statements import Statement
 
-def fitted(stand_in: Any, own: ast.stmt) -> Any:
+
+class StandIns:
+    def __init__(self, functions: Mapping[str, Any]) -> None:
+        self.functions = functions
+        self._fitted: dict[str, Any] = {}
+
+    def put_in(self, namespace: dict[str, Any], statement: Statement) -> None:
+        """Take the place of whatever a statement has just bound to a stand-in's name."""
+        for name in statement.binds & self.functions.keys():
+            if statement.is_definition:
+                self._fitted[name] = _fitted(self.functions[name], statement.node)
+            namespace[name] = self._fitted.get(name, self.functions[name])
+
+
+def _fitted(stand_in: Any, own: ast.stmt) -> Any:
     """Keep two freedoms that `own` took: extra optional arguments, and a result where none is asked for.
 
     Only those that it did take, so that a call which would fail on the student's own code still fails.

@@ -70,8 +70,6 @@ class Unreadable:
 
     message: str
     names: list[str]
-    # Where the stretch starts, counted from 1.
-    line: int = 1
 
 
 def parse(label: str, file: str, text: str) -> tuple[list[Statement], list[Unreadable]]:
@@ -89,7 +87,7 @@ def parse(label: str, file: str, text: str) -> tuple[list[Statement], list[Unrea
             line = "".join(text.split("\n")[number - 1 : number]).strip()[:120]
             cause = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
             names = [defined or assigned for defined, assigned in _DEFINES.findall(block)]
-            unreadable.append(Unreadable(f"{label}, line {number}: {cause}: {line}", names, offset + 1))
+            unreadable.append(Unreadable(f"{label}, line {number}: {cause}: {line}", names))
     return statements, unreadable
 
 
@@ -139,6 +137,18 @@ def _is_boilerplate(node: ast.stmt) -> bool:
     if isinstance(node, ast.Expr):
         return isinstance(node.value, ast.Constant) or "super" in _read(node)[0]
     return isinstance(node, ast.Pass)
+
+
+def is_unchanged(node: ast.stmt, handed_out: str) -> bool:
+    """Tell whether a definition is the one that was handed out, whatever its comments and docstrings."""
+
+    def code(tree: ast.AST) -> list[str]:
+        tree = ast.parse(ast.unparse(tree))
+        for owner in (item for item in ast.walk(tree) if isinstance(item, _DEFINITIONS)):
+            owner.body = owner.body[ast.get_docstring(owner) is not None :]
+        return [ast.dump(item) for item in tree.body]
+
+    return code(node) == code(ast.parse(handed_out))
 
 
 def is_main_guard(node: ast.stmt) -> bool:

@@ -33,6 +33,18 @@ def restore_settings() -> None:
     np.seterr(divide="warn", over="warn", under="ignore", invalid="warn")
 
 
+def changed_setting() -> str:
+    """Name a setting that `restore_settings` would undo, of those that can change a result."""
+    if torch.get_default_dtype() != torch.float32:
+        return f"the default dtype to {torch.get_default_dtype()}"
+    return "" if torch.is_grad_enabled() else "gradients off"
+
+
+def keep_scripts_in_python() -> None:
+    """Make `torch.jit.script` and `trace` return what they are given. The checks cannot watch a script."""
+    torch.jit._state.disable()  # type: ignore[no-untyped-call]
+
+
 def tune_for_grading() -> None:
     """Set up a process that does nothing but run small tests on the CPU."""
     restore_settings()

@@ -1,79 +1,62 @@
-"""Loading a student's work one top-level statement at a time, so that a leftover costs nothing."""
+"""A student's work: its modules and notebooks, and the tasks in them."""
 
-import __future__
-
-import ast
 import importlib
 import linecache
-import os
 import re
 import traceback
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
+from . import annotations, kernel, strays
+from .files import Sources as Sources
+from .files import file_name, is_notebook
 from .importer import Importer
-from .outline import NOTEBOOK, PACKAGE, TaskOutline
-from .stand_ins import fitted
-from .statements import Statement, parse, reach
-from .text import shorten
-from .time_limit import OutOfTime, cpu_budget
-from .torch_state import restore_settings, seed_everything
-
-# For each module, its pieces: (label for messages, source).
-Sources = Mapping[str, Sequence[Sequence[str]]]
-_SLOW_STATEMENTS = 3
-
-
-@dataclass
-class Options:
-    # Source that runs before a notebook's cells, in case the cell with the imports was deleted.
-    prelude: str = ""
-    statement_seconds: float = 1
-    import_seconds: float = 10
-    # Statements that ended an earlier attempt to load, by place, with what happened.
-    skip: dict[str, str] = field(default_factory=dict)
-    # Run definitions and imports only: the rest has used up its time.
-    definitions_only: bool = False
-    announce: Callable[[str], None] | None = None
-    stand_ins: dict[str, Any] = field(default_factory=dict)
-
-
-def message_of(error: BaseException) -> str:
-    """Return what an exception says, without the parts that differ from run to run."""
-    try:
-        text = str(error)[:2000]
-    except Exception:
-        text = ""
-    if isinstance(error, MemoryError) or "can't allocate memory" in text:
-        return "It asked for more memory than the limit allows."
-    if isinstance(error, PermissionError):
-        text += (
-            " (While it is graded, code can use its own folder only: no other files, processes or network.)"
-        )
-    return re.sub(r"0x[0-9a-fA-F]{6,}", "0x...", text).replace(os.environ.get("GRADER_SCRATCH", "\0"), ".")
+from .notes import Hindrance, Note, Stray, hindrance_of
+from .outline import PACKAGE, TaskOutline
+from .running import Options as Options
+from .running import Runner, without_scratch
+from .running import message_of as message_of
+from .statements import Statement, needs, parse, reach
+from .torch_state import keep_scripts_in_python, restore_settings, seed_everything
 
 
 class Work:
     """A student's modules. Each is loaded when it is first needed."""
 
     def __init__(self, sources: Sources, tasks: list[TaskOutline], options: Options | None = None) -> None:
-        self.notes: list[str] = []
-        # Statements that overran, in the form of `Options.skip`.
-        self.slow: dict[str, str] = {}
         self._sources = sources
         self._tasks = {task.name: task for task in tasks}
         self._options = options or Options()
         self._homes = {task.module for task in tasks}
-        self._importer = Importer(sources.keys(), self._homes, self._fill)
+        self._notebooks = [module for module in sources if is_notebook(module)]
+        self._importer = Importer(sources.keys(), self._homes, self._fill, self._options.folder)
+        self._runner = Runner(self._tasks, self._options)
         self._parsed: dict[str, list[Statement]] = {}
         self._files: dict[str, str] = {}
-        self._stubs: list[Any] = []
-        self._broken: dict[str, str] = {}
         self._found: dict[str, Any] = {}
-        self._fitted: dict[str, Any] = {}
         self._namespaces: list[dict[str, Any]] = []
+        self._histories: dict[str, kernel.History] = {}
+        # The module that each started task was found in.
+        self._origins: dict[str, str] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        return [str(note) for note, _ in self._runner.notes]
+
+    @property
+    def slow(self) -> dict[str, str]:
+        """Statements that overran, in the form of `Options.skip`."""
+        return self._runner.slow
+
+    def typed_notes(self) -> list[Note]:
+        """Return the notes so far, each with the tasks that it bears on."""
+        needed = needs(self._statements(), self._tasks) if self._runner.notes else {}
+        return [
+            replace(note, tasks=[task for task, used in needed.items() if not used.isdisjoint(names)])
+            for note, names in self._runner.notes
+        ]
 
     def activate(self) -> None:
         self._importer.activate()
@@ -83,35 +66,65 @@ class Work:
         if name not in self._found:
             self.activate()
             seed_everything()
-            self._found[name] = self._search(name, self._places(name))
+            keep_scripts_in_python()
+            self._found[name] = self._search(name)
             restore_settings()
         return self._found[name]
 
     def is_started(self, name: str) -> bool:
-        return not self._is_stub(self.find(name))
+        return not self._runner.is_stub(self.find(name))
 
     def obstacle(self, name: str) -> str:
         """Return the error that kept a task from being defined, if one did."""
-        return "" if self.is_started(name) else self._broken.get(name, "")
+        return "" if self.is_started(name) else self._note_on(name)
+
+    def rebound(self, name: str) -> dict[str, str]:
+        """Return the names that a notebook's task uses and that later cells changed, each with the place.
+
+        If there are any and the task fails, it deserves another try on `as_it_stood(name)`.
+        """
+        history = self._histories.get(self._origins.get(name, "")) if self.is_started(name) else None
+        return history.rebound(name) if history else {}
+
+    def as_it_stood(self, name: str) -> "Work":
+        """Return the same work, with a task's notebook as it stood after that task's cell."""
+        return Work(self._sources, list(self._tasks.values()), replace(self._options, after=name))
+
+    def strays(self, names: Collection[str]) -> dict[str, Stray]:
+        """Return those of these tasks whose answer was deleted or replaced, or lies out of reach."""
+        missing = [self._tasks[name] for name in names if not self.is_started(name)]
+        found = list(strays.definitions(self._statements())) if missing else []
+        astray = {task.name: strays.stray_answer(task, found, self._tasks) for task in missing}
+        return {name: stray for name in names if (stray := self._runner.strays.get(name) or astray.get(name))}
+
+    def hindrance(self, error: BaseException) -> Hindrance | None:
+        """Return what an error shows that this machine withheld, if anything."""
+        found = hindrance_of(error, self._runner.lacking)
+        return found and Hindrance(found.kind, without_scratch(found.subject))
 
     def text(self, module: str, name: str) -> str:
         """Return a top-level string, such as an explanation."""
-        self.activate()
-        values = (
-            vars(self._module(place)).get(name) for place in [module, NOTEBOOK] if place in self._sources
-        )
+        values = (vars(self._module(place)).get(name) for place in self._holders(module, name))
         return next((value for value in values if isinstance(value, str) and value.strip()), "")
+
+    def garbled_text(self, module: str, name: str) -> tuple[str, str] | None:
+        """Return the label and the words of an explanation that is not a string, as after a stray quote."""
+        for place in self._holders(module, name):
+            if self._note_on(name) or not isinstance(vars(self._module(place)).get(name, ""), str | None):
+                for label, source in reversed(self._sources[place]):
+                    if words := strays.words_after(name, source):
+                        return label, words
+        return None
 
     def uses(self, *others: "Work") -> dict[str, list[str]]:
         """Return the other tasks that each task's code names, here or by way of code in `others`."""
-        modules = (statements for work in [self, *others] for statements in work._parsed.values())
-        return reach((item for statements in modules for item in statements), self._tasks)
+        return reach((item for work in [self, *others] for item in work._statements()), self._tasks)
 
     def borrow(self, other: "Work", names: Collection[str]) -> None:
         """Make the code that is loaded call another's version of these tasks, in place of their stubs."""
         for namespace in self._namespaces:
             for key, value in list(namespace.items()):
-                if self._is_stub(value) and value.__name__ in names:
+                if self._runner.is_stub(value) and value.__name__ in names:
                     namespace[key] = other.find(value.__name__)
 
     def where(self, error: BaseException) -> str:
@@ -123,122 +136,95 @@ class Work:
                 )
         return ""
 
-    def _places(self, name: str) -> list[str]:
-        """Its home module, then the notebook, then any module that defines it."""
-        defines = re.compile(rf"^(?:def|class) +{name}\b", re.MULTILINE)
-        # A probe may ask for code that is handed out, and so is no task.
-        home = self._tasks[name].module if name in self._tasks else ""
+    def _statements(self) -> list[Statement]:
+        return [item for statements in self._parsed.values() for item in statements]
+
+    def _note_on(self, name: str) -> str:
+        return next((str(note) for note, names in reversed(self._runner.notes) if name in names), "")
+
+    def _holders(self, home: str, name: str) -> list[str]:
+        """A name's home module, then the notebooks, then any module that defines it."""
+        self.activate()
+        defines = re.compile(rf"^(?:(?:def|class) +{name}\b|{name} *= *r?['\"])", re.MULTILINE)
         others = [
             module
             for module, pieces in self._sources.items()
-            if module not in (home, NOTEBOOK)
-            and any(name in text and defines.search(text) for _, text in pieces)
+            if any(name in text and defines.search(text) for _, text in pieces)
         ]
-        return [module for module in [home, NOTEBOOK, *others] if module in self._sources]
+        return [module for module in dict.fromkeys([home, *self._notebooks, *others]) if module in self._sources]
 
-    def _search(self, name: str, places: list[str]) -> Any:
+    def _search(self, name: str) -> Any:
         if name in self._options.stand_ins:
             return self._options.stand_ins[name]
-        for place in places:
+        # A probe may ask for code that is handed out, and so is no task.
+        for place in self._holders(self._tasks[name].module if name in self._tasks else "", name):
             namespace = vars(self._module(place))
-            if name in namespace and not self._is_stub(namespace[name]):
+            if name in namespace and not self._runner.is_stub(namespace[name]):
+                self._origins.setdefault(name, place)
                 return namespace[name]
 
         def missing(*args: Any, **kwargs: Any) -> None:
             raise NotImplementedError(self._tasks[name].id if name in self._tasks else name)
 
-        self._stubs.append(missing)
+        self._runner.stubs.append(missing)
         return missing
-
-    def _is_stub(self, value: Any) -> bool:
-        return any(value is stub for stub in self._stubs)
 
     def _module(self, name: str) -> ModuleType:
         return importlib.import_module(f"{PACKAGE}.{name}".removesuffix(".__init__"))
 
     def _fill(self, name: str, module: ModuleType) -> None:
-        namespace = vars(module)
+        namespace, runner, is_cell = vars(module), self._runner, is_notebook(name)
         self._namespaces.append(namespace)
-        namespace["__file__"] = _file_name(name)
-        if name == NOTEBOOK:
-            exec(self._options.prelude, namespace)
-            namespace.update(self._options.stand_ins)
+        namespace[annotations.EVALUATE] = annotations.evaluate
+        if self._notebooks or name not in self._homes:
+            # A kernel gives this to every module, and a notebook that was saved as a script still uses it.
+            namespace["display"] = kernel.Inert()
+        statements = self._parse(name)
+        if is_cell:
+            early = self._run_cells(name, statements, namespace)
+        else:
+            early = [item for item in statements if not runner.run(item, namespace, is_cell=False, may_wait=True)]
         # A definition may come before what it needs, as in a notebook whose cells were moved.
-        early = [item for item in self._parse(name) if not self._run(item, namespace, may_wait=True)]
         for statement in early:
-            if all(bound not in namespace or self._is_stub(namespace[bound]) for bound in statement.binds):
-                self._run(statement, namespace, may_wait=False)
+            if all(bound not in namespace or runner.is_stub(namespace[bound]) for bound in statement.binds):
+                runner.run(statement, namespace, is_cell=is_cell, may_wait=False)
         # Other modules import this one's tasks, wherever the student has put them.
         for task in self._tasks.values():
-            if task.module == name and (task.name not in namespace or self._is_stub(namespace[task.name])):
-                found = self._search(task.name, self._places(task.name))
-                if task.name not in namespace or not self._is_stub(found):
+            if task.module == name and (task.name not in namespace or runner.is_stub(namespace[task.name])):
+                found = self._search(task.name)
+                if task.name not in namespace or not runner.is_stub(found):
                     namespace[task.name] = found
 
+    def _run_cells(self, name: str, statements: list[Statement], namespace: dict[str, Any]) -> list[Statement]:
+        """Run a notebook, and return the statements that came too early."""
+        exec(self._options.prelude, namespace)
+        namespace.update(kernel.built_ins() | self._options.stand_ins)
+        answers = {
+            task: item
+            for item in statements
+            for task in item.binds & self._tasks.keys()
+            if item.is_definition and not self._runner.is_handed_out(item)
+        }
+        history = self._histories[name] = kernel.History(statements, namespace, answers)
+        early = []
+        for at, statement in enumerate(statements):
+            is_left_out = history.would_disturb(statement, self._options.after)
+            if not is_left_out and not self._runner.run(statement, namespace, is_cell=True, may_wait=True):
+                early.append(statement)
+            history.record(at)
+        return early
+
     def _parse(self, module: str) -> list[Statement]:
-        statements = self._parsed[module] = []
+        statements: list[Statement] = []
         for label, text in self._sources.get(module, []):
-            file = f"<{label}>" if module == NOTEBOOK else _file_name(module)
+            file = file_name(module, label)
             self._files[file] = label
             linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
             readable, unreadable = parse(label, file, text)
             statements += readable
-            for block in unreadable:
-                self._note(f"Syntax error in {block.message}", block.names)
+            self._runner.notes += [(Note("syntax", block.message), block.names) for block in unreadable]
+        if is_notebook(module):
+            explanations = (name for task in self._tasks.values() for name in task.explanations)
+            statements = kernel.unguarded(statements, [*self._tasks, *explanations])
+        self._parsed[module] = statements
         return statements
-
-    def _run(self, statement: Statement, namespace: dict[str, Any], may_wait: bool) -> bool:
-        """Run a statement. Return False if it lacks a name that may yet be defined."""
-        options = self._options
-        if statement.is_stub and any(
-            name in namespace and not self._is_stub(namespace[name]) for name in statement.binds
-        ):
-            # A spare copy of a stub does not undo the work above it.
-            return True
-        defined = {name: namespace[name] for name in statement.binds & self._tasks.keys() & namespace.keys()}
-        cause = options.skip.get(statement.place)
-        if options.definitions_only and not (
-            statement.is_definition or statement.is_import or statement.binds
-        ):
-            cause = "the top-level code before it had used up the time for loading"
-        if not cause:
-            try:
-                self._execute(statement, namespace)
-            except OutOfTime:
-                cause = self.slow[statement.place] = "it ran too long for top-level code"
-            except (Exception, SystemExit) as error:
-                if may_wait and isinstance(error, NameError) and statement.binds:
-                    return False
-                cause = f"it raised {type(error).__name__}: {shorten(message_of(error), 200)}".rstrip(": ")
-            # Before the next statement, which might make a constant of the wrong dtype.
-            restore_settings()
-        if cause:
-            self._note(f"Skipped {statement.place}: {cause}", statement.binds)
-        elif statement.is_stub:
-            self._stubs += [namespace[name] for name in statement.binds]
-        # A leftover such as `area = area(2)` must not cost the task that it hides.
-        namespace.update({name: task for name, task in defined.items() if not callable(namespace.get(name))})
-        for name in statement.binds & options.stand_ins.keys():
-            if statement.is_definition:
-                self._fitted[name] = fitted(options.stand_ins[name], statement.node)
-            namespace[name] = self._fitted.get(name, options.stand_ins[name])
-        return True
-
-    def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:
-        options, node = self._options, statement.node
-        # Annotations stay unevaluated, so a type that was never imported costs nothing.
-        flags = __future__.annotations.compiler_flag
-        if options.announce:
-            options.announce(statement.place)
-        code = compile(ast.Module([node], []), statement.file, "exec", flags, True)
-        seconds = options.statement_seconds / (10 if len(self.slow) >= _SLOW_STATEMENTS else 1)
-        with cpu_budget(seconds, options.import_seconds, barrier=code):
-            exec(code, namespace)
-
-    def _note(self, note: str, names: Collection[str]) -> None:
-        self.notes.append(note)
-        self._broken.update(dict.fromkeys(names, note))
-
-
-def _file_name(module: str) -> str:
-    return f"{PACKAGE}/{module.replace('.', '/')}.py"
