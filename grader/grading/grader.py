@@ -114,7 +114,7 @@ class Grader:
         try:
             session = self.open(Load("", self.suite.sources(), [task.name for task in self.suite.tasks]))
             with contextlib.closing(session), session.task(task.name, _SELF_CHECK_SECONDS) as ask:
-                require(not session.loaded.notes, " ".join(session.loaded.notes))
+                require(not session.loaded.notes, " ".join(map(str, session.loaded.notes)))
                 answer = Student(task, ask, oracle=lambda *question: None).run({}, self_check.known_answer)
                 expect(answer).close_to(self_check.EXPECTED)
         except (Failure, KitError) as error:

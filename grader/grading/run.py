@@ -1,7 +1,11 @@
 """Grading one submission, task by task."""
 
+import builtins
 import contextlib
+import inspect
 import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -11,18 +15,31 @@ from ..grades.results import Explanation, Result, TaskResult
 from ..intake.submission import Submission
 from ..kit.checks.attempt import Attempt, attempt
 from ..kit.checks.failure import Overran
+from ..kit.loader.notes import Hindrance, folded
 from ..kit.loader.outline import TaskOutline, builds_on
 from ..kit.loader.text import printable, shorten
-from ..sandbox.protocol import Load
+from ..sandbox.protocol import NOTES, Load
 from ..sandbox.routes import SandboxFault
 from ..sandbox.session import Killed, Session
-from .explaining import ANSWER_LENGTH, explain_failure
+from .attention import Facts, attend
+from .explaining import ANSWER_LENGTH, explain_failures
 from .scoring import grader_error, make_result, score, stand_in_message, unscored
 
 if TYPE_CHECKING:
     from .grader import Grader
 
 _NOT_STARTED = "Not started."
+
+
+@dataclass
+class Try:
+    """One run of a task's hidden checks."""
+
+    result: TaskResult
+    made: Attempt
+    hindrance: Hindrance | None
+    # As in `Load`: the task after whose cell the notebook stood.
+    after: str
 
 
 class Run:
@@ -38,11 +55,16 @@ class Run:
         self._submission = submission
         self._tasks = tasks
         self._results: dict[str, TaskResult] = {}
+        self._failed: list[tuple[TaskOutline, Try]] = []
+        self._notes: list[str] = []
         self._overruns = 0
-        self._spent_with_stand_ins = 0.0
+        self._spent_elsewhere = 0.0
         names = {name for task in tasks for name in [task.name, *(n.partition(".")[2] for n in task.needs)]}
         wanted = [task.name for task in self._suite.tasks if task.name in names]
-        self._session = grader.open(Load("", self._suite.given | submission.modules, wanted))
+        # The lesson's own data wins, so that no student grades on data of their own making.
+        files = submission.files | getattr(self._suite, "data", {})
+        self._session = grader.open(Load("", self._suite.given | submission.modules, wanted, files=files))
+        self._facts = Facts(self._session.loaded, written=[task.name for task in tasks if self._is_text(task)])
 
     def result(self) -> Result:
         with contextlib.closing(self._session) as session:
@@ -55,13 +77,26 @@ class Run:
                     session.refresh()
                     cause = str(error) if isinstance(error, KitError) else traceback.format_exc()
                     self._results[task.id] = grader_error(self._lesson.task(task.id), printable(cause))
-        result = make_result(self._lesson, self._submission, list(self._results.values()))
+            if self._explains:
+                self._explain()
+        result, loaded = make_result(self._lesson, self._submission, list(self._results.values())), session.loaded
         result.confinement = session.confinement
-        result.load_notes = [printable(shorten(note, 500)) for note in session.loaded.notes[:100]]
+        failed = [task.name for task in self._tasks if self._results[task.id].status == "failed"]
+        notes = [*self._notes, *folded(loaded.notes[:NOTES], failed, loaded.note_count)]
+        result.load_notes = [printable(shorten(note, 500)) for note in notes]
         for item in self._lesson.explanations:
-            text = shorten(session.loaded.explanations.get(item.id, ""), ANSWER_LENGTH)
+            text = shorten(loaded.explanations.get(item.id, ""), ANSWER_LENGTH)
             result.explanations.append(Explanation(item.id, printable(text.strip()), item.manual_points))
+        self._facts.is_unloadable = bool(session.unloadable)
+        attend(result, self._submission, self._facts, [task.id for task in self._tasks if task.carried])
         return result
+
+    def _explain(self) -> None:
+        """Only now that every score is settled, so that it can neither change one nor use up the time."""
+        for after in dict.fromkeys(best.after for _, best in self._failed):
+            failed = [(t, self._seconds(t), b.made, b.result) for t, b in self._failed if b.after == after]
+            with self._open(after=after) if after else contextlib.nullcontext(self._session) as session:
+                explain_failures(self._grader, session, self._submission, failed)
 
     def _grade(self, task: TaskOutline) -> TaskResult:
         loaded, entry = self._session.loaded, self._lesson.task(task.id)
@@ -73,74 +108,107 @@ class Run:
             return unscored(entry, "not_started", _NOT_STARTED)
         if self._is_out_of_time():
             seconds = self._lesson.limits.submission_seconds
+            self._facts.not_run.append(task.name)
             return unscored(
                 entry, "failed", f"Not run: earlier code used up the submission's {seconds:g} seconds."
             )
-        return self._best_try(task, builds_on(task, self._suite.tasks, loaded.uses))
+        best = self._best_try(task, self._session)
+        if best.result.status == "failed" and task.name in loaded.rebound and not self._is_out_of_time():
+            best = self._or_as_it_stood(task, best, loaded.rebound[task.name])
+        self._grader.attempts[task.id] = best.made
+        if best.hindrance:
+            self._facts.hindrances[task.name] = best.hindrance
+        if best.made.failures and not best.result.stand_ins and not task.carried:
+            self._failed.append((task, best))
+        return best.result
 
-    def _best_try(self, task: TaskOutline, bases: list[TaskOutline]) -> TaskResult:
-        """Try the reference in place of the failed `bases`, of none, and of all, until a try passes."""
+    def _or_as_it_stood(self, task: TaskOutline, final: Try, rebound: dict[str, str]) -> Try:
+        """Try a notebook's task again, without what later cells did to the names that it uses."""
+        with self._open(after=task.name) as session:
+            earlier = self._best_try(task, session)
+        # If both fail alike, a helper was probably mended later on; but these are never rebound on purpose.
+        is_clash = any(name == task.name or hasattr(builtins, name) for name in rebound)
+        if earlier.result.status == "failed" and (earlier.result.score, is_clash) <= (final.result.score, False):
+            return final
+        changes = "; ".join(f"{name} at {place}" for name, place in list(rebound.items())[:3])
+        self._notes.append(f"{task.name} was graded as it stood after its own cell. Changed later: {changes}.")
+        return earlier
+
+    def _best_try(self, task: TaskOutline, session: Session) -> Try:
+        """Try the reference in place of the failed tasks that it builds on, of none, and of all."""
+        bases = builds_on(task, self._suite.tasks, session.loaded.uses)
         failed = [
             base for base in bases if base.id in self._results and self._results[base.id].status != "passed"
         ]
-        overruns, made = self._overruns, None
-        tries = [self._with_stand_ins(task, failed)] if failed else []
+        overruns = self._overruns
+        tries = [self._with_stand_ins(task, failed, session.request.after)] if failed else []
         # With a failed task among its `needs`, the tests themselves would lean on wrong code.
         leans_on_a_fault = any(base.id in task.needs for base in failed)
-        if not leans_on_a_fault and not any(result.status == "passed" for result in tries):
-            made = self._on_its_own(task)
-            tries.insert(0, score(self._lesson.task(task.id), made))
+        if not leans_on_a_fault and not any(item.result.status == "passed" for item in tries):
+            tries.insert(0, self._on_its_own(task, session))
         # A right task may still trip over another right one, which returns float64, say.
-        has_failed = all(result.status == "failed" for result in tries)
+        has_failed = all(item.result.status == "failed" for item in tries)
         has_time = overruns == self._overruns and not self._is_out_of_time()
         if has_failed and has_time and len(bases) > len(failed):
-            tries.append(self._with_stand_ins(task, bases))
-        best = max(tries, key=lambda result: result.score)
-        if made and made.failures:
-            if self._explains and not best.stand_ins:
-                explain_failure(self._grader, self._session, task, self._seconds(task), made, best)
-            self._session.refresh()
-        return best
+            tries.append(self._with_stand_ins(task, bases, session.request.after))
+        return max(tries, key=lambda item: item.result.score)
 
-    def _on_its_own(self, task: TaskOutline) -> Attempt:
+    def _on_its_own(self, task: TaskOutline, session: Session) -> Try:
         """Tasks share a process, as a fork costs more than most of them. Only a new one can fail a task."""
-        session = self._session
-        made = self._attempt(task, session)
-        if made.failures and (session.is_reused or isinstance(made.stopped, Killed)):
+        tried = self._try(task, session)
+        if tried.made.failures and (session.is_reused or isinstance(tried.made.stopped, Killed)):
             session.refresh()
-            made = self._attempt(task, session)
-        self._overruns += isinstance(made.stopped, Overran)
-        return made
+            tried = self._try(task, session)
+        self._overruns += isinstance(tried.made.stopped, Overran)
+        if tried.made.failures:
+            session.refresh()
+        return tried
 
-    def _with_stand_ins(self, task: TaskOutline, bases: list[TaskOutline]) -> TaskResult:
+    def _with_stand_ins(self, task: TaskOutline, bases: list[TaskOutline], after: str) -> Try:
         """Grade in a child that holds the reference for `bases`, and is then thrown away."""
         names = [base.name for base in bases]
         for name in names:
             self._suite.reference.find(name)
         uses = self._suite.reference.uses()
         kept = {*names, *(used for name in names for used in uses[name])} - {task.name}
-        request = msgspec.structs.replace(
-            self._session.request,
+        with self._open(
             wanted=[task.name, *(need.partition(".")[2] for need in task.needs)],
-            skip=dict(self._session.request.skip),
+            after=after,
             stand_ins=names,
             stand_in_sources=self._suite.sources(keep=kept),
-        )
-        with contextlib.closing(self._grader.open(request)) as session:
-            made = self._attempt(task, session)
-            self._spent_with_stand_ins += session.spent
-        self._overruns += isinstance(made.stopped, Overran)
-        result = score(self._lesson.task(task.id), made)
+        ) as session:
+            tried = self._try(task, session)
+        self._overruns += isinstance(tried.made.stopped, Overran)
+        result = tried.result
         result.stand_ins = [base.id for base in bases]
         result.detail = stand_in_message(result)
         result.message = "" if self._grader.feedback == "score" else result.detail
-        return result
+        # No words of the student's choosing may come out of a child that held the reference.
+        tried.hindrance = tried.hindrance and Hindrance(tried.hindrance.kind)
+        return tried
 
-    def _attempt(self, task: TaskOutline, session: Session) -> Attempt:
+    @contextlib.contextmanager
+    def _open(self, **changes: object) -> Iterator[Session]:
+        """Load the submission once more, in a child of its own."""
+        request = self._session.request
+        with contextlib.closing(
+            self._grader.open(msgspec.structs.replace(request, skip=dict(request.skip), **changes))
+        ) as session:
+            yield session
+            self._spent_elsewhere += session.spent
+
+    def _try(self, task: TaskOutline, session: Session) -> Try:
         checks = self._suite.checks_of(task, "hidden", self._grader.settings.full)
         with session.task(task.name, self._seconds(task)) as ask:
-            made = self._grader.attempts[task.id] = attempt(checks, self._suite.student(task, ask, "hidden"))
-        return made
+            made = attempt(checks, self._suite.student(task, ask, "hidden"))
+            hindrance = session.hindrance
+        return Try(score(self._lesson.task(task.id), made), made, hindrance, session.request.after)
+
+    def _is_text(self, task: TaskOutline) -> bool:
+        """Tell whether a task's answer is words, which a student might rather write on paper."""
+        if task.parameters:
+            return False
+        return inspect.signature(self._suite.reference.find(task.name)).return_annotation in (str, "str")
 
     def _seconds(self, task: TaskOutline) -> float:
         limits = self._lesson.limits
@@ -151,5 +219,5 @@ class Run:
         return min(seconds, shrunken) if self._overruns >= limits.overruns else seconds
 
     def _is_out_of_time(self) -> bool:
-        spent = self._session.spent + self._spent_with_stand_ins
+        spent = self._session.spent + self._spent_elsewhere
         return not self._grader.settings.full and spent > self._lesson.limits.submission_seconds

@@ -1,11 +1,39 @@
 """A submission as plain data: what intake makes, and all that grading needs of it."""
 
 import hashlib
+from typing import Literal
 
 import msgspec
 
 from ..grades.results import Origin
 from ..kit.loader.outline import NOTEBOOK as NOTEBOOK
+
+DoubtKind = Literal[
+    # A file that may hold answers could not be read. `detail` says why.
+    "unread",
+    # A file was read, though some of its bytes are not text.
+    "stray_bytes",
+    # A copy that is not graded answers these tasks otherwise.
+    "other_copy",
+    # Answers stand where no code runs: in a text cell, a text file or Jupyter's saved copy.
+    "not_code",
+    # The student's own text, in `detail`, stands beside an answer's cell or in its place.
+    "text_beside",
+    # The work is for the part named in `detail`, or for nothing in this lesson.
+    "other_part",
+    "other_lesson",
+]
+
+
+class Doubt(msgspec.Struct):
+    """Something that intake saw and that may hide work. Grading decides whether it matters."""
+
+    kind: DoubtKind
+    # The file or the cell.
+    where: str = ""
+    # The names of the tasks or explanations that it bears on.
+    names: list[str] = []
+    detail: str = ""
 
 
 class Submission(msgspec.Struct, kw_only=True):
@@ -14,14 +42,20 @@ class Submission(msgspec.Struct, kw_only=True):
     `modules` maps a module's dotted name within the package to its pieces, each a pair of a label
     for messages and Python source. A file is one piece, ("cells.py", text). A notebook is the module
     NOTEBOOK with a piece for each code cell, ("cell 7", text), its IPython lines made harmless.
+    Further notebooks are NOTEBOOK with a number, and their labels name the file: "cell 7 of b.ipynb".
     """
 
     student: str
     modules: dict[str, list[tuple[str, str]]] = {}
-    # Small data files, by their path beside the modules.
+    # The file name of the module NOTEBOOK.
+    notebook: str = ""
+    # Small data files, by their path from the folder of the modules. "../" leads to the folder above.
     files: dict[str, bytes] = {}
     # Files for a person to open, such as a scanned proof, by name.
     attachments: dict[str, bytes] = {}
+    # Why a helper or data file stayed behind, by its path.
+    left_out: dict[str, str] = {}
+    doubts: list[Doubt] = []
     origin: Origin = msgspec.field(default_factory=Origin)
     # Choices that intake made, for the feedback and the class report.
     notes: list[str] = []
@@ -29,5 +63,10 @@ class Submission(msgspec.Struct, kw_only=True):
     problem: str | None = None
 
     def digest(self) -> str:
-        """Identify everything that can change the score."""
-        return hashlib.sha256(msgspec.json.encode([self.modules, self.problem])).hexdigest()
+        """Identify everything that can change a result.
+
+        The code's digest stands alone before a "+", since results of the first release hold only that.
+        """
+        rest = [self.notebook, self.files, self.attachments, self.left_out, self.doubts]
+        parts = [[self.modules, self.problem], rest][: 1 + any(rest)]
+        return "+".join(hashlib.sha256(msgspec.json.encode(part)).hexdigest() for part in parts)

@@ -3,6 +3,7 @@
 Once a student's code has run here, nothing in this process is trusted.
 """
 
+import functools
 import gc
 import io
 import os
@@ -10,6 +11,7 @@ import socket
 import sys
 import tempfile
 import threading
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,10 +19,12 @@ import msgspec
 
 from ..kit.checks.run_probe import Probes, serve
 from ..kit.loader.importer import loaded_modules
+from ..kit.loader.stand_ins import load_with_stand_ins
 from ..kit.loader.torch_state import restore_settings
 from ..kit.loader.work import Options, Work
+from . import private_copy
 from .confine import Confinement, Exposed
-from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
+from .protocol import IS_CLEAN, NOTES, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .wire import Channel
 
 # Python's own ways to start a process. The kernel refuses them in a task; this also covers loading.
@@ -115,27 +119,45 @@ class Child:
     def _load(self, channel: Channel) -> tuple[Work, Loaded]:
         request = msgspec.convert(channel.receive(), Load)
         self._settle_in(request.scratch, channel)
-        tasks, limits = self._setup.tasks, self._setup.limits
-        reference, handout = Work(request.stand_in_sources, tasks), Work(self._setup.handout, tasks)
-        supplied = {name: handout.find(name) for name in self._setup.supplied}
+        setup = self._setup
+        folder = private_copy.write(Path(request.scratch), request.sources, request.files)
         options = Options(
-            prelude=self._setup.prelude,
-            statement_seconds=limits.statement_seconds,
-            import_seconds=limits.import_seconds,
+            prelude=setup.prelude,
+            statement_seconds=setup.limits.statement_seconds,
+            import_seconds=setup.limits.import_seconds,
             skip=request.skip,
             definitions_only=request.definitions_only,
             announce=lambda place: channel.send({"at": place}),
-            stand_ins=supplied | {name: reference.find(name) for name in request.stand_ins},
+            folder=folder,
+            after=request.after,
         )
-        work = Work(request.sources, tasks, options)
-        handout.borrow(work, {used for name in supplied for used in handout.uses()[name]})
-        started = [name for name in request.wanted if work.is_started(name)]
-        texts = (
-            {} if request.stand_ins else {id: work.text(*id.split(".")) for id in self._setup.explanations}
+        texts = [id.partition(".")[2] for id in setup.explanations]
+        tasks = [replace(task, explanations=texts) for task in setup.tasks]
+        handout = Work(setup.handout, tasks, Options(folder=folder))
+        work = load_with_stand_ins(
+            lambda stand_ins: Work(request.sources, tasks, replace(options, stand_ins=stand_ins)),
+            Work(request.stand_in_sources, tasks, Options(folder=folder)),
+            request.stand_ins,
+            handout,
+            setup.supplied,
         )
-        obstacles = {name: obstacle for name in request.wanted if (obstacle := work.obstacle(name))}
-        uses = {} if request.stand_ins else work.uses(handout)
-        return work, Loaded(started, obstacles, uses, work.notes[:100], texts, work.slow)
+        loaded = Loaded(started=[name for name in request.wanted if work.is_started(name)])
+        if not request.stand_ins:
+            self._describe(work, handout, request.wanted, loaded)
+        loaded.slow = work.slow
+        return work, loaded
+
+    def _describe(self, work: Work, handout: Work, wanted: list[str], loaded: Loaded) -> None:
+        for id in self._setup.explanations:
+            loaded.explanations[id] = work.text(*id.split("."))
+            if not loaded.explanations[id] and (garbled := work.garbled_text(*id.split("."))):
+                loaded.garbled[id], loaded.explanations[id] = garbled
+        loaded.obstacles = {name: obstacle for name in wanted if (obstacle := work.obstacle(name))}
+        loaded.rebound = {name: rebound for name in wanted if (rebound := work.rebound(name))}
+        loaded.strays = work.strays(wanted)
+        loaded.uses = work.uses(handout)
+        notes = sorted(work.typed_notes(), key=lambda note: note.kind != "setting" and not note.tasks)
+        loaded.notes, loaded.note_count = notes[:NOTES], len(notes)
 
     def _settle_in(self, scratch: str, channel: Channel) -> None:
         os.environ.update(dict.fromkeys(["HOME", "TMPDIR", "MPLCONFIGDIR", "GRADER_SCRATCH"], scratch))
@@ -149,6 +171,7 @@ class Child:
         for descriptor in (0, 1, 2):
             os.dup2(silence, descriptor)
         sys.stdout = sys.stderr = io.TextIOWrapper(io.BufferedWriter(self._meter), "utf-8", "replace")
+        private_copy.ignore_modes_and_times(scratch)
         sys.addaudithook(self._refuse_processes)
         channel.send({"confined": self._confinement.name})
 
@@ -171,4 +194,19 @@ class Child:
             if task != current:
                 current, self._meter.left = task, self._meter.limit
                 restore_settings()
-            channel.send(serve(work, self._tasks[task], self._probes, self._probes[probe], case))
+            channel.send(self._reply(work, task, self._probes[probe], case))
+
+    def _reply(self, work: Work, task: str, probe: Any, case: dict[str, Any]) -> dict[str, Any]:
+        """Answer a question, and say so if the code failed on something that it lacks here."""
+        lacked = {}
+
+        @functools.wraps(probe)
+        def watched(subject: Any, /, **arguments: Any) -> Any:
+            try:
+                return probe(subject, **arguments)
+            except Exception as error:
+                if hindrance := work.hindrance(error):
+                    lacked["hindrance"] = asdict(hindrance)
+                raise
+
+        return serve(work, self._tasks[task], self._probes, watched, case) | lacked

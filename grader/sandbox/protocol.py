@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from ..kit.loader.notes import Note, Stray
 from ..kit.loader.outline import TaskOutline
 from ..lesson import Limits
 
@@ -11,6 +12,7 @@ from ..lesson import Limits
 TOO_MUCH_OUTPUT = 97
 # Asks a child whether its tasks have left everything as they found it.
 IS_CLEAN = "clean?"
+NOTES = 100
 
 
 class Setup(msgspec.Struct):
@@ -39,16 +41,27 @@ class Load(msgspec.Struct):
     definitions_only: bool = False
     stand_ins: list[str] = []
     stand_in_sources: dict[str, list[tuple[str, str]]] = {}
+    # Data files, named as in `Submission.files`.
+    files: dict[str, bytes] = {}
+    # Load a notebook as it stood after the cell of this task.
+    after: str = ""
 
 
-class Loaded(msgspec.Struct):
+class Loaded(msgspec.Struct, kw_only=True):
     """A child's account of loading. A false one can only cost its author points."""
 
     started: list[str] = []
     obstacles: dict[str, str] = {}
     uses: dict[str, list[str]] = {}
-    notes: list[str] = []
+    # At most NOTES of `note_count`, first those that bear on a task.
+    notes: list[Note] = []
+    note_count: int = 0
     explanations: dict[str, str] = {}
+    # For each explanation that was not a string and had to be cut out of the source, where it is.
+    garbled: dict[str, str] = {}
+    # For each task of a notebook, the names that later cells changed under it, each with the place.
+    rebound: dict[str, dict[str, str]] = {}
+    strays: dict[str, Stray] = {}
     slow: dict[str, str] = {}
     # Top-level code left threads running, so a copy without them has taken over.
     moved: bool = False

@@ -27,6 +27,30 @@ def exceeds(folder: Path, files: int, size: int) -> bool:
     return False
 
 
+def listing(folder: Path, most: int) -> dict[str, tuple[int, int] | None] | None:
+    """Map each path below a folder to its size and time of change, or to None if it is a folder.
+
+    Return None if there are more than `most`, or they cannot be listed.
+    """
+    found: dict[str, tuple[int, int] | None] = {}
+    waiting = [str(folder)]
+    try:
+        while waiting:
+            with os.scandir(waiting.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        found[entry.path] = None
+                        waiting.append(entry.path)
+                    else:
+                        status = entry.stat(follow_symlinks=False)
+                        found[entry.path] = status.st_size, status.st_mtime_ns
+                    if len(found) > most:
+                        return None
+    except OSError:
+        return None
+    return found
+
+
 def remove(path: Path) -> None:
     with contextlib.suppress(OSError, RecursionError):
         shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()

@@ -15,7 +15,8 @@ from ..kit.checks.failure import Overran, Stopped
 from ..kit.checks.probes import name_of
 from ..kit.checks.student import Ask
 from ..kit.checks.values import Malformed
-from . import scratch
+from ..kit.loader.notes import Hindrance
+from . import private_copy, scratch
 from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .routes import Process, SandboxFault, expect_greeting
 from .watchdog import Breach, Watchdog
@@ -23,6 +24,8 @@ from .wire import Channel
 
 _RESTARTS = 12
 _STATEMENTS = 50_000
+# A call that had less than this share of its task's time when that ran out was slow, not endless.
+_ENDLESS_SHARE = 0.5
 _BROKEN = (EOFError, OSError, Malformed, msgspec.ValidationError)
 
 
@@ -45,7 +48,10 @@ class Session:
         self._fork: tuple[socket.socket, Channel] | None = None
         # Whether the current task's process has run other tasks before.
         self.is_reused = False
+        # What the current task's code lacked or ran into, if anything.
+        self.hindrance: Hindrance | None = None
         self._spent = 0.0
+        self._copy = private_copy.contents(request.sources, request.files)
         self.loaded = self._load()
 
     @property
@@ -76,18 +82,19 @@ class Session:
             self._load()
         self._stopped = Stopped(self.unloadable) if self.unloadable else None
         self.is_reused = self._fork is not None
+        self.hindrance, self._seconds = None, seconds
         if self._process:
             self._watchdog.allow(seconds)
             if not self._fork:
                 self._start_fork(self._process)
         yield lambda probe, case: self._ask([name, name_of(probe), case])
         if self._fork:
-            if self._written() or not self._is_clean():
+            if self._listing() != self._kept or not self._is_clean():
                 self.refresh()
         elif self._watchdog.breach:
             self.close()
-        elif self._process:
-            self._clear_scratch()
+        elif self._process and not self._clear_scratch():
+            self.close()
 
     def refresh(self) -> int | None:
         """End the tasks' process, so that the next starts from the loaded submission. Return its status."""
@@ -101,15 +108,26 @@ class Session:
         except _BROKEN:
             return self.close()
         with self._watchdog.starting_over():
-            self._clear_scratch()
+            is_whole = self._clear_scratch()
+        if not is_whole:
+            self.close()
         return status
 
-    def _written(self) -> set[Path]:
-        return set(Path(self.request.scratch).iterdir()) - self._kept
+    def _listing(self) -> dict[str, tuple[int, int] | None] | None:
+        most = self._setup.limits.files + private_copy.extent(self._copy)[0]
+        return scratch.listing(Path(self.request.scratch), most)
 
-    def _clear_scratch(self) -> None:
-        for path in self._written():
-            scratch.remove(path)
+    def _clear_scratch(self) -> bool:
+        """Remove what tasks wrote. Return False if only loading again can put the folder back as it was."""
+        now, kept = self._listing(), self._kept
+        if now is None or kept is None or not kept.keys() <= now.keys():
+            return False
+        for path in now.keys() - kept.keys():
+            scratch.remove(Path(path))
+        # A file that top-level code made, such as a log, may go on growing.
+        self._kept = {path: now[path] for path in kept}
+        copied = (str(Path(self.request.scratch, name)) for name in self._copy)
+        return all(now.get(path) == kept.get(path) for path in copied)
 
     def _start_fork(self, process: Process) -> None:
         if process.link:
@@ -135,12 +153,19 @@ class Session:
         if not self._stopped:
             assert self._process
             channel = self._fork[1] if self._fork else self._process.channel
+            spent_before = self.spent
             try:
                 with self._waiting():
                     channel.send(question)
-                    return channel.receive()
+                    reply = channel.receive()
+                if isinstance(reply, dict) and "hindrance" in reply:
+                    self.hindrance = msgspec.convert(reply.pop("hindrance"), Hindrance)
+                return reply
             except _BROKEN as error:
+                was_brief = self.spent - spent_before < self._seconds * _ENDLESS_SHARE
                 self._stopped = self._explain(error, self.refresh if self._fork else self._see_out)
+                if was_brief and isinstance(self._stopped, Overran):
+                    self.hindrance = Hindrance("time")
         raise type(self._stopped)(self._stopped.seen)
 
     def _see_out(self) -> int | None:
@@ -164,12 +189,15 @@ class Session:
         breach = breach or watchdog.breach or watchdog.forgiven
         if breach and breach.is_overload:
             raise KitError("The machine was too busy to run this task in time. Grade again.")
+        is_signal = status is not None and -status in set(signal.Signals)
+        if (not breach.is_time) if breach else (is_signal or status == TOO_MUCH_OUTPUT):
+            self.hindrance = Hindrance("limit")
         if breach:
             sentence = f"Your code {breach.what}" + ("" if breach.what.endswith("?") else ".")
             return Overran(sentence) if breach.is_time else Stopped(sentence)
         if status == TOO_MUCH_OUTPUT:
             return Stopped(f"Your code printed more than {self._setup.limits.output_mb} MB.")
-        if status is not None and -status in set(signal.Signals):
+        if status is not None and is_signal:
             name = signal.Signals(-status).name
             return (Killed if name == "SIGKILL" else Stopped)(f"Your code crashed Python ({name}).")
         return Stopped(f"Your code ended Python, with exit status {status}, instead of returning.")
@@ -204,8 +232,8 @@ class Session:
         limits = self._setup.limits
         process = self._start(self._setup)
         self.request.scratch = tempfile.mkdtemp(dir=self._folder)
-        self._process, self._watchdog = process, Watchdog(process.pid, Path(self.request.scratch), limits)
-        watchdog = self._watchdog
+        watchdog = Watchdog(process.pid, Path(self.request.scratch), limits, private_copy.extent(self._copy))
+        self._process, self._watchdog = process, watchdog
         try:
             process.channel.send(as_message(self.request))
             self.confinement = expect_greeting(process.channel)["confined"]
@@ -242,6 +270,6 @@ class Session:
                 watchdog.kill_unspared(watchdog.spared)
             if loaded.moved:
                 next(member for member in members if member.pid == watchdog.leader).suspend()
-        self._kept = set(Path(self.request.scratch).iterdir())
+        self._kept = self._listing()
         self.request.skip.update(loaded.slow)
         return loaded

@@ -37,7 +37,8 @@ class Breach:
 class Watchdog:
     """Ends the processes of one child when they pass a limit, which also ends any wait for them."""
 
-    def __init__(self, leader: int, folder: Path, limits: Limits) -> None:
+    def __init__(self, leader: int, folder: Path, limits: Limits, copied: tuple[int, int] = (0, 0)) -> None:
+        """`copied` is the number and the size of the files that are in `folder` by right."""
         self.leader = leader
         self.waiting = False
         self.breach: Breach | None = None
@@ -47,6 +48,7 @@ class Watchdog:
         self.spared: set[int] = set()
         self._folder = folder
         self._limits = limits
+        self._room = limits.files + copied[0], limits.disk_mb * _MB + copied[1]
         self._cpu: dict[int, float] = {}
         self._lock = threading.Lock()
         self._done = threading.Event()
@@ -134,7 +136,7 @@ class Watchdog:
             return Breach(f"started more than {limits.threads} threads")
         if memory > (_BASE_MB + limits.memory_mb) * _MB:
             return Breach(f"used more than {limits.memory_mb} MB of memory")
-        if scratch.exceeds(self._folder, limits.files, limits.disk_mb * _MB):
+        if scratch.exceeds(self._folder, *self._room):
             return Breach(f"wrote more than {limits.files} files or {limits.disk_mb} MB")
         if self._computed + self._slept > self._seconds or self._slept > self._may_sleep:
             return Breach("ran out of time. Is there an endless loop, or a wait?", is_time=True)

@@ -16,7 +16,7 @@ _SHOWN = 3
 class Hindrance:
     """Something that a student's own machine may have given their code, and this one did not."""
 
-    kind: Literal["file", "module", "permission", "memory", "gpu", "limit"]
+    kind: Literal["file", "module", "permission", "memory", "gpu", "limit", "time"]
     # The name of the file or module, where it is known.
     subject: str = ""
 

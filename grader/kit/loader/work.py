@@ -3,7 +3,6 @@
 import importlib
 import linecache
 import re
-import traceback
 from collections.abc import Collection
 from dataclasses import replace
 from types import ModuleType
@@ -34,7 +33,6 @@ class Work:
         self._importer = Importer(sources.keys(), self._homes, self._fill, self._options.folder)
         self._runner = Runner(self._tasks, self._options)
         self._parsed: dict[str, list[Statement]] = {}
-        self._files: dict[str, str] = {}
         self._found: dict[str, Any] = {}
         self._namespaces: list[dict[str, Any]] = []
         self._histories: dict[str, kernel.History] = {}
@@ -120,21 +118,10 @@ class Work:
         """Return the other tasks that each task's code names, here or by way of code in `others`."""
         return reach((item for work in [self, *others] for item in work._statements()), self._tasks)
 
-    def borrow(self, other: "Work", names: Collection[str]) -> None:
-        """Make the code that is loaded call another's version of these tasks, in place of their stubs."""
-        for namespace in self._namespaces:
-            for key, value in list(namespace.items()):
-                if self._runner.is_stub(value) and value.__name__ in names:
-                    namespace[key] = other.find(value.__name__)
-
-    def where(self, error: BaseException) -> str:
-        """Return the last line of the student's own that an error passed through."""
-        for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
-            if label := self._files.get(frame.f_code.co_filename):
-                return (
-                    f"{label}, line {number}: {linecache.getline(frame.f_code.co_filename, number).strip()}"
-                )
-        return ""
+    def stubs(self) -> list[tuple[dict[str, Any], str, Any]]:
+        """Return each stub that the loaded code can call, with the namespace and the name that it has there."""
+        entries = ((space, key, value) for space in self._namespaces for key, value in space.items())
+        return [entry for entry in entries if self._runner.is_stub(entry[2])]
 
     def _statements(self) -> list[Statement]:
         return [item for statements in self._parsed.values() for item in statements]
@@ -218,7 +205,6 @@ class Work:
         statements: list[Statement] = []
         for label, text in self._sources.get(module, []):
             file = file_name(module, label)
-            self._files[file] = label
             linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
             readable, unreadable = parse(label, file, text)
             statements += readable
