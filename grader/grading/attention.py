@@ -67,7 +67,9 @@ def attend(result: Result, submission: Submission, facts: Facts, ignored: Collec
 
 
 class _Review:
-    def __init__(self, result: Result, submission: Submission, facts: Facts, ignored: Collection[str]) -> None:
+    def __init__(
+        self, result: Result, submission: Submission, facts: Facts, ignored: Collection[str]
+    ) -> None:
         self.sentences: list[str] = []
         self.rows = {_bare(row.id): row for row in result.tasks if row.id not in ignored}
         self.failed = [name for name, row in self.rows.items() if row.status == "failed"]
@@ -97,7 +99,9 @@ class _Review:
                     "so a string in it may read wrongly."
                 )
             case "other_copy" if unfinished:
-                self.say(f"{where} was not graded, and has another answer for {_listed(unfinished)}.", unanswered)
+                self.say(
+                    f"{where} was not graded, and has another answer for {_listed(unfinished)}.", unanswered
+                )
             case "not_code" if unfinished:
                 self.say(
                     f"{where} holds an answer for {_listed(unfinished)}, but was not graded: {detail}.",
@@ -115,7 +119,8 @@ class _Review:
                 self.say(f"This looks like work for {part}, which is graded {option}.", self.unanswered)
             case "other_lesson" if not has_points:
                 self.say(
-                    f"This does not look like work for this lesson. Was the wrong file handed in? It holds {where}.",
+                    f"This does not look like work for this lesson. Was the wrong file handed in? "
+                    f"It holds {where}.",
                     self.unanswered,
                 )
 
@@ -134,11 +139,13 @@ class _Review:
                 outcome = "so it was not graded" if hold else "and it was graded all the same"
                 self.say(f"{name} is defined, but {stray.place} deletes it, {outcome}.", hold)
             case "replaced" if name in self.failed:
-                self.say(f"{name} is defined, but {stray.place} gives the name to something else, which was graded.")
+                self.say(f"{name} is defined, but {stray.place} binds the name again, and that was graded.")
             case "nested" if hold:
                 self.say(f"{name} at {stray.place} is inside another block, so it was not graded.", hold)
             case "renamed" if hold:
-                self.say(f"{name} is not answered, but {stray.name} at {stray.place} may be meant for it.", hold)
+                self.say(
+                    f"{name} is not answered, but {stray.name} at {stray.place} may be meant for it.", hold
+                )
 
     def weigh_hindrances(self) -> None:
         hindered = {name: found for name, found in self._facts.hindrances.items() if name in self.failed}
@@ -200,5 +207,7 @@ def _bare(id: str) -> str:
 
 
 def _listed(names: Collection[str]) -> str:
-    *first, last = [*list(names)[: _NAMED - 1], f"{len(names) - _NAMED + 1} more"] if len(names) > _NAMED else names
+    *first, last = (
+        [*list(names)[: _NAMED - 1], f"{len(names) - _NAMED + 1} more"] if len(names) > _NAMED else names
+    )
     return f"{', '.join(first)} and {last}" if first else last

@@ -64,7 +64,9 @@ class Run:
         # The lesson's own data wins, so that no student grades on data of their own making.
         files = submission.files | getattr(self._suite, "data", {})
         self._session = grader.open(Load("", self._suite.given | submission.modules, wanted, files=files))
-        self._facts = Facts(self._session.loaded, written=[task.name for task in tasks if self._is_text(task)])
+        self._facts = Facts(
+            self._session.loaded, written=[task.name for task in tasks if self._is_text(task)]
+        )
 
     def result(self) -> Result:
         with contextlib.closing(self._session) as session:
@@ -79,7 +81,10 @@ class Run:
                     self._results[task.id] = grader_error(self._lesson.task(task.id), printable(cause))
             if self._explains:
                 self._explain()
-        result, loaded = make_result(self._lesson, self._submission, list(self._results.values())), session.loaded
+        result, loaded = (
+            make_result(self._lesson, self._submission, list(self._results.values())),
+            session.loaded,
+        )
         result.confinement = session.confinement
         failed = [task.name for task in self._tasks if self._results[task.id].status == "failed"]
         notes = [*self._notes, *folded(loaded.notes[:NOTES], failed, loaded.note_count)]
@@ -128,10 +133,15 @@ class Run:
             earlier = self._best_try(task, session)
         # If both fail alike, a helper was probably mended later on; but these are never rebound on purpose.
         is_clash = any(name == task.name or hasattr(builtins, name) for name in rebound)
-        if earlier.result.status == "failed" and (earlier.result.score, is_clash) <= (final.result.score, False):
+        if earlier.result.status == "failed" and (earlier.result.score, is_clash) <= (
+            final.result.score,
+            False,
+        ):
             return final
         changes = "; ".join(f"{name} at {place}" for name, place in list(rebound.items())[:3])
-        self._notes.append(f"{task.name} was graded as it stood after its own cell. Changed later: {changes}.")
+        self._notes.append(
+            f"{task.name} was graded as it stood after its own cell. Changed later: {changes}."
+        )
         return earlier
 
     def _best_try(self, task: TaskOutline, session: Session) -> Try:

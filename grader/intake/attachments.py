@@ -2,7 +2,20 @@
 
 from pathlib import PurePosixPath
 
-_DOCUMENTS = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".tex", ".html", ".htm", ".jpg", ".jpeg", ".heic"}
+_DOCUMENTS = {
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".odt",
+    ".rtf",
+    ".pages",
+    ".tex",
+    ".html",
+    ".htm",
+    ".jpg",
+    ".jpeg",
+    ".heic",
+}
 # These are as often a plot or a note that answers nothing.
 _PICTURES_AND_TEXTS = {".png", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".txt", ".md"}
 

@@ -58,7 +58,8 @@ class Code:
     def tasks(self) -> dict[str, bool]:
         """The tasks that it defines, each with whether it is started."""
         texts = [text for text in self.texts if self.wanted.mention.search(text)]
-        return {name: begun for name, begun in source.definitions(texts).items() if name in self.wanted.tasks}
+        found = {name: code for name, code in source.definitions(texts) if name in self.wanted.tasks}
+        return {name: source.is_started(code) for name, code in found.items()}
 
     @cached_property
     def started(self) -> set[str]:

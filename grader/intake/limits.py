@@ -1,10 +1,9 @@
 """What one submission may cost to read. docs/intake.md lists these."""
 
 from ..errors import InputError
+from ..kit.loader.files import MB as MB
+from ..kit.loader.files import SOURCE_BYTES as SOURCE_BYTES
 
-MB = 1 << 20
-
-SOURCE_BYTES = 1 * MB
 NOTEBOOK_BYTES = 32 * MB
 # JSON lists and objects cost some twenty times their size in memory.
 NOTEBOOK_BRACKETS = 1_000_000

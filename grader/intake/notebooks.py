@@ -1,12 +1,12 @@
 """A notebook's code cells. nbformat would reject or rewrite the mangled files that students send."""
 
 import json
-import re
 from typing import Any
 
+from ..kit.loader.cells import cell_pieces, code_cells
+from ..kit.loader.cells import cell_source as cell_source
 from . import limits
 from .limits import Unreadable
-from .magics import plain_python
 
 
 def notebook_pieces(text: str | bytes) -> list[tuple[str, str]]:
@@ -14,19 +14,13 @@ def notebook_pieces(text: str | bytes) -> list[tuple[str, str]]:
 
     Raises an InputError if the text is no notebook.
     """
-    pieces, size = [], 0
-    for number, cell in enumerate(notebook_cells(text), start=1):
-        # A cell whose type is lost or garbled may be code, and costs only itself if it is not.
-        if not isinstance(cell, dict) or cell.get("cell_type") in ("markdown", "raw", "heading"):
-            continue
-        source = cell_source(cell)
-        if not source.strip() or _is_kit(cell, source):
-            continue
-        size += len(source)
-        if size > limits.SOURCE_BYTES:
-            raise Unreadable(f"its code is larger than the limit of {limits.SOURCE_BYTES // limits.MB} MB")
-        pieces.append((f"cell {number}", plain_python(source)))
-    return pieces
+    return pieces_of(notebook_cells(text))
+
+
+def pieces_of(cells: list[Any]) -> list[tuple[str, str]]:
+    if sum(len(source) for _, source in code_cells(cells)) > limits.SOURCE_BYTES:
+        raise Unreadable(f"its code is larger than the limit of {limits.SOURCE_BYTES // limits.MB} MB")
+    return cell_pieces(cells)
 
 
 def notebook_cells(text: str | bytes) -> list[Any]:
@@ -52,19 +46,3 @@ def notebook_cells(text: str | bytes) -> list[Any]:
                 raise Unreadable(f"it has more than {limits.CELLS:,} cells")
             return cells
     raise Unreadable("it is not a notebook: it has no list of cells")
-
-
-def cell_source(cell: dict[str, Any]) -> str:
-    source = cell.get("source", cell.get("input"))
-    lines = source if isinstance(source, list) else [source]
-    text = "".join(line for line in lines if isinstance(line, str))
-    # JSON can spell half of a surrogate pair, which no result file could hold.
-    return re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode()).removeprefix("\ufeff")
-
-
-def _is_kit(cell: dict[str, Any], source: str) -> bool:
-    """Both marks are asked for, since a student's copy of that cell keeps the tag."""
-    match cell:
-        case {"metadata": {"tags": list(tags)}}:
-            return "kit" in tags and source.startswith("# kit:")
-    return False

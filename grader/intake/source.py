@@ -1,65 +1,38 @@
-"""Python source, looked at without being parsed: a hostile file can crash or stall the parser."""
+"""What a file of Python defines, found without parsing it whole: a hostile one can stall the parser."""
 
-import codecs
-import importlib.util
-import io
 import re
-import tokenize
 from collections.abc import Iterable, Iterator
 
+from ..kit.loader import files
+from ..kit.loader.scanning import STRING_OR_COMMENT, statement_end
+from ..kit.loader.statements import is_stub, parse
 from .limits import Unreadable
 
-# Closing quotes are optional, so that no match fails and the scan stays linear.
-_STRING_OR_COMMENT = "|".join(
-    [
-        r"#[^\n]*+",
-        *(rf"{q}{{3}}(?:[^{q}\\]++|\\.|{q}(?!{q}{q}))*+(?:{q}{{3}})?" for q in "\"'"),
-        *(rf"{q}(?:[^{q}\\\n]++|\\.)*+{q}?" for q in "\"'"),
-    ]
-)
-_TEXT = re.compile(_STRING_OR_COMMENT, re.S)
+_TEXT = re.compile(STRING_OR_COMMENT, re.S)
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
-_TOKEN = re.compile(_STRING_OR_COMMENT + r"|\\\n|[()\[\]{}\n]", re.S)
 _DEFINITION = re.compile(r"(?:async\s++)?(?:def|class)\s++(\w++)|(\w++)\s*+(?::[^=]*+)?=(?!=)")
 _IMPORT_LINE = re.compile(r"\n[ \t]*+(?:from|import)\b.*")
-# All that a stub holds, once its docstring is gone.
-_SCAFFOLD = re.compile(
-    r"raise\s++NotImplementedError\b|def\s|@|super\(\)\.__init__\(\)$|(?:pass|\.\.\.|[rR]?)$"
-)
+# No stub is longer than this, once its docstrings are gone.
+_STUB_LENGTH = 3000
 
 
 def decode(data: bytes) -> str:
     try:
-        # These two take quadratic time, and nobody writes a program in them.
-        if codecs.lookup(tokenize.detect_encoding(io.BytesIO(data).readline)[0]).name in ("punycode", "idna"):
-            raise LookupError
-        text = importlib.util.decode_source(data)
+        text = files.decode(data)
         text.encode()
-    except (SyntaxError, ValueError, LookupError, Warning) as error:
-        line = data.count(b"\n", 0, error.start) + 1 if isinstance(error, UnicodeDecodeError) else 0
-        place = f" at line {line}" if line else ""
-        raise Unreadable(f"it is not UTF-8 text{place}, so Python cannot read it; save it as UTF-8") from None
+    except (SyntaxError, ValueError, LookupError, Warning):
+        raise Unreadable("it is not UTF-8 text, so Python cannot read it; save it as UTF-8") from None
     if "\0" in text:
-        raise Unreadable("it holds null bytes, so Python cannot read it; save it as UTF-8")
+        raise Unreadable(
+            "it is not UTF-8 text but holds null bytes, so Python cannot read it; save it as UTF-8"
+        )
     return text
 
 
-def statement_end(text: str, start: int) -> int:
-    """Find the newline that ends the logical line beginning at `start`, or else the end of the text."""
-    depth = 0
-    for token in _TOKEN.finditer(text, start):
-        first = text[token.start()]
-        if first in "([{":
-            depth += 1
-        elif first in ")]}":
-            depth = max(0, depth - 1)
-        elif first == "\n" and not depth:
-            return token.start()
-    return len(text)
-
-
 def _logical_lines(text: str) -> Iterator[str]:
-    code, start = _BLANK_LINES.sub("\n", _TEXT.sub("", text)), 0
+    """Yield the lines without comments, and with every string emptied."""
+    code = _TEXT.sub(lambda found: "" if found[0][0] == "#" else '""', text)
+    code, start = _BLANK_LINES.sub("\n", code), 0
     while start < len(code):
         end = statement_end(code, start)
         if line := code[start:end].rstrip():
@@ -67,22 +40,24 @@ def _logical_lines(text: str) -> Iterator[str]:
         start = end + 1
 
 
-def definitions(texts: Iterable[str]) -> dict[str, bool]:
-    """Map each top-level name to whether its last definition is more than a stub."""
-    started: dict[str, bool] = {}
+def definitions(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each name that is defined or assigned at the top level, with its code."""
     for text in texts:
-        inside = None
+        blocks: list[list[str]] = []
         for line in _logical_lines(text):
-            if line[0] in " \t":
-                if inside and not _SCAFFOLD.match(line.lstrip()):
-                    started[inside] = True
-                continue
-            inside = None
-            if match := _DEFINITION.match(line):
-                inside = match[1]
-                is_open = line.endswith(":") or "NotImplementedError" in line
-                started[match[1] or match[2]] = not (inside and is_open)
-    return started
+            if line[0] not in " \t":
+                blocks.append([])
+            if blocks:
+                blocks[-1].append(line)
+        for lines in blocks:
+            if match := _DEFINITION.match(lines[0]):
+                yield match[1] or match[2], "\n".join(lines)
+
+
+def is_started(code: str) -> bool:
+    """Tell whether one of `definitions` is more than a stub."""
+    statements, _ = parse("", "", code) if len(code) <= _STUB_LENGTH else ([], [])
+    return not (statements and is_stub(statements[0].node, or_empty=True))
 
 
 def import_words(texts: Iterable[str]) -> set[str]:

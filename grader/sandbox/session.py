@@ -91,9 +91,7 @@ class Session:
         if self._fork:
             if self._listing() != self._kept or not self._is_clean():
                 self.refresh()
-        elif self._watchdog.breach:
-            self.close()
-        elif self._process and not self._clear_scratch():
+        elif self._process and (self._watchdog.breach or not self._clear_scratch()):
             self.close()
 
     def refresh(self) -> int | None:

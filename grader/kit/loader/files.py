@@ -122,7 +122,9 @@ def _files_in(folder: Path, skip: Iterable[str] = ()) -> list[Path]:
     skipped = {*skip, KIT_FOLDER, "site-packages", "node_modules"}
     found: list[Path] = []
     for path in sorted(folder.iterdir()) if folder.is_dir() else []:
-        is_environment = path.is_dir() and any((path / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+        is_environment = path.is_dir() and any(
+            (path / mark).exists() for mark in ("pyvenv.cfg", "conda-meta")
+        )
         if not (is_litter(path.name) or path.name in skipped or is_environment):
             found += _files_in(path) if path.is_dir() and not path.is_symlink() else [path]
     return found

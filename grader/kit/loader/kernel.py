@@ -88,7 +88,9 @@ class History:
         then, end = self._states[task], self._ends[self._answers[task].label]
         changed = {}
         for name in sorted(closure([task], self._read_by)):
-            before, now = (state.get(name, vars(builtins).get(name, _ABSENT)) for state in (then, self._namespace))
+            before, now = (
+                state.get(name, vars(builtins).get(name, _ABSENT)) for state in (then, self._namespace)
+            )
             places = [item.place for item in self._statements[end + 1 :] if {name, "*"} & item.changes]
             is_in_place = any(name in item.changes - item.binds for item in self._statements[end + 1 :])
             is_later_answer = name != task and name in self._answers and now is self._defined.get(name)

@@ -89,7 +89,9 @@ class Runner:
     def run(self, statement: Statement, namespace: dict[str, Any], *, is_cell: bool, may_wait: bool) -> bool:
         """Run a statement. Return False if it lacks a name that may yet be defined."""
         is_stub = self.is_handed_out(statement)
-        if is_stub and any(name in namespace and not self.is_stub(namespace[name]) for name in statement.binds):
+        if is_stub and any(
+            name in namespace and not self.is_stub(namespace[name]) for name in statement.binds
+        ):
             # A spare copy of a stub does not undo the work above it.
             return True
         before = {name: namespace[name] for name in statement.changes & self._tasks.keys() & namespace.keys()}
@@ -147,7 +149,11 @@ class Runner:
     def _skipped(
         self, statement: Statement, namespace: dict[str, Any], cause: str, hindrance: Hindrance | None
     ) -> None:
-        if hindrance and hindrance.subject.partition(".")[0] in kernel.DISPLAY_LIBRARIES and statement.is_import:
+        if (
+            hindrance
+            and hindrance.subject.partition(".")[0] in kernel.DISPLAY_LIBRARIES
+            and statement.is_import
+        ):
             namespace.update(dict.fromkeys(statement.binds, kernel.Inert()))
             return
         if hindrance:
@@ -167,7 +173,11 @@ class Runner:
         node, module = statement.node, namespace["__name__"]
         if self._options.announce:
             self._options.announce(statement.place)
-        if isinstance(node, ast.ImportFrom) and node.module == "__future__" and "annotations" in statement.binds:
+        if (
+            isinstance(node, ast.ImportFrom)
+            and node.module == "__future__"
+            and "annotations" in statement.binds
+        ):
             self._postponing.add(module)
         if module in self._postponing:
             self._exec(node, statement.file, namespace, _POSTPONED)

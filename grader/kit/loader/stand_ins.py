@@ -20,7 +20,9 @@ def load_with_stand_ins(
     supplied: Collection[str],
 ) -> "Work":
     """Load work with the reference in place of its `failed` tasks, and the handout's `supplied` ones."""
-    functions = {name: handout.find(name) for name in supplied} | {name: reference.find(name) for name in failed}
+    functions = {name: handout.find(name) for name in supplied} | {
+        name: reference.find(name) for name in failed
+    }
     work = load(functions)
     # Supplied code may call a task that is the student's to write.
     uses = handout.uses()

@@ -12,7 +12,9 @@ from .statements import Statement, is_stub
 _CODE_AGAIN = re.compile(r"^(?:@|def \w+\(|class \w+[(:]|if __name__|[A-Z][A-Z_\d]{3,} = )", re.MULTILINE)
 
 
-def definitions(statements: Sequence[Statement]) -> Iterator[tuple[Statement, ast.FunctionDef | ast.ClassDef]]:
+def definitions(
+    statements: Sequence[Statement],
+) -> Iterator[tuple[Statement, ast.FunctionDef | ast.ClassDef]]:
     """Yield every function and class, at any depth, with the statement that it is in."""
     for statement in statements:
         waiting: list[ast.AST] = [statement.node]
@@ -23,7 +25,9 @@ def definitions(statements: Sequence[Statement]) -> Iterator[tuple[Statement, as
 
 
 def stray_answer(
-    task: TaskOutline, found: Sequence[tuple[Statement, ast.FunctionDef | ast.ClassDef]], taken: Collection[str]
+    task: TaskOutline,
+    found: Sequence[tuple[Statement, ast.FunctionDef | ast.ClassDef]],
+    taken: Collection[str],
 ) -> Stray | None:
     """Find a task that is not started inside another statement, or under a name close to its own."""
     has_stub = any(node.name == task.name for _, node in found)
@@ -55,6 +59,8 @@ def _fits(node: ast.FunctionDef | ast.ClassDef, task: TaskOutline) -> bool:
 
 def words_after(name: str, source: str) -> str:
     """Return what follows the last `name =` in source that is not valid Python, without its quotes."""
-    _, *parts = re.split(rf"^{re.escape(name)} *(?::[\w ]+)?= *(?:[rRfF](?=['\"]))?", source, flags=re.MULTILINE)
+    _, *parts = re.split(
+        rf"^{re.escape(name)} *(?::[\w ]+)?= *(?:[rRfF](?=['\"]))?", source, flags=re.MULTILINE
+    )
     lines = _CODE_AGAIN.split(parts[-1])[0].split("\n") if parts else []
     return "\n".join(line for line in lines if not line.startswith("#")).strip("'\" \t\n")

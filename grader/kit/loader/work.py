@@ -119,7 +119,7 @@ class Work:
         return reach((item for work in [self, *others] for item in work._statements()), self._tasks)
 
     def stubs(self) -> list[tuple[dict[str, Any], str, Any]]:
-        """Return each stub that the loaded code can call, with the namespace and the name that it has there."""
+        """Return each stub that the loaded code can call, with its namespace and its name there."""
         entries = ((space, key, value) for space in self._namespaces for key, value in space.items())
         return [entry for entry in entries if self._runner.is_stub(entry[2])]
 
@@ -138,7 +138,9 @@ class Work:
             for module, pieces in self._sources.items()
             if any(name in text and defines.search(text) for _, text in pieces)
         ]
-        return [module for module in dict.fromkeys([home, *self._notebooks, *others]) if module in self._sources]
+        return [
+            module for module in dict.fromkeys([home, *self._notebooks, *others]) if module in self._sources
+        ]
 
     def _search(self, name: str) -> Any:
         if name in self._options.stand_ins:
@@ -170,7 +172,9 @@ class Work:
         if is_cell:
             early = self._run_cells(name, statements, namespace)
         else:
-            early = [item for item in statements if not runner.run(item, namespace, is_cell=False, may_wait=True)]
+            early = [
+                item for item in statements if not runner.run(item, namespace, is_cell=False, may_wait=True)
+            ]
         # A definition may come before what it needs, as in a notebook whose cells were moved.
         for statement in early:
             if all(bound not in namespace or runner.is_stub(namespace[bound]) for bound in statement.binds):
@@ -182,7 +186,9 @@ class Work:
                 if task.name not in namespace or not runner.is_stub(found):
                     namespace[task.name] = found
 
-    def _run_cells(self, name: str, statements: list[Statement], namespace: dict[str, Any]) -> list[Statement]:
+    def _run_cells(
+        self, name: str, statements: list[Statement], namespace: dict[str, Any]
+    ) -> list[Statement]:
         """Run a notebook, and return the statements that came too early."""
         exec(self._options.prelude, namespace)
         namespace.update(kernel.built_ins() | self._options.stand_ins)

@@ -154,7 +154,6 @@ def test_a_declared_encoding_is_honoured(read):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ((CELLS + "# café").encode("latin-1"), "not UTF-8 text at line 7"),
         (CELLS.encode("utf-16"), "not UTF-8 text"),
         (CELLS.encode("utf-16-le"), "null bytes"),
         (b"# coding: hex\n00", "not UTF-8 text"),

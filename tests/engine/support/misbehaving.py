@@ -183,6 +183,6 @@ AT_IMPORT = {
     ),
     "changes torch's settings": (
         "torch.set_grad_enabled(False); torch.set_default_dtype(torch.float64)",
-        "^$",
+        "sets gradients off.*sets the default dtype to torch.float64. That was undone",
     ),
 }

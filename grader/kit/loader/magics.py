@@ -5,19 +5,24 @@ IPython's own transformer would turn the body of a `%%time` cell into a string, 
 
 import re
 
-from .source import statement_end
+from .scanning import pattern, statement_end
 
-_CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+[ \t]*+(%%(\w++)([^\n]*+))")
+_CELL_MAGIC = pattern(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+[ \t]*+(%%(\w++)([^\n]*+))")
 _RUNS_ITS_BODY = {"time", "timeit", "capture", "prun", "debug", "python", "python3", "memit", "pypy"}
 _WRITES_ITS_BODY = {"writefile", "file"}
-_FIRST_INDENT = re.compile(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+([ \t]*+)")
-_MAY_HOLD_MAGIC = re.compile(r"[%!?]|\binstall\b|^(?:cd|ls|pwd)\b", re.M)
+_FIRST_INDENT = pattern(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+([ \t]*+)")
+_MAY_HOLD_MAGIC = pattern(r"[%!?]|\binstall\b|^(?:cd|ls|pwd)\b", re.M)
 
 _TARGET = r"(?P<target>[\w.,()\[\]* \t]++=[ \t]*+)?"
 _REST = r"(?:[^\n\\]++|\\\n?)*+"
-_TIMED = re.compile(rf"(?P<indent>[ \t]*+){_TARGET}%time[ \t]++(?=[^\s#%!?-])")
-_ESCAPED = re.compile(rf"(?P<indent>[ \t]*+){_TARGET}[%!]{_REST}")
-_HELP_OR_SHELL = re.compile(
+_TIMED = pattern(rf"(?P<indent>[ \t]*+){_TARGET}%time[ \t]++(?=[^\s#%!?-])")
+_RUN = pattern(
+    r"(?P<indent>[ \t]*+)%run[ \t]++(?:-i[ \t]++)?['\"]?(?:\./)?(?P<path>[\w/]++)(?:\.py)?['\"]?[ \t]*+$",
+    re.M,
+)
+_ENV = pattern(r"(?P<indent>[ \t]*+)%(?:set_)?env[ \t]++(?P<name>\w++)[= ](?P<value>[^\n]*+)")
+_ESCAPED = pattern(rf"(?P<indent>[ \t]*+){_TARGET}[%!]{_REST}")
+_HELP_OR_SHELL = pattern(
     r"(?P<indent>[ \t]*+)(?:"
     r"\?[^\n]*+|[\w.*\[\]]++\?\??[ \t]*+(?:#[^\n]*+)?$"
     # IPython takes the commonest commands without their %.
@@ -25,6 +30,16 @@ _HELP_OR_SHELL = re.compile(
     r")",
     re.M,
 )
+
+
+def written_file(cell: str) -> tuple[str, str] | None:
+    """Return the path and the text of the file that a `%%writefile` cell makes."""
+    magic = _CELL_MAGIC.match(cell)
+    if not magic or magic[2] not in _WRITES_ITS_BODY or not magic[3].split():
+        return None
+    return magic[3].split()[-1].strip("'\"").removeprefix("./"), cell[magic.end() + 1 :].removesuffix(
+        "\n"
+    ) + "\n"
 
 
 def plain_python(cell: str) -> str:
@@ -44,6 +59,12 @@ def plain_python(cell: str) -> str:
         if match := _TIMED.match(cell, start):
             end = statement_end(cell, match.end())
             lines.append(match["indent"] + (match["target"] or "") + cell[match.end() : end])
+        elif (match := _RUN.match(cell, start)) and not match["indent"]:
+            end = match.end()
+            lines.append(f"from {match['path'].replace('/', '.')} import *")
+        elif match := _ENV.match(cell, start):
+            end, value = match.end(), match["value"].strip()
+            lines.append(f"{match['indent']}__import__('os').environ[{match['name']!r}] = {value!r}")
         elif match := _ESCAPED.match(cell, start) or _HELP_OR_SHELL.match(cell, start):
             end, target = match.end(), match.groupdict().get("target")
             lines.append(

@@ -1,0 +1,42 @@
+"""The code in a notebook's cells, however mangled they are."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .magics import plain_python
+
+
+def code_cells(cells: list[Any]) -> Iterator[tuple[int, str]]:
+    """Yield the number and source of each code cell that is not empty. Cells of every kind are counted."""
+    for number, cell in enumerate(cells, start=1):
+        # A cell whose type is lost or garbled may be code, and costs only itself if it is not.
+        if isinstance(cell, dict) and not is_text_cell(cell):
+            source = cell_source(cell)
+            if source.strip() and not _is_kit(cell, source):
+                yield number, source
+
+
+def cell_pieces(cells: list[Any]) -> list[tuple[str, str]]:
+    """Return a notebook's list of cells as the pieces of a module: ("cell N", Python source)."""
+    return [(f"cell {number}", plain_python(source)) for number, source in code_cells(cells)]
+
+
+def is_text_cell(cell: Any) -> bool:
+    return isinstance(cell, dict) and cell.get("cell_type") in ("markdown", "raw", "heading")
+
+
+def cell_source(cell: dict[str, Any]) -> str:
+    source = cell.get("source", cell.get("input"))
+    lines = source if isinstance(source, list) else [source]
+    text = "".join(line for line in lines if isinstance(line, str))
+    # JSON can spell half of a surrogate pair, which no result file could hold.
+    return re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode()).removeprefix("\ufeff")
+
+
+def _is_kit(cell: dict[str, Any], source: str) -> bool:
+    """Both marks are asked for, since a student's copy of that cell keeps the tag."""
+    match cell:
+        case {"metadata": {"tags": list(tags)}}:
+            return "kit" in tags and source.startswith("# kit:")
+    return False
