@@ -36,6 +36,7 @@ def release(
 ) -> None:
     """Write what is handed out."""
     from ..release.exposure import exposed_folders
+    from ..release.verify.stamp import needs_verifying
     from ..release.writing import require_empty, write_files
 
     if visibility and format != Format.gradescope:
@@ -73,6 +74,15 @@ def release(
     print(loaded.describe_points())
     for note in [*left_out_notes(suite.selection), *stale_mentions(loaded, suite.selection)]:
         print(note)
+    if not loaded.has_hidden_tests:
+        print("There are no hidden tests, so work is graded by the public ones.")
+    if needs_verifying(loaded):
+        command = ["grader", "verify", "--lesson", str(loaded.root), *(["--part", part] if part else [])]
+        print(
+            "Warning: this lesson has not passed `grader verify` since it was last changed. "
+            f"Before you hand it out, run: {shlex.join(command)}",
+            file=sys.stderr,
+        )
     for folder in exposed_folders(loaded):
         print(
             f"Warning: other users of this machine can read the answers in {folder}. "

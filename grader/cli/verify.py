@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import InputError
 from ..grading.settings import Settings
 from ..lesson import load_lesson
 from .options import JobsOption, LessonOption, PartOption, UnconfinedOption
@@ -37,18 +38,33 @@ def verify(
 ) -> None:
     """Grade the test suite: wrong answers must fail, right ones must pass, and nothing may leak."""
     from ..grading.workers import Pool
+    from ..lesson.catalogue import read_catalogue
+    from ..lesson.selection import select
+    from ..release.verify import stamp
     from ..release.verify.mutants import read_records, verify_mutants
-    from ..release.verify.run import verify_suite
+    from ..release.verify.run import unproven, verify_suite
 
     loaded = load_lesson(lesson, part)
-    named = {loaded.task(name).id for name in task or [] if name not in loaded.modules}
-    tasks = [item for item in loaded.tasks if not task or item.id in named or item.module in task]
+    groups = {name for item in loaded.tasks for name in (item.module, item.owner)}
+    named = {name if name in groups else loaded.task(name).id for name in task or []}
+    tasks = [item for item in loaded.tasks if not task or named & {item.id, item.module, item.owner}]
+    if not tasks:
+        raise InputError("That task is copied in from another part, and is verified there.")
     settings = Settings(seed=seed, feedback="input", confinement="none" if unconfined else "best")
     # A fault in the records should show now, not after the long wait.
-    records = read_records(loaded) if mutate else {}
+    records, content = read_records(loaded), loaded.content_digest()
     with Pool(loaded, settings, jobs) as pool:
         holds = verify_suite(loaded, pool, tasks, every_task, verbose)
-        if mutate:
-            holds &= verify_mutants(loaded, pool, tasks, records, verbose)
+        catalogue = read_catalogue(loaded, select(loaded).solutions)
+        bare = [item for item in tasks if not any(a.task is item and not a.is_right for a in catalogue)]
+        if bare and not mutate:
+            print("\nWhere the catalogue has no wrong answer, mutants of the solution take its place.")
+        if mutate or bare:
+            holds &= verify_mutants(loaded, pool, tasks if mutate else bare, records, verbose, strict=mutate)
+    for line in unproven(loaded, tasks, catalogue):
+        print(line)
     if not holds:
+        stamp.forget(loaded, tasks)
         raise typer.Exit(1)
+    if len(tasks) == len(loaded.tasks):
+        stamp.record(loaded, content)

@@ -34,15 +34,16 @@ def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str
     ids = [task.id for task in [*lesson.carried, *lesson.tasks]]
     for task_id, checks in found.items():
         if task_id not in [*ids, *selection.left_out]:
-            place = _defined_at(checks[0].body)
+            place = checks[0].place
             raise InputError(f"{place}: lesson.toml lists no task {task_id}.{suggestion(task_id, ids)}")
         for index, check in enumerate(checks):
             if fault := _fault(check, checks[:index]):
-                raise InputError(f"{_defined_at(check.body)}: {fault}")
+                raise InputError(f"{check.place}: {fault}")
     for task_id in ids:
         if not any(check.weight for check in found.get(task_id, [])):
             raise InputError(
-                f'{lesson.where_task(task_id)}: no test in tests/{side} has @check("{task_id}", ...).'
+                f'{lesson.where_task(task_id)}: no test in tests/{side} has @check("{task_id}", ...) '
+                f'or same("{task_id}", ...).'
             )
     # With no tests it was never a task, but a helper that its author meant to hide.
     if untested := next((task_id for task_id in selection.supplied if task_id not in found), None):
@@ -80,9 +81,12 @@ def _question_fault(task: TaskOutline, known: Probes, probe: Probe, case: Case) 
         )
     if not isinstance(case, dict):
         return "a case must be a dict of arguments, by name."
-    required = set(task.parameters) - set(task.defaults)
+    required = set(task.required)
     if probe in (probes.call, probes.gradients) and not required <= set(case) <= set(task.parameters):
-        return f"the case has ({', '.join(case)}), but {task.name} takes ({', '.join(task.parameters)})."
+        advice = " To call a method, use script(...)." * (task.owner != task.name)
+        return (
+            f"the case has ({', '.join(case)}), but {task.name} takes ({', '.join(task.parameters)}).{advice}"
+        )
     return ""
 
 
@@ -93,7 +97,10 @@ def _defined_at(function: Callable[..., object] | None) -> str:
 def _read_definitions(path: Path, is_collected: bool) -> None:
     """Find the tests that importing would lose without a word."""
     seen = set()
-    for node in parse(path, read_text(path)).body:
+    tree = parse(path, read_text(path))
+    if not __debug__ and any(isinstance(node, ast.Assert) for node in ast.walk(tree)):
+        raise InputError(f"{path}: Python would skip its asserts. Unset PYTHONOPTIMIZE, and leave out -O.")
+    for node in tree.body:
         if not isinstance(node, ast.FunctionDef):
             continue
         calls = [ast.unparse(item.func) for item in node.decorator_list if isinstance(item, ast.Call)]

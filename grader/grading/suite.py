@@ -5,7 +5,6 @@ import contextlib
 import hashlib
 import importlib.machinery
 import importlib.util
-import inspect
 import io
 import sys
 from collections.abc import Collection, Iterator
@@ -14,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from ..errors import InputError, KitError
+from ..errors import KitError
 from ..kit.checks.attempt import attempt
 from ..kit.checks.cases import Case
 from ..kit.checks.check import Check
@@ -29,6 +28,7 @@ from ..lesson import Lesson, read_text
 from ..lesson.catalogue import Answer, read_catalogue
 from ..lesson.selection import select
 from .collection import collect_checks, guarded
+from .outlines import outlines, read_signature
 from .public_files import handed_out
 
 Side = Literal["public", "hidden"]
@@ -51,27 +51,23 @@ class Suite:
             for path in lesson.given_files()
             if path.suffix == ".py"
         }
-        self.tasks = [
-            TaskOutline(
-                task.id,
-                needs=task.needs,
-                hints=task.hints,
-                revisit=task.revisit,
-                form_only=task.form_only,
-                explanations=[item.name for item in lesson.explanations if item.module == task.module],
-                points=0 if task in lesson.carried else task.points,
-                carried=task in lesson.carried,
-                starter=self.solutions[task.module].stub(task.name) if task.planted else "",
-            )
-            for task in lesson.all_tasks
-            if task.id not in self.selection.left_out or task in lesson.carried
-        ]
-        self.reference = Work(self.sources(), self.tasks, _TRUSTED)
+        # The given files that are not code, by their path in the students' package.
+        self.data = {
+            path.relative_to(lesson.root / "solutions").as_posix(): path.read_bytes()
+            for path in lesson.given_files()
+            if path.suffix != ".py"
+        }
+        self.tasks = outlines(lesson, self.selection)
+        self.reference = self.trusted_work(self.sources())
         for task in self.tasks:
-            self._read_signature(task)
+            read_signature(lesson, task, self.reference)
         self.package = self._import_tests()
+        public = collect_checks(lesson, self.selection, self.package, "public")
         self.checks: dict[Side, dict[str, list[Check]]] = {
-            side: collect_checks(lesson, self.selection, self.package, side) for side in ("public", "hidden")
+            "public": public,
+            "hidden": collect_checks(lesson, self.selection, self.package, "hidden")
+            if lesson.has_hidden_tests
+            else public,
         }
         self.probe_files = [
             path for path in lesson.files("tests/public", "tests/hidden") if path.match("*probes.py")
@@ -89,6 +85,10 @@ class Suite:
 
     def sources_with(self, answer: Answer) -> Sources:
         return self.sources() | {answer.task.module: [(f"{answer.task.module}.py", answer.source)]}
+
+    def trusted_work(self, sources: Sources) -> Work:
+        """Load the lesson's own code, or a catalogued answer, in this process."""
+        return Work(sources, self.tasks, _TRUSTED)
 
     def sandbox_tasks(self) -> list[TaskOutline]:
         """Return the outlines with nothing but what the loader and the probes need."""
@@ -129,7 +129,11 @@ class Suite:
                 known[key] = reply["value"]
             return reply["value"]
 
-        return Student(task, guarded(ask, task, self._probes, self.lesson.root / "tests"), oracle, self.seed)
+        student = Student(
+            task, guarded(ask, task, self._probes, self.lesson.root / "tests"), oracle, self.seed
+        )
+        student.reference = lambda: self.student(task, self.asker(self.reference, task), side)
+        return student
 
     def asker(self, work: Work, task: TaskOutline) -> Ask:
         """Run probes in this process. Only for the lesson's own code."""
@@ -166,7 +170,7 @@ class Suite:
 
     @contextlib.contextmanager
     def _as_student(self, mistake: Answer, side: Side) -> Iterator[Student]:
-        task, work = self.outline(mistake.task.id), Work(self.sources_with(mistake), self.tasks, _TRUSTED)
+        task, work = self.outline(mistake.task.id), self.trusted_work(self.sources_with(mistake))
         with contextlib.redirect_stdout(io.StringIO()):
             yield self.student(task, self.asker(work, task), side)
         restore_settings()
@@ -193,16 +197,6 @@ class Suite:
             for path in self.probe_files
         )
         return probes_in(importlib.import_module(f"{self.package}.{name}") for name in names)
-
-    def _read_signature(self, task: TaskOutline) -> None:
-        if not self.reference.is_started(task.name) or self.reference.notes:
-            cause = "; ".join(self.reference.notes) or f"{task.name} only raises NotImplementedError"
-            raise InputError(f"{self.lesson.root / 'solutions'}: the solutions do not load. {cause}")
-        parameters = inspect.signature(self.reference.find(task.name)).parameters
-        task.parameters = list(parameters)
-        task.defaults = {
-            name: plain(item.default) for name, item in parameters.items() if item.default is not item.empty
-        }
 
     def _import_tests(self) -> str:
         """Import tests/ under a name of its own, so that two lessons can be open at once."""

@@ -5,6 +5,7 @@ from .checks.check import check, rule
 from .checks.compare import expect
 from .checks.failure import Failure, NeedsReview, require
 from .checks.probes import Refused, Task, gradients, gradients_of
+from .checks.same import same, script
 from .checks.student import Student
 from .checks.values import plain
 
@@ -26,4 +27,6 @@ __all__ = [
     "plain",
     "require",
     "rule",
+    "same",
+    "script",
 ]

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from ..errors import InputError
+from ..kit.loader.methods import definition_in
 from .manifest import Lesson, Task
 from .reading import read_text, read_toml, suggestion
 from .selection import select
@@ -47,8 +48,22 @@ class Answer:
 def with_definition(solution: Solution, task: str, code: str) -> str:
     """Return a module with a task's definition replaced by `code`."""
     lines = list(solution.lines)
+    if "." in task:
+        code = textwrap.indent(textwrap.dedent(code), " " * solution.definitions(task)[0].col_offset)
     lines[solution.spans[task]] = [code.strip("\n") + "\n"]
     return "".join(lines)
+
+
+def by_task(tables: dict[str, object], lesson: Lesson) -> dict[str, object]:
+    """TOML reads a heading [Class.method] as one table within another. Join the two names again."""
+    classes = {task.owner for task in lesson.all_tasks if task.owner != task.name}
+    joined = {}
+    for name, table in tables.items():
+        if name in classes and isinstance(table, dict):
+            joined |= {f"{name}.{method}": item for method, item in table.items()}
+        else:
+            joined[name] = table
+    return joined
 
 
 def read_catalogue(lesson: Lesson, solutions: dict[str, Solution]) -> list[Answer]:
@@ -57,7 +72,7 @@ def read_catalogue(lesson: Lesson, solutions: dict[str, Solution]) -> list[Answe
     left_out = [task_id.partition(".")[2] for task_id in selection.left_out]
     answers: dict[tuple[str, bool, str], Answer] = {}
     for path in lesson.files("tests/hidden/answers"):
-        for name, table in read_toml(path).items() if path.suffix == ".toml" else []:
+        for name, table in by_task(read_toml(path), lesson).items() if path.suffix == ".toml" else []:
             if name in tasks:
                 for answer in _read_answers(path, tasks[name], table, solutions[tasks[name].module]):
                     if answers.setdefault((name, answer.is_right, answer.id), answer) is not answer:
@@ -93,7 +108,10 @@ def _read_answers(path: Path, task: Task, table: object, solution: Solution) -> 
                     raise ValueError("`like` must name another wrong answer in this file, one with no `like`")
                 source = _apply(entry, solution, task.name)
                 compile(source, id, "exec", dont_inherit=True)
-                if entry.code is not None and all(task.name not in binds(n) for n in ast.parse(source).body):
+                if entry.code is not None and not any(
+                    task.name in binds(node) or definition_in(node, task.name)
+                    for node in ast.parse(source).body
+                ):
                     raise ValueError(f"`code` must define {task.name}")
                 says = " ".join(entry.says.split())
                 answers.append(Answer(task, id, kind == "right", says, source, entry.like))

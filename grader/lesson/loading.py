@@ -43,10 +43,13 @@ def _require_defined(lesson: Lesson, id: str, pattern: str, place: str) -> None:
         raise InputError(
             f"{lesson.where(place)}: there is no solutions/{module}.py.{suggestion(module, modules)}"
         )
-    if name not in (names := re.findall(pattern, read_text(modules[module]), re.MULTILINE)):
-        raise InputError(
-            f"{lesson.where(place)}: solutions/{module}.py does not define {name}.{suggestion(name, names)}"
-        )
+    text, (owner, _, method) = read_text(modules[module]), name.partition(".")
+    for word, form in [(owner, pattern), *([(method, r"^[ \t]+def\s+(\w+)")] if method else [])]:
+        if word not in (names := re.findall(form, text, re.MULTILINE)):
+            raise InputError(
+                f"{lesson.where(place)}: solutions/{module}.py does not define {name}."
+                + suggestion(word, names)
+            )
 
 
 def _check_tasks(lesson: Lesson) -> None:
@@ -57,6 +60,13 @@ def _check_tasks(lesson: Lesson) -> None:
             raise InputError(
                 f"{lesson.where(f'{place}.id')}: two tasks are named {task.name}, "
                 "and a notebook has one namespace."
+            )
+        if any(
+            task.owner == other.owner and task.owner in (task.name, other.name)
+            for other in lesson.tasks[:index]
+        ):
+            raise InputError(
+                f"{lesson.where(f'{place}.id')}: either {task.owner} is a task, or its methods are. Not both."
             )
         if task.name.lower() == "outline":
             raise InputError(

@@ -16,24 +16,22 @@ PACKAGE_DIR = Path(__file__).resolve().parents[1]
 DEFAULT_LESSON = PACKAGE_DIR / "rnn" if (PACKAGE_DIR / "rnn").is_dir() else PACKAGE_DIR.parent
 # The small lesson that `grader new` starts from.
 TEMPLATE = PACKAGE_DIR / "template"
-_CONTENTS = (
-    "lesson.toml",
-    "rubrics.toml",
-    "parts",
-    "solutions",
-    "prose",
-    "tests/__init__.py",
-    "tests/public",
-    "tests/hidden",
-)
+# What a score depends on, and all that makes up a lesson.
+GRADED = ("lesson.toml", "solutions", "tests/public", "tests/hidden")
+_CONTENTS = (*GRADED, "tests/__init__.py", "prose", "parts", "rubrics.toml")
 
 Feedback = Literal["score", "diagnosis", "input"]
+Arrays = Literal["torch", "numpy"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Count = Annotated[int, Meta(gt=0)]
 Points = Annotated[float, Meta(ge=0.01, le=1e9)]
 ManualPoints = Annotated[float, Meta(ge=0, le=1e9)]
 DottedName = Annotated[
-    str, Meta(pattern=r"^[A-Za-z_]\w*\.[A-Za-z_]\w*\Z", description="an id of the form module.name")
+    str,
+    Meta(
+        pattern=r"^[A-Za-z_]\w*(\.[A-Za-z_]\w*){1,2}\Z",
+        description="an id of the form module.name, or module.Class.method",
+    ),
 ]
 WORD = r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z"
 Word = Annotated[str, Meta(pattern=WORD, description="letters, digits, - and _ only")]
@@ -73,6 +71,12 @@ class Task(_Named, kw_only=True):
     form_only: bool = False
     # Replaces the lesson's limit for this task.
     cpu_seconds: Positive | None = None
+    # Its definition holds code outside the markers, which is meant to be handed out.
+    gaps: bool = False
+    # The arguments that it must change in place. All others must stay as they are.
+    updates: list[str] = []
+    # Replaces the lesson's `arrays` for this task.
+    arrays: Arrays | None = None
     # For a repair task: the replacements that turn the solution into the faulty program which students get.
     planted: list[tuple[str, str]] = []
 
@@ -125,6 +129,8 @@ class Manifest(_Table, kw_only=True):
     title: Text
     # Files and folders of solutions/ that hold no task, and that students get as they are.
     given: list[str] = []
+    # What the tasks get their arrays as.
+    arrays: Arrays = "torch"
     feedback: Feedback = "input"
     # Decides the hidden tests' inputs.
     seed: Annotated[int, Meta(ge=0, le=2**30)] = 0
@@ -158,6 +164,13 @@ class Lesson(Manifest, kw_only=True):
     def other_tasks(self) -> list[Task]:
         own = {task.id for task in self.tasks}
         return [task for task in self.all_tasks if task.id not in own]
+
+    @property
+    def has_hidden_tests(self) -> bool:
+        """Without any, work is graded by the public tests."""
+        return any(
+            path.match("*test*.py") and path.name != "conftest.py" for path in self.files("tests/hidden")
+        )
 
     def home_of(self, task: Task) -> str:
         """Return the name of the separate part that a task belongs to, or "" for the default part."""
@@ -228,8 +241,16 @@ class Lesson(Manifest, kw_only=True):
         """Identify the lesson (or some `places` of it), the part and the engine, wherever they lie."""
         lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
         engine = [path for path in sorted(PACKAGE_DIR.rglob("*.py")) if lessons.isdisjoint(path.parents)]
-        digest = hashlib.sha256(msgspec.json.encode([self.part, self.parts.get(self.part)]))
-        own = self.files(*places or ("lesson.toml", "solutions", "tests/public", "tests/hidden"))
-        for path in [*own, *engine]:
-            digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
-        return digest.hexdigest()
+        part = msgspec.json.encode([self.part, self.parts.get(self.part)])
+        return _digest([*self.files(*places or GRADED), *engine], part)
+
+    def content_digest(self) -> str:
+        """Identify the lesson alone, whatever the part and the engine."""
+        return _digest(self.files(*GRADED))
+
+
+def _digest(paths: list[Path], start: bytes = b"") -> str:
+    digest = hashlib.sha256(start)
+    for path in paths:
+        digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()

@@ -56,8 +56,8 @@ class Selection:
 def select(lesson: Lesson) -> Selection:
     """Read solutions/, and refuse anything that would hand out the solution of a listed task."""
     written = _read_written(lesson)
-    uses = Uses({module: solution.tree for module, solution in written.items()})
     tasks = [(module, name) for module, solution in written.items() for name in solution.spans]
+    uses = Uses({module: solution.tree for module, solution in written.items()}, tasks)
     listed = [_split(task.id) for task in lesson.tasks]
     needed: set[Name] = set()
     modules = lesson.modules
@@ -68,7 +68,7 @@ def select(lesson: Lesson) -> Selection:
     # Backwards, since the tests of a carried task may need an earlier one.
     for name, task in zip(order[::-1], lesson.all_tasks[::-1], strict=True):
         if name in listed or (task.id in others and name in needed):
-            needed |= reached[task.id]
+            needed |= uses.reach(reached[task.id], whole_classes=True)
     for index, task in enumerate(lesson.all_tasks):
         if order[index] in needed:
             _check_listed(lesson, written, task)
@@ -80,7 +80,8 @@ def select(lesson: Lesson) -> Selection:
     modules[:0] = sorted({module for module, _ in needed} - set(modules))
 
     # A module with no listed task holds only what the listed ones need.
-    unwanted = {name for name in tasks if name not in needed} | {(m, "") for m in written if m not in modules}
+    unwanted = {(m, name.partition(".")[0]) for m, name in tasks if (m, name) not in needed}
+    unwanted |= {(module, "") for module in written if module not in modules}
     for module, solution in written.items():
         if module not in lesson.modules:
             own = (
@@ -110,7 +111,7 @@ def select(lesson: Lesson) -> Selection:
     _check_given(lesson, selection)
     for module in modules if left_out else []:
         text = _trimmed(written[module], selection, has_tasks=module in lesson.modules)
-        selection.solutions[module] = read_module(_path(lesson, module), text)
+        selection.solutions[module] = _read(lesson, _path(lesson, module), text)
     for task in lesson.all_tasks:
         if (
             task.planted
@@ -133,13 +134,18 @@ def _path(lesson: Lesson, module: str) -> Path:
     return lesson.root / "solutions" / f"{module}.py"
 
 
+def _read(lesson: Lesson, path: Path, text: str) -> Solution:
+    methods = (task for task in lesson.all_tasks if task.module == path.stem and task.owner != task.name)
+    return read_module(path, text, frozenset(task.owner for task in methods))
+
+
 def _read_written(lesson: Lesson) -> dict[str, Solution]:
     written = {}
     given = lesson.files("solutions/__init__.py", *(f"solutions/{name}" for name in lesson.all_given))
     modules = {task.module for task in lesson.all_tasks}
     for path in lesson.files("solutions"):
         if path.suffix == ".py" and path not in given:
-            solution = read_module(path, read_text(path))
+            solution = _read(lesson, path, read_text(path))
             if path != _path(lesson, path.stem) or not (solution.regions or path.stem in modules):
                 raise InputError(
                     f"{path}:1: lesson.toml lists neither a task in this file nor the file as `given`."
@@ -155,6 +161,12 @@ def _check_listed(lesson: Lesson, written: dict[str, Solution], task: Task) -> N
         raise InputError(
             f"{_path(lesson, task.module)}:{line}: {task.name} has no {BEGIN} line, "
             "so its solution would go out."
+        )
+    if not (task.gaps or task.planted) and solution.has_gaps(task.name):
+        raise InputError(
+            f"{_path(lesson, task.module)}:{solution.marked(task.name).start + 1}: {task.name} has code "
+            "outside the markers, which would be handed out. If you mean that, give the task `gaps = true` "
+            "in lesson.toml. Otherwise mark its whole body after the docstring."
         )
     for module, name in map(_split, task.needs):
         if module not in written or name not in written[module].spans:

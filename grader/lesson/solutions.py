@@ -10,7 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
-from ..kit.loader.statements import Statement
+from ..kit.loader.methods import Definition, definition_in, parse_definition
+from ..kit.loader.statements import is_stub
 
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
 _MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*solutions?\b", re.IGNORECASE)
@@ -18,8 +19,6 @@ _MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*solutions?\b", re.IGNORECASE)
 _AUTHORS_COMMENT = re.compile(
     rf"^[ \t]*({_MARKER.pattern}|#\s*checkpoint:).*\n|[ \t]*#\s*checkpoint:.*", re.IGNORECASE | re.MULTILINE
 )
-
-Definition = ast.FunctionDef | ast.ClassDef
 
 
 @dataclass
@@ -87,7 +86,18 @@ class Solution:
         return made
 
     def definitions(self, name: str) -> list[Definition]:
-        return [node for node in self.tree.body if isinstance(node, Definition) and node.name == name]
+        return [found for node in self.tree.body if (found := definition_in(node, name))]
+
+    def owner_span(self, task: str) -> slice:
+        """Return the lines of the top-level definition that holds a task."""
+        owner = task.partition(".")[0]
+        [node] = self.definitions(owner)
+        stops = [span.stop for name, span in self.spans.items() if name.partition(".")[0] == owner]
+        return slice(first_line(node) - 1, max(node.end_lineno or 0, *stops))
+
+    def has_gaps(self, task: str) -> bool:
+        """Tell whether a task's stub holds any code."""
+        return not is_stub(parse_definition(self.stub(task)))
 
 
 def edited(text: str, edits: Iterable[tuple[str, str]]) -> str:
@@ -106,10 +116,10 @@ def first_line(node: ast.stmt) -> int:
 
 
 @lru_cache(maxsize=64)
-def read_module(path: Path, text: str) -> Solution:
-    """Find the tasks of a module: its top-level functions and classes that hold a region."""
+def read_module(path: Path, text: str, split: frozenset[str] = frozenset()) -> Solution:
+    """Find a module's tasks: each function or class with a region, or in a `split` class each such method."""
     tree, lines = parse(path, text), io.StringIO(text).readlines()
-    regions = [_region(path, tree, lines, *pair) for pair in _pairs(path, find_markers(path, text))]
+    regions = [_region(path, tree, lines, split, *pair) for pair in _pairs(path, find_markers(path, text))]
     solution = Solution(path.stem, lines, regions, {}, tree)
     for region in regions:
         node, *others = solution.definitions(region.task)
@@ -151,28 +161,34 @@ def _pairs(path: Path, markers: list[tuple[int, str]]) -> list[tuple[int, int]]:
     return [(begin[0], end[0]) for begin, end in zip(markers[::2], markers[1::2], strict=True)]
 
 
-def _region(path: Path, tree: ast.Module, lines: list[str], start: int, end: int) -> Region:
+def _region(
+    path: Path, tree: ast.Module, lines: list[str], split: frozenset[str], start: int, end: int
+) -> Region:
     code = [line for line in lines[start:end] if line.strip() and not line.lstrip().startswith("#")]
     if not code:
         raise InputError(f"{path}:{start + 1}: this region holds no code. Put the solution inside it.")
-    # A comment is no part of a statement's extent, so the region's last statement decides.
-    touched = [node for node in tree.body if first_line(node) <= end and start < (node.end_lineno or 0)]
-    if len(touched) != 1 or not isinstance(touched[0], Definition) or start < touched[0].lineno:
+    if not (holder := _holder(tree.body, start, end)):
         raise InputError(f"{path}:{start + 1}: this region is not inside one top-level function or class.")
-    return Region(touched[0].name, start, end + 1, code[0][: -len(code[0].lstrip())])
+    name = holder.name
+    if name in split:
+        if not isinstance(holder, ast.ClassDef) or not (method := _holder(holder.body, start, end)):
+            raise InputError(f"{path}:{start + 1}: this region is not inside one method of {name}.")
+        name += f".{method.name}"
+    return Region(name, start, end + 1, code[0][: -len(code[0].lstrip())])
+
+
+def _holder(body: list[ast.stmt], start: int, end: int) -> Definition | None:
+    # A comment is no part of a statement's extent, so the region's last statement decides.
+    touched = [node for node in body if first_line(node) <= end and start < (node.end_lineno or 0)]
+    is_inside = len(touched) == 1 and start >= touched[0].lineno
+    return touched[0] if is_inside and isinstance(touched[0], Definition) else None
 
 
 def _check_stub(path: Path, solution: Solution, name: str) -> None:
-    line = next(region.start + 1 for region in solution.regions if region.task == name)
     try:
-        body = ast.parse(solution.source(keep=solution.spans.keys() - {name})).body
+        parse_definition(solution.stub(name))
     except SyntaxError:
         raise InputError(
-            f"{path}:{line}: without its region {name} is not valid Python. "
+            f"{path}:{solution.marked(name).start + 1}: without its region {name} is not valid Python. "
             "Put the markers around whole statements."
         ) from None
-    if not any(Statement("", "", node).is_stub for node in body if getattr(node, "name", None) == name):
-        raise InputError(
-            f"{path}:{line}: {name} has code outside the markers, which would be handed out. "
-            "Mark its whole body after the docstring; in a class, that of every method."
-        )

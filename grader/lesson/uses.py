@@ -1,16 +1,16 @@
 """Which of a lesson's top-level names use which.
 
-Unlike the guess that is made of a student's code, this respects scopes and follows imports: a local
-variable that shares a task's name must not get that task's solution handed out.
+Unlike the guess that is made of a student's code, this follows imports: an attribute or another module's
+helper that shares a task's name must not get that task's solution handed out.
 """
 
 import ast
-import symtable
+import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..kit.loader.outline import PACKAGE
-from ..kit.loader.statements import Statement
+from ..kit.loader.statements import Statement, closure
 
 # A module of solutions/ and one of its top-level names, or "" for the module itself.
 Name = tuple[str, str]
@@ -26,28 +26,44 @@ def binds(node: ast.stmt) -> set[str]:
 
 
 class Uses:
-    def __init__(self, trees: dict[str, ast.Module]) -> None:
+    def __init__(self, trees: dict[str, ast.Module], tasks: Iterable[Name] = ()) -> None:
         self._trees = trees
         self._edges: dict[Name, set[Name]] = defaultdict(set)
+        # For each class, those of its methods that are tasks.
+        self._methods: dict[Name, set[Name]] = defaultdict(set)
+        for module, name in tasks:
+            if "." in name:
+                self._methods[module, name.partition(".")[0]].add((module, name))
         for module, tree in trees.items():
             for node in tree.body:
                 if isinstance(node, Import):
                     for local, target in self._imported(node):
                         self._edges[module, local].add(target)
+                elif isinstance(node, ast.ClassDef) and (module, node.name) in self._methods:
+                    self._add_class(module, node)
                 elif bound := binds(node):
                     used = self.read_by(module, node)
                     for name in bound:
                         self._edges[module, name] |= used
 
-    def reach(self, names: Iterable[Name]) -> set[Name]:
-        """Return the names and all that they use, directly or not."""
-        seen = set(names)
-        waiting = list(seen)
-        while waiting:
-            new = self._edges.get(waiting.pop(), set()) - seen
-            seen |= new
-            waiting += new
-        return seen
+    def _add_class(self, module: str, node: ast.ClassDef) -> None:
+        given = copy.copy(node)
+        given.body = []
+        for item in node.body:
+            name = (module, f"{node.name}.{getattr(item, 'name', '')}")
+            if name in self._methods[module, node.name]:
+                self._edges[name] = self.read_by(module, item) | {(module, node.name)}
+            else:
+                given.body.append(item)
+        self._edges[module, node.name] |= self.read_by(module, given)
+
+    def reach(self, names: Iterable[Name], whole_classes: bool = False) -> set[Name]:
+        """Return the names and all that they use, directly or not.
+
+        Source does not show which methods of an object are called. `whole_classes` takes all of them.
+        """
+        methods = self._methods if whole_classes else {}
+        return closure(names, lambda name: [*self._edges.get(name, ()), *methods.get(name, ())])
 
     def read_by(self, module: str, statement: ast.stmt) -> set[Name]:
         """Return the names that a top-level statement uses directly."""
@@ -60,9 +76,7 @@ class Uses:
             for pair in self._imported(node)
         ]
         modules = {local: home for local, (home, name) in [*outer, *inner] if not name}
-        used = {
-            (module, name) for name in _globals(symtable.symtable(ast.unparse(statement), module, "exec"))
-        }
+        used = {(module, name) for name in Statement("", "", statement).reads}
         used |= {
             (modules[node.value.id], node.attr)
             for node in nodes
@@ -90,9 +104,3 @@ class Uses:
                 yield from ((name, (target[0], name)) for name in names)
             elif target:
                 yield alias.asname or alias.name, target
-
-
-def _globals(table: symtable.SymbolTable) -> Iterator[str]:
-    yield from (item.get_name() for item in table.get_symbols() if item.is_global() and item.is_referenced())
-    for child in table.get_children():
-        yield from _globals(child)

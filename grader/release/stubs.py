@@ -21,9 +21,11 @@ def stub_files(lesson: Lesson) -> dict[str, bytes]:
         path.relative_to(lesson.root / "solutions").as_posix(): path.read_bytes()
         for path in lesson.given_files()
     }
-    return files | {
-        f"{name}.py": solution.source().encode() for name, solution in read_solutions(lesson).items()
-    }
+    return (
+        {"__init__.py": b""}
+        | files
+        | {f"{name}.py": solution.source().encode() for name, solution in read_solutions(lesson).items()}
+    )
 
 
 def stale_stubs(lesson: Lesson) -> list[str]:

@@ -6,13 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from .asserts import failure_of
 from .cases import Case, Cases, exactly
+from .compare import speaking_of_arrays
 from .failure import Failure
 from .student import Student
 
 Body = Callable[..., None]
 # What breaking a rule costs, as a share of the points earned, unless the rule says otherwise.
 RULE_COST = 0.25
+# What a check raises when it computes with a result of the wrong kind or shape.
+_UNUSABLE = (TypeError, ValueError, AttributeError, LookupError, ArithmeticError, RuntimeError)
 
 
 @dataclass
@@ -27,12 +31,15 @@ class Check:
     secret: bool = False
     # It runs only under --full.
     full: bool = False
+    # Where its author wrote it: the module's name, and the file and line.
+    module: str = ""
+    place: str = ""
     _drawn: dict[int, list[Case]] = field(default_factory=dict)
 
     @property
     def file(self) -> str:
         """The name of the test file that makes it, without its ending."""
-        return self.body.__module__.rpartition(".")[2]
+        return self.module.rpartition(".")[2]
 
     def inputs(self, seed: int) -> list[Case]:
         if seed not in self._drawn:
@@ -43,14 +50,44 @@ class Check:
         """Run one case. `index` is its place among the check's own cases, if it is one of them."""
         student.begin(None if index is None else f"{self.file}/{self.name}/{index}")
         try:
-            self.body(*([student, case] if self.cases else [student]))
-        except AssertionError as error:
-            failure = error if isinstance(error, Failure) else Failure(str(error) or "An assertion failed.")
+            with speaking_of_arrays(student.task.numpy):
+                self._run(student, case)
+        except Failure as failure:
             student.annotate(failure)
             if self.secret:
                 failure.inputs = {}
             return failure.with_traceback(None)
+        finally:
+            student.end()
         return None
+
+    def _run(self, student: Student, case: Case) -> None:
+        arguments = [student.as_given(case)] if self.cases else []
+        try:
+            self.body(student, *arguments)
+        except Failure:
+            raise
+        except AssertionError as error:
+            failure = failure_of(error, student)
+            raise Failure(failure.seen, fingerprint=student.result) if self.secret else failure from None
+        except Exception as error:
+            if not student.is_unchecked or not isinstance(error, _UNUSABLE):
+                raise
+            # If the reference's result cannot be used either, this raises: the fault is then the check's.
+            if student.reference:
+                student.end()
+                try:
+                    self.body(reference := student.reference(), *arguments)
+                finally:
+                    reference.end()
+            advice = " It is None: is a `return` missing?" * (
+                student.result is None and not student.task.updates
+            )
+            failure = Failure(
+                f"The result does not have the form that is asked for.{advice}", got=student.result
+            )
+            failure.error = "" if self.secret else f"{type(error).__name__}: {error}"[:500]
+            raise failure from None
 
 
 def check(task: str, cases: Cases | None = None, *, weight: float = 1, secret: bool = False) -> Callable:
@@ -76,21 +113,28 @@ def rule(
 def _decorator(task: str, **options: Any) -> Callable:
     def decorate(body: Body) -> Callable[[Student], None]:
         # test_gru_cell_keeps_the_state is shown as "keeps the state", unless it has a docstring.
-        words = body.__name__.removeprefix("test_").removeprefix(task.partition(".")[2].lower() + "_")
+        words = body.__name__.removeprefix("test_").removeprefix(
+            task.rpartition(".")[2].strip("_").lower() + "_"
+        )
         name = body.__doc__.splitlines()[0].rstrip(".") if body.__doc__ else words.replace("_", " ")
-        made = Check(task, name, body, **options)
-
-        def test(student: Student) -> None:
-            __tracebackhide__ = True
-            for index, case in enumerate(made.inputs(student.seed)):
-                if failure := made.try_case(student, case, index):
-                    raise failure
-
-        test.__name__, test.__module__ = body.__name__, body.__module__
-        test.__dict__["check"] = made
-        return test
+        place = f"{body.__code__.co_filename}:{body.__code__.co_firstlineno}"
+        return as_test(Check(task, name, body, module=body.__module__, place=place, **options), body.__name__)
 
     return decorate
+
+
+def as_test(made: Check, name: str) -> Callable[[Student], None]:
+    """Return the function that pytest runs for a check."""
+
+    def test(student: Student) -> None:
+        __tracebackhide__ = True
+        for index, case in enumerate(made.inputs(student.seed)):
+            if failure := made.try_case(student, case, index):
+                raise failure
+
+    test.__name__, test.__module__ = name, made.module
+    test.__dict__["check"] = made
+    return test
 
 
 def collect(package_name: str) -> dict[str, list[Check]]:

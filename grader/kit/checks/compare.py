@@ -11,12 +11,24 @@ import torch
 from torch import Tensor
 
 from .failure import Failure, show
-from .values import Opaque
+from .values import Opaque, plain
 
 RTOL = 1e-4
 ATOL = 1e-5
+_WHOLE, _TRUTH = "integers", "booleans"
 
 _errors: ContextVar[list[float] | None] = ContextVar("errors", default=None)
+_arrays: ContextVar[bool] = ContextVar("arrays", default=False)
+
+
+@contextmanager
+def speaking_of_arrays(is_numpy: bool) -> Iterator[None]:
+    """Arrays are compared as tensors, but a student who wrote NumPy should read of arrays."""
+    token = _arrays.set(is_numpy)
+    try:
+        yield
+    finally:
+        _arrays.reset(token)
 
 
 @contextmanager
@@ -33,7 +45,7 @@ class expect:
     """What a test says about a value. The methods that name a form return the value in that form."""
 
     def __init__(self, got: Any, what: str = "the result") -> None:
-        self.got = got
+        self.got = plain(got) if isinstance(got, np.ndarray | np.generic) else got
         self.what = what
 
     def number(self) -> float:
@@ -73,17 +85,19 @@ class expect:
         """A float32 or float64 tensor of this shape."""
         got = self.got
         if not isinstance(got, Tensor):
-            self._wrong_kind(f"a tensor of shape {shape}")
+            self._wrong_kind(f"{_a_tensor()} of shape {shape}")
         if got.shape != shape:
             swapped = ". Are two axes swapped?" if sorted(got.shape) == sorted(shape) else ""
             self._fail(f"has shape {tuple(got.shape)}, not {shape}{swapped}")
         if not got.is_floating_point():
-            self._fail(f"holds {got.dtype} values, not real floats")
+            self._fail(f"holds {_dtype(got)} values, not real floats")
         return got
 
     def close_to(self, expected: Any, rtol: float = RTOL, atol: float = ATOL) -> None:
         """Have the form of `expected`, and each number within atol + rtol * |expected| of it."""
-        if isinstance(expected, dict):
+        if isinstance(expected, np.ndarray | np.generic):
+            self.close_to(plain(expected), rtol, atol)
+        elif isinstance(expected, dict):
             got = self.mapping(*expected)
             for key, item in expected.items():
                 # A probe names the parts of its answer in words.
@@ -92,6 +106,8 @@ class expect:
         elif isinstance(expected, list | tuple):
             for index, (part, item) in enumerate(zip(self.items(len(expected)), expected, strict=True)):
                 expect(part, f"{self.what}[{index}]").close_to(item, rtol, atol)
+        elif isinstance(expected, Tensor) and _arrays.get() and _sort(expected) in (_WHOLE, _TRUTH):
+            self._numbers(self._labels(expected).numpy(), expected.numpy(), 0, 0.5, expected)
         elif isinstance(expected, Tensor):
             is_list = isinstance(self.got, list) and expected.ndim == 1
             self._numbers(self._like(expected, is_list).numpy(), expected.numpy(), rtol, atol, expected)
@@ -101,6 +117,19 @@ class expect:
             self._wrong_kind(_kind(expected), expected=expected)
         elif self.got != expected:
             self._fail("is not what it should be", got=self.got, expected=expected)
+
+    def _labels(self, expected: Tensor) -> Tensor:
+        """Any width of integer will do, since NumPy's own default depends on the machine."""
+        got = self.got
+        if isinstance(got, list) and all(type(item) in (bool, int) and abs(item) < 2**63 for item in got):
+            got = torch.tensor(got, dtype=None if got else expected.dtype)
+        if not isinstance(got, Tensor):
+            self._wrong_kind(f"an array of {_sort(expected)} of shape {tuple(expected.shape)}")
+        if got.shape != expected.shape:
+            self._fail(f"has shape {tuple(got.shape)}, not {tuple(expected.shape)}")
+        if _sort(got) != _sort(expected):
+            self._fail(f"holds {_dtype(got)} values, not {_sort(expected)}", got=got, expected=expected)
+        return got
 
     def _like(self, expected: Tensor, is_list: bool) -> Tensor:
         if is_list:
@@ -133,13 +162,27 @@ class expect:
         raise Failure(start + sentence[1:], **values)
 
 
+def _a_tensor() -> str:
+    return "an array" if _arrays.get() else "a tensor"
+
+
+def _dtype(value: Tensor) -> str:
+    return str(value.numpy().dtype if _arrays.get() else value.dtype)
+
+
+def _sort(value: Tensor) -> str:
+    if value.is_floating_point() or value.is_complex():
+        return "numbers"
+    return _TRUTH if value.dtype == torch.bool else _WHOLE
+
+
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _kind(value: Any) -> str:
     if isinstance(value, Tensor):
-        return f"a tensor of shape {tuple(value.shape)}"
+        return f"{_a_tensor()} of shape {tuple(value.shape)}"
     if isinstance(value, Opaque):
         is_method = value.kind in ("method", "builtin_function_or_method")
         return "a method that was never called with ()" if is_method else f"an object of type {value.kind}"
@@ -163,7 +206,7 @@ def _observe(got: np.ndarray, want: np.ndarray, what: str) -> str:
     if np.isinf(got).any() and not np.isinf(want).any():
         place = np.argwhere(np.isinf(got))[0].tolist() if got.ndim else ""
         return f"is infinite{place and f' at {place}'}, where a finite number is expected"
-    if not got.any() and "gradient" in what:
+    if not got.any() and "gradient" in what and not _arrays.get():
         return "is missing: nothing flows back. Does detach, item, NumPy or no_grad cut the graph?"
     if not got.any():
         return "is zero" + (" everywhere" if got.size > 1 else "")

@@ -4,19 +4,30 @@ A probe is `probe(task, **case)`: test code that runs beside the student's. It r
 answer and passes no verdict. The first line of its docstring is what a student reads as the call.
 """
 
+import ast
+import builtins
 import inspect
+import math
 import re
 import sys
+import textwrap
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from ..loader.methods import function_of
 from ..loader.outline import TaskOutline
-from .values import Opaque, plain
+from ..loader.statements import Statement
+from .values import Opaque, plain, with_arrays
+
+# The key of a script's code in its case, and that of what a task returns beside what it updates.
+SCRIPT = "script"
+RESULT = "the result"
 
 
 class Refused(Exception):
@@ -37,17 +48,49 @@ class Task:
 
     def __call__(self, **arguments: Any) -> Any:
         """Call it as people do: required arguments by position, optional ones by name."""
-        required = [name for name in self.outline.parameters if name not in self.outline.defaults]
-        return self.function(*[arguments.pop(name) for name in required], **arguments)
+        return self.function(*[arguments.pop(name) for name in self.outline.required], **arguments)
 
 
 def name_of(probe: Callable[..., Any]) -> str:
     return f"{probe.__module__.rpartition('.')[2]}.{probe.__name__}"
 
 
+def arguments_for(task: TaskOutline, case: dict[str, Any]) -> dict[str, Any]:
+    """Return a copy of a case, as the task's code gets it."""
+    return with_arrays(plain(case)) if task.numpy else plain(case)
+
+
 def call(task: Task, **arguments: Any) -> Any:
     """TASK(ARGUMENTS)"""
-    return task(**arguments)
+    result = task(**arguments)
+    if updated := {after(name): arguments[name] for name in task.outline.updates if name in arguments}:
+        return {**updated, RESULT: result}
+    return result
+
+
+def after(name: str) -> str:
+    return f"{name} after the call"
+
+
+def script_case(code: str, values: dict[str, Any]) -> dict[str, Any]:
+    code = textwrap.dedent(code).strip()
+    if not isinstance(ast.parse(code, "the script").body[-1], ast.Expr):
+        raise ValueError("a script must end in an expression, which is its result")
+    return {SCRIPT: code, **values}
+
+
+def script(task: Task, /, **values: Any) -> Any:
+    """Run a few lines that use the student's work, and return the value of the last."""
+    tree = ast.parse(values.pop(SCRIPT))
+    names = {"np": np, "torch": torch, "math": math, **values}
+    wanted = Statement("", "", ast.If(ast.Constant(True), tree.body, []))
+    for name in sorted(wanted.reads - wanted.binds - names.keys()):
+        if name == task.outline.owner or not hasattr(builtins, name):
+            names[name] = task[name]
+    *steps, last = tree.body
+    assert isinstance(last, ast.Expr)
+    exec(compile(ast.Module(steps, []), "<script>", "exec"), names)
+    return eval(compile(ast.Expression(last.value), "<script>", "eval"), names)
 
 
 def gradients(task: Task, **arguments: Any) -> dict[str, Tensor]:
@@ -83,7 +126,7 @@ def gradients_of(result: Any, leaves: dict[str, Tensor]) -> dict[str, Tensor]:
 def signature(task: Task) -> dict[str, Any]:
     """TASK, with its optional arguments left out"""
     try:
-        parameters = inspect.signature(task.function).parameters.values()
+        parameters = inspect.signature(function_of(task.function)).parameters.values()
     except (TypeError, ValueError):
         parameters = inspect.Signature().parameters.values()
     return {
@@ -111,7 +154,7 @@ def ready_made(task: Task, probe: str, case: dict[str, Any], forbidden: list[str
     def python_calls(frame: FrameType, event: str, argument: Any) -> None:
         name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
         if name.startswith("torch.") and pattern.fullmatch(name):
-            used.append(frame.f_code.co_qualname.removesuffix(".forward"))
+            used.append(_shown_name(frame))
 
     previous = sys.gettrace()
     sys.settrace(python_calls)
@@ -124,3 +167,12 @@ def ready_made(task: Task, probe: str, case: dict[str, Any], forbidden: list[str
     finally:
         sys.settrace(previous)
     return used[0] if used else ""
+
+
+def _shown_name(frame: FrameType) -> str:
+    """Name a function, or for a layer's `forward` the layer. Python 3.10 has no `co_qualname`."""
+    code, name = frame.f_code, frame.f_code.co_name
+    for kind in type(frame.f_locals.get("self")).__mro__:
+        if getattr(vars(kind).get(name), "__code__", None) is code:
+            return f"{kind.__name__}.{name}".removesuffix(".forward")
+    return name

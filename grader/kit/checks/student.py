@@ -4,12 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+import torch
+
 from ..loader.outline import TaskOutline
 from ..loader.text import shorten
 from . import probes
 from .cases import Case
 from .compare import ATOL, RTOL, expect
 from .failure import Failure, Stopped
+from .values import encode, leaves, plain, with_arrays
 
 Probe = Callable[..., Any]
 # Runs a probe on a case, beside somebody's code, and returns the reply that `run_probe.serve` describes.
@@ -33,6 +37,8 @@ class Student:
         self.seed = seed
         # The first call that changed one of its arguments.
         self.changed: Failure | None = None
+        # Gives the same task with the reference as the student, where the reference is at hand.
+        self.reference: Callable[[], Student] | None = None
         self._ask = ask
         self._oracle = oracle
         self.begin(None)
@@ -41,13 +47,65 @@ class Student:
         self._place = place
         self._questions = 0
         self._last: tuple[Probe, Case] | None = None
+        # The last answer of each side, and whether the check got one without asking for its form first.
+        self.result: Any = None
+        self.wanted: Any = None
+        self.is_unchecked = False
+        self._updated: list[tuple[Any, Any]] = []
+
+    def end(self) -> None:
+        """Undo the updates to the check's own values, which the next student's run may share."""
+        while self._updated:
+            _overwrite(*self._updated.pop())
+
+    @property
+    def inputs(self) -> Case:
+        return self._last[1] if self._last else {}
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Call the task as if it were here: arrays come back as arrays, and what it updates is updated."""
+        case = self.case_of(*args, **kwargs)
+        result = self.run(case)
+        self.is_unchecked = True
+        given = dict(zip(self.task.parameters, args, strict=False)) | kwargs
+        if updated := [name for name in self.task.updates if name in case]:
+            parts = expect(result).mapping(*map(probes.after, updated), probes.RESULT)
+            result = self.result = parts[probes.RESULT]
+            for name in updated:
+                self._updated.append((given[name], self.as_given(case[name])))
+                _overwrite(given[name], self.as_given(parts[probes.after(name)]))
+        return self.as_given(result)
+
+    def script(self, code: str, /, **values: Any) -> Any:
+        """Run a few lines beside the student's code, and return the value of the last. See `same.script`."""
+        self.require_arrays(values)
+        result = self.run(plain(probes.script_case(code, values)), probes.script)
+        self.is_unchecked = True
+        return self.as_given(result)
+
+    def case_of(self, /, *args: Any, **kwargs: Any) -> Case:
+        if len(args) > len(self.task.parameters):
+            raise TypeError(
+                f"{self.task.name} takes ({', '.join(self.task.parameters)}), not {len(args)} arguments"
+            )
+        case = dict(zip(self.task.parameters, args, strict=False)) | kwargs
+        self.require_arrays(case)
+        return plain(case)
+
+    def as_given(self, value: Any) -> Any:
+        return with_arrays(value) if self.task.numpy else value
 
     def run(self, case: Case | None = None, probe: Probe = probes.call) -> Any:
         """Call the student's code with the case's arguments, or run a probe on them; return plain data."""
-        self._last = (probe, case or {})
+        self._last = (probe, self._as_sent(case))
         match self._ask(*self._last):
             case {"value": value, "changed": list(changed)}:
-                self._note_changes([name for name in self._last[1] if name in changed])
+                # What a script changes is its author's business.
+                kept = (
+                    [] if probe is probes.script else [n for n in self.inputs if n not in self.task.updates]
+                )
+                self._note_changes([name for name in kept if name in changed])
+                self.result = value
                 return value
             case {"raised": str(kind), "message": str(message), "frames": list(frames)}:
                 advice = next((text for pattern, text in _SLIPS if re.search(pattern, message[:500])), "")
@@ -62,15 +120,23 @@ class Student:
     def expected(self, case: Case | None = None, probe: Probe = probes.call) -> Any:
         """Return what `run` gives for the reference solution."""
         self._questions += 1
-        return self._oracle(self._place and f"{self._place}/{self._questions}", probe, case or {})
+        self.wanted = self._oracle(
+            self._place and f"{self._place}/{self._questions}", probe, self._as_sent(case)
+        )
+        return self.wanted
 
     def agrees(
         self, case: Case | None = None, probe: Probe = probes.call, *, rtol: float = RTOL, atol: float = ATOL
     ) -> None:
         """Require the same answer from the student's code as from the reference."""
+        case = case or {}
         got = self.run(case, probe)
         try:
-            expect(got).close_to(self.expected(case, probe), rtol, atol)
+            expected = self.expected(case, probe)
+            if probe is probes.call and case.keys() & self.task.updates:
+                _compare_updates(case, got, expected, rtol, atol)
+            else:
+                expect(got).close_to(expected, rtol, atol)
         except Failure as failure:
             failure.fingerprint = [got]
             raise
@@ -79,7 +145,7 @@ class Student:
         """Require that no function of torch whose name matches a `forbidden` pattern runs."""
         watched = {"probe": probes.name_of(probe), "case": case, "forbidden": list(forbidden)}
         used = self.run(watched, probes.ready_made)
-        self._last = (probe, case)
+        self._last = (probe, self._as_sent(case))
         if used:
             raise Failure(
                 f"This task is there to be written out, but it ran torch's own {shorten(str(used), 60)}.",
@@ -92,6 +158,10 @@ class Student:
             probe, failure.inputs = self._last
             if probe is probes.ready_made:
                 probe, failure.inputs = probes.call, failure.inputs["case"]
+            if probe is probes.script:
+                failure.inputs = dict(failure.inputs)
+                failure.call = failure.inputs.pop(probes.SCRIPT)
+                return
             summary = (probe.__doc__ or "TASK").splitlines()[0]
             failure.call = summary.replace("TASK", self.task.name).replace(
                 "ARGUMENTS", ", ".join(failure.inputs)
@@ -103,6 +173,15 @@ class Student:
                 if isinstance(value, int | float) and name not in (*passed, *self.task.parameters)
             ]
 
+    def require_arrays(self, case: Case) -> None:
+        if not self.task.numpy and any(isinstance(item, np.ndarray) for item in leaves(case)):
+            raise TypeError(
+                f'{self.task.name} would get tensors. For arrays, lesson.toml needs arrays = "numpy"'
+            )
+
+    def _as_sent(self, case: Case | None) -> Case:
+        return plain(case or {}) if self.task.numpy else case or {}
+
     def _note_changes(self, names: list[str]) -> None:
         if names and not self.changed:
             self.changed = Failure(
@@ -111,3 +190,30 @@ class Student:
                 fingerprint=names,
             )
             self.annotate(self.changed)
+
+
+def _compare_updates(case: Case, got: Any, expected: dict[str, Any], rtol: float, atol: float) -> None:
+    parts = expect(got).mapping(*expected)
+    before = {probes.after(name): name for name in case}
+    for label, wanted in expected.items():
+        # Where no result is asked for, returning one anyway does no harm.
+        if label == probes.RESULT and wanted is None:
+            continue
+        try:
+            expect(parts[label], label).close_to(wanted, rtol, atol)
+        except Failure as failure:
+            if (name := before.get(label)) and encode(parts[label]) == encode(plain(case[name])):
+                failure.seen = (
+                    f"The call left {name} as it was. `{name} = ...` gives the name to a new value; "
+                    f"`{name} += ...` and `{name}[:] = ...` change the caller's."
+                )
+            raise
+
+
+def _overwrite(target: Any, value: Any) -> None:
+    if isinstance(target, dict):
+        target.clear()
+        target.update(value)
+    else:
+        with torch.no_grad():
+            target[:] = value

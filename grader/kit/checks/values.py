@@ -90,6 +90,24 @@ def _plain(value: Any, depth: int, allowance: _Allowance) -> Any:
     return Opaque(type(value).__name__)
 
 
+def leaves(value: Any) -> Iterator[Any]:
+    """Yield all that the lists and dicts of a value hold."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def with_arrays(value: Any) -> Any:
+    """Return a plain value with a NumPy array, of the same dtype, for each tensor."""
+    if isinstance(value, dict):
+        return {key: with_arrays(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_arrays(item) for item in value]
+    return value.numpy().copy() if isinstance(value, Tensor) else value
+
+
 def _key(key: Any) -> str | int | float:
     key = plain(key)
     return key if isinstance(key, str | int | float) else f"<{type(key).__name__}>"

@@ -23,11 +23,13 @@ class TaskOutline:
     carried: bool = False
     # The definition as it is handed out, if that holds code: a faulty program, or one with gaps.
     starter: str = ""
+    # The starter is a faulty program, and finding the fault is the task.
+    planted: bool = False
     # It gets NumPy arrays where other tasks get tensors.
     numpy: bool = False
     # The arguments that it must change in place.
     updates: list[str] = field(default_factory=list)
-    # Optional parameters whose defaults are not plain enough to compare.
+    # Parameters that are passed by name, but have no default plain enough to compare.
     optional: list[str] = field(default_factory=list)
 
     @property

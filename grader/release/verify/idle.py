@@ -4,7 +4,7 @@ import ast
 import textwrap
 
 from ...lesson import Task
-from ...lesson.catalogue import Answer, with_definition
+from ...lesson.catalogue import Answer
 from ...lesson.solutions import Solution
 
 # Each wraps the reference, to learn the form that an answer should have, and then discards its numbers.
@@ -30,21 +30,39 @@ _BODIES = {
 
 
 def idle_answers(task: Task, solution: Solution) -> list[Answer]:
-    definition = "".join(solution.lines[solution.spans[task.name]])
-    node = next(item for item in solution.tree.body if getattr(item, "name", None) == task.name)
-    assert isinstance(node, ast.FunctionDef | ast.ClassDef)
-    is_class = isinstance(node, ast.ClassDef)
-    kinds = list(_BODIES)
-    if isinstance(node, ast.FunctionDef):
-        works_in_place = isinstance(node.returns, ast.Constant) and node.returns.value is None
-        kinds = kinds[:1] if works_in_place else kinds if node.args.args else kinds[:2]
-    target = f"{task.name}.forward" if is_class else task.name
+    [node] = solution.definitions(task.name)
+    target, kinds = task.name, list(_BODIES)
+    if isinstance(node, ast.ClassDef):
+        # A class works in its `forward`, or else in the last method that students write.
+        line = solution.marked(task.name).stop
+        methods = [
+            item.name for item in node.body if isinstance(item, ast.FunctionDef) and item.lineno < line
+        ]
+        target += ".forward" if "forward" in methods else "".join(f".{name}" for name in methods[-1:])
+        node = next(iter(solution.definitions(target)), node)
+    first = int("." in target)
+    if isinstance(node, ast.ClassDef) or (first and node.decorator_list) or not _returns(node):
+        kinds = kinds[:1]
+    elif task.updates or len(node.args.args) <= first:
+        kinds = kinds[: 1 if task.updates else 2]
+    span = solution.owner_span(task.name)
     answers = []
     for kind in kinds:
         wrapper = f"""
             _real = {target}
-            {target} = lambda *args, **kwargs: {_BODIES[kind].format(first=int(is_class))}
+            {target} = lambda *args, **kwargs: {_BODIES[kind].format(first=first)}
         """
-        code = definition + _HELPERS + textwrap.dedent(wrapper)
-        answers.append(Answer(task, kind, False, "", with_definition(solution, task.name, code)))
+        lines = [
+            *solution.lines[: span.stop],
+            _HELPERS,
+            textwrap.dedent(wrapper),
+            *solution.lines[span.stop :],
+        ]
+        answers.append(Answer(task, kind, False, "", "".join(lines)))
     return answers
+
+
+def _returns(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """A function that gives nothing back does its work in place, and wrapping it would leave that work in."""
+    gives = (node for node in ast.walk(function) if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom))
+    return any(node.value for node in gives)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from ...grading.suite import Suite
-from ...lesson import read_text
 
 # Shorter stretches, such as `return x`, occur by chance.
 _TELLING = 40
@@ -45,11 +44,13 @@ def find_leaks(suite: Suite, files: dict[str, bytes]) -> list[str]:
         secrets[f"the solution of {task_id}"] = list(_stretches(selection.solution_lines(task_id)))
     # What a solution shares with code that is handed out on purpose is no secret.
     supplied = "".join(_code([line for id in selection.supplied for line in selection.solution_lines(id)]))
-    faulty = "".join(code for item in suite.solutions.values() for code in item.faulty.values())
-    supplied += "".join(_code(faulty.splitlines()))
+    supplied += "".join(_code("".join(task.starter for task in suite.tasks).splitlines()))
     secrets = {what: [item for item in found if item not in supplied] for what, found in secrets.items()}
     for path in lesson.files("tests/hidden"):
-        if len(code := "".join(_code(read_text(path).splitlines()))) >= _TELLING:
+        if (
+            len(code := "".join(_code(path.read_text("utf-8-sig", errors="replace").splitlines())))
+            >= _TELLING
+        ):
             secrets[f"the hidden file {path.name}"] = [code]
     return [
         f"{name} holds {what}."

@@ -14,7 +14,7 @@ from ...grading.workers import Pool
 from ...intake.submission import Submission
 from ...kit.loader.text import printable
 from ...lesson import Lesson, Task, read_toml
-from ...lesson.catalogue import Answer
+from ...lesson.catalogue import Answer, by_task
 from ...lesson.selection import select
 from ..stubs import read_solutions
 from .mutations import mutants_of
@@ -36,7 +36,7 @@ def read_records(lesson: Lesson) -> Records:
     records: Records = {}
     for path in sorted((lesson.root / "tests/hidden").glob("equivalent*.toml")):
         try:
-            found = msgspec.convert(read_toml(path), Records)
+            found = msgspec.convert(by_task(read_toml(path), lesson), Records)
         except msgspec.ValidationError:
             raise InputError(f'{path}: under each [task], every line must be "mutant" = "reason".') from None
         for name, reasons in found.items():
@@ -54,7 +54,7 @@ def grade_mutant(grader: "Grader", mutant: Answer) -> Status:
     return grader.grade(submission, [mutant.task.id], explain=False).tasks[0].status
 
 
-def misses_of(statuses: Mapping[str, Status], reasons: Mapping[str, str]) -> list[str]:
+def misses_of(statuses: Mapping[str, Status], reasons: Mapping[str, str], strict: bool = True) -> list[str]:
     """Hold what became of one task's mutants against its records."""
     misses = []
     for key, status in statuses.items():
@@ -65,7 +65,7 @@ def misses_of(statuses: Mapping[str, Status], reasons: Mapping[str, str]) -> lis
         elif status == "grader_error":
             misses.append(f"{quoted} makes the grader fail.")
         elif status == "passed" and key not in reasons:
-            misses.append(f"{quoted} survives.")
+            misses += [f"{quoted} survives."] * strict
         elif status != "passed" and key in reasons:
             misses.append(f"{quoted} is recorded as equivalent, but the tests kill it.")
     gone = (json.dumps(key, ensure_ascii=False) for key in reasons if key not in statuses)
@@ -73,9 +73,9 @@ def misses_of(statuses: Mapping[str, Status], reasons: Mapping[str, str]) -> lis
 
 
 def verify_mutants(
-    lesson: Lesson, pool: Pool, tasks: Sequence[Task], records: Records, verbose: bool
+    lesson: Lesson, pool: Pool, tasks: Sequence[Task], records: Records, verbose: bool, strict: bool = True
 ) -> bool:
-    """Print the report, and return whether there was no miss."""
+    """Print the report, and return whether there was no miss. Unless `strict`, a survivor is only a doubt."""
     solutions = read_solutions(lesson)
     answers = []
     for task in tasks:
@@ -90,22 +90,27 @@ def verify_mutants(
     table.add_column("task", no_wrap=True)
     for title in ("mutants", "killed", "equivalent", "unexplained"):
         table.add_column(title, justify="right")
-    rows, misses, explained = [], [], []
+    rows, misses, explained, doubts = [], [], [], []
     for name, found in statuses.items():
         reasons = records.get(name, {})
         alive = [key for key, status in found.items() if status == "passed" and key != _UNCHANGED]
         equivalent = [key for key in alive if key in reasons]
         count = len(found) - 1
         rows.append((count, count - len(alive), len(equivalent), len(alive) - len(equivalent)))
-        own = [f"MISS {name}: {miss}" for miss in misses_of(found, reasons)]
+        own = [f"MISS {name}: {miss}" for miss in misses_of(found, reasons, strict)]
         table.add_row(name, *map(str, rows[-1]), style="red" if own else None)
         misses += own
+        if not strict:
+            survivors = (json.dumps(key, ensure_ascii=False) for key in alive if key not in reasons)
+            doubts += [f"UNPROVEN {name}: the mutant {key} earns full marks." for key in survivors]
+        if not count:
+            doubts.append(f"UNPROVEN {name}: no mutant can be made of it.")
         explained += [f"Equivalent in {name}: {key}\n  {reasons[key]}" for key in equivalent]
     table.add_row("all", *(str(sum(column)) for column in zip(*rows, strict=True)), style="bold")
     print()
     Console(markup=False, highlight=False).print(table)
     advice = f"Kill each survivor with a better test, or say in {RECORDS} why it is equivalent."
-    lines = [*(explained if verbose else []), *misses]
+    lines = [*(explained if verbose else []), *doubts, *misses]
     lines += (
         [advice] if any(row[-1] for row in rows) else [] if misses else ["No mutant survives unexplained."]
     )

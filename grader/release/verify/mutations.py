@@ -53,7 +53,7 @@ class Mutant:
 
 def mutants_of(solution: Solution, task: str) -> list[Mutant]:
     """Return every distinct mutant of a task, in the order of its code."""
-    definition = copy.deepcopy(next(n for n in solution.tree.body if getattr(n, "name", None) == task))
+    definition = copy.deepcopy(solution.definitions(task)[0])
     lines = {n + 1 for r in solution.regions if r.task == task for n in range(r.start, r.stop)}
     imported = {
         (node.asname or node.name).partition(".")[0]

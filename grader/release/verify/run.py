@@ -12,7 +12,7 @@ from rich.table import Table
 from ...grading.workers import Item, Outcome, Pool
 from ...kit.loader.text import printable
 from ...lesson import Lesson, Task
-from ...lesson.catalogue import read_catalogue
+from ...lesson.catalogue import Answer, read_catalogue
 from ...lesson.selection import select
 from ..stubs import left_out_notes, read_solutions, stale_stubs
 from .idle import idle_answers
@@ -53,6 +53,24 @@ def verify_suite(lesson: Lesson, pool: Pool, tasks: Sequence[Task], every_task: 
         print(note)
     print(printable("\n".join(misses)) if misses else "No miss.")
     return not misses
+
+
+def unproven(lesson: Lesson, tasks: Sequence[Task], catalogue: Sequence[Answer]) -> list[str]:
+    """Say what the lesson gives no way to prove."""
+    lines = []
+    doubts = {
+        False: "no wrong answer is catalogued, so the tests may miss a mistake that no mutant resembles",
+        True: "no other right answer is catalogued, so the tests may fail one that takes another route",
+    }
+    for is_right, doubt in doubts.items():
+        covered = {answer.task.id for answer in catalogue if answer.is_right == is_right}
+        if bare := [task.name for task in tasks if task.id not in covered]:
+            lines.append(f"UNPROVEN {', '.join(bare)}: {doubt}.")
+    if not lesson.has_hidden_tests:
+        lines.append(
+            "UNPROVEN: there are no hidden tests, so code that knows only the public inputs earns full marks."
+        )
+    return [textwrap.fill(line, 100, subsequent_indent="  ") for line in lines]
 
 
 def run_all(
