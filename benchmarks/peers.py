@@ -7,19 +7,17 @@ import argparse
 import itertools
 import json
 import shutil
-import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
 import synthetic
 from nbformat.v4 import new_code_cell, new_notebook
-from timing import CORES, GRADER, finish, launch, machine, program, publish, table, watching_memory
+from timing import CORES, GRADER, finish, launch, program, publish, seconds_of, spread, table, watching_memory
 
 from grader.grades.results import read_result
 from grader.lesson import PACKAGE_DIR, Lesson, Task, load_lesson
@@ -79,14 +77,17 @@ class Bench:
 
 
 class Kit:
+    """With the lesson's cache as the run before left it."""
+
     name = "this kit"
 
     def __init__(self, bench: Bench, folder: Path, cores: list[int]) -> None:
         self.bench, self.folder, self.cores = bench, folder, cores
+        self.cache = bench.folder / "cache"
 
     def grade(self) -> None:
         command = [*GRADER, "grade", self.bench.notebooks, "--out", "out"]
-        finish(launch(command, self.folder / "log", self.cores), self.folder / "log")
+        seconds_of(command, self.folder / "log", self.cores, XDG_CACHE_HOME=str(self.cache))
 
     def outputs(self) -> list[Path]:
         return list(self.folder.glob("out/results/*.json"))
@@ -94,6 +95,14 @@ class Kit:
     def scores(self) -> Scores:
         results = map(read_result, self.outputs())
         return {result.student: {task.id: task.score for task in result.tasks} for result in results}
+
+
+class ColdKit(Kit):
+    name = "this kit, with an empty cache"
+
+    def grade(self) -> None:
+        shutil.rmtree(self.cache, ignore_errors=True)
+        super().grade()
 
 
 class Nbgrader:
@@ -193,7 +202,7 @@ class Otter:
         }
 
 
-WAYS = {"kit": Kit, "nbgrader": Nbgrader, "otter": Otter}
+WAYS = {"cold": ColdKit, "kit": Kit, "nbgrader": Nbgrader, "otter": Otter}
 
 
 def require_agreement(name: str, found: Scores, wanted: Scores) -> None:
@@ -207,80 +216,60 @@ def require_agreement(name: str, found: Scores, wanted: Scores) -> None:
         raise SystemExit("\n".join([f"{name} disagrees with the kit's first run:", *differences[:20]]))
 
 
-def bare_import(bench: Bench) -> float:
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
-        bench.run([sys.executable, "-c", "import torch"], bench.folder, CORES[:1])
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+def measure(bench: Bench, name: str, cores: list[int], wanted: Scores) -> dict[str, float]:
+    way = WAYS[name](bench, Path(tempfile.mkdtemp(prefix=name, dir=bench.folder)), cores)
+    with watching_memory() as megabytes:
+        started = time.time()
+        way.grade()
+        ended = time.time()
+    wanted.update(wanted or way.scores())
+    assert sorted(wanted) == bench.students
+    require_agreement(way.name, way.scores(), wanted)
+    # From the first result to the exit, so the kit's reports count too.
+    one_more = (ended - min(path.stat().st_mtime for path in way.outputs())) / (len(bench.students) - 1)
+    reading = {"class": ended - started, "one more": one_more, "megabytes": max(megabytes)}
+    print(way.name, reading, file=sys.stderr, flush=True)
+    return reading
 
 
-def compare(bench: Bench, names: list[str], on_all_cores: bool) -> str:
-    size, rows, marginals = len(bench.students), [], []
-    wanted: Scores = {}
-    for name in names:
-        figures = []
-        for cores in [CORES[:1], CORES][: 1 + on_all_cores]:
-            way = WAYS[name](bench, Path(tempfile.mkdtemp(prefix=name, dir=bench.folder)), cores)
-            if figures:
-                started = time.time()
-                way.grade()
-                figures.append(f"{time.time() - started:.1f}")
-            else:
-                with watching_memory() as megabytes:
-                    started = time.time()
-                    way.grade()
-                    ended = time.time()
-                # From the first result to the exit, so the kit's reports count too.
-                marginals.append((ended - min(path.stat().st_mtime for path in way.outputs())) / (size - 1))
-                figures += [f"{marginals[-1]:.2f}", f"{marginals[-1] / marginals[0]:.1f}"]
-                figures += [f"{(ended - started) / size:.2f}", f"{max(megabytes):.0f}"]
-            wanted = wanted or way.scores()
-            assert sorted(wanted) == bench.students
-            require_agreement(way.name, way.scores(), wanted)
-        rows.append([way.name, *figures])
-        print(*rows[-1], file=sys.stderr, flush=True)
-    heading = ["", "one more submission, s", "times the kit's", "with start-up, s each", "peak memory, MB"]
-    heading += [f"class on {len(CORES)} cores, s"] * on_all_cores
-    bare = bare_import(bench)
-    rows.append(['`python -c "import torch"`', f"{bare:.2f}", f"{bare / marginals[0]:.1f}"])
-    rows[-1] += [""] * (len(heading) - 3)
-    totals = sorted(round(sum(tasks.values()), 2) for tasks in wanted.values())
-    return (
-        f"{table(heading, *rows)}\n\n{size} synthetic notebooks, {bench.faulty} with mistakes, scoring from "
-        f"{totals[0]:g} to {totals[-1]:g}; every run gave every task the same score. One core unless stated."
-    )
+def summary(rounds: list[dict[str, dict[str, float]]]) -> str:
+    def row(name: str) -> list[str]:
+        cells = [WAYS[name].name]
+        for key, digits in (("class", 1), ("one more", 2)):
+            cells.append(spread([each[name][key] for each in rounds], digits))
+            cells.append(spread([each[name][key] / each["kit"][key] for each in rounds], 1))
+        return [*cells, spread([each[name]["megabytes"] for each in rounds], 0)]
+
+    heading = ["", "the class, s", "times the kit's", "one more submission, s", "times the kit's", "peak MB"]
+    return table(heading, *map(row, rounds[0]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=30, help="how many submissions (default: 30)")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--peers", nargs="*", choices=["nbgrader", "otter"], default=["nbgrader", "otter"])
-    parser.add_argument("--one-core", action="store_true", help="leave out the runs on all cores")
+    parser.add_argument("--peers", nargs="*", choices=["nbgrader", "otter"], default=["nbgrader"])
+    parser.add_argument("--cores", type=int, default=len(CORES))
+    parser.add_argument("--rounds", type=int, default=3, help="how often each runs, in turn (default: 3)")
     parser.add_argument("--work", type=Path, help="a new folder to work in, which is kept")
-    parser.add_argument("--save", type=Path, default=HERE / "results/peers.md")
     options = parser.parse_args()
     if options.size < 2:
         parser.error("--size must be at least 2")
     for peer in options.peers:
         program(peer)
-    described = machine()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.work or Path(scratch) / "peers").resolve()
         folder.mkdir(parents=True)
         bench = Bench(folder, load_lesson(), options.size, options.seed)
-        text = compare(bench, ["kit", *options.peers], not options.one_core)
-    versions = [f"nbgrader {version('nbgrader')}"] * ("nbgrader" in options.peers)
-    versions += [f"Otter {_otter_version()}" for peer in options.peers if peer == "otter"]
-    publish(f"{text}\n{described} {', '.join(versions)}".rstrip(), options.save)
-
-
-def _otter_version() -> str:
-    """Otter may be installed in an environment of its own."""
-    found = Path(program("otter")).parents[1].glob("lib/*/site-packages/otter_grader-*.dist-info")
-    return next((path.stem.partition("-")[2] for path in found), "")
+        cores, wanted = CORES[: options.cores], Scores()
+        rounds = [
+            {name: measure(bench, name, cores, wanted) for name in ["cold", "kit", *options.peers]}
+            for _ in range(options.rounds)
+        ]
+    said = (
+        f"{options.size} synthetic notebooks, {bench.faulty} with mistakes. Every run gave the same scores."
+    )
+    publish(f"peers-on-{len(cores)}", f"{summary(rounds)}\n\n{said}", rounds)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 import synthetic
-from timing import CORES, finish, launch, machine, publish, table
+from timing import CORES, finish, launch, publish, table
 
 from grader.grades.results import read_result
 from grader.lesson import load_lesson
@@ -43,8 +43,8 @@ main()
 class Run:
     """One output folder, and the commands that grade into it."""
 
-    def __init__(self, folder: Path, source: Path) -> None:
-        self.folder, self.source, self.log = folder, source, folder / "log"
+    def __init__(self, folder: Path, source: Path, options: Sequence[str]) -> None:
+        self.folder, self.source, self.options, self.log = folder, source, options, folder / "log"
 
     def clear(self) -> "Run":
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -52,7 +52,17 @@ class Run:
         return self
 
     def start(self, *options: object, cores: Sequence[int] = CORES) -> subprocess.Popen[bytes]:
-        command = [sys.executable, "-c", COORDINATOR, "grade", self.source, "--out", "out", *options]
+        command = [
+            sys.executable,
+            "-c",
+            COORDINATOR,
+            "grade",
+            self.source,
+            "--out",
+            "out",
+            *self.options,
+            *options,
+        ]
         return launch(command, self.log, cores)
 
     def results(self) -> list[Path]:
@@ -107,8 +117,9 @@ def running(*commands: Sequence[object], log: Path) -> Iterator[list[subprocess.
 
 
 class Study:
-    def __init__(self, folder: Path, small: int, large: int, seed: int) -> None:
-        self.small, self.large, self.seed, self.lesson = small, large, seed, load_lesson()
+    def __init__(self, folder: Path, small: int, large: int, seed: int, part: str | None) -> None:
+        self.small, self.large, self.seed, self.lesson = small, large, seed, load_lesson(None, part)
+        self.options = ["--part", str(self.lesson.part_file or part)] if part else []
         # Nothing is carried over from another version of the lesson or the engine.
         self.folder = folder / f"{self.lesson.digest()[:12]}-{seed}"
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -119,7 +130,7 @@ class Study:
         if not key.exists():
             shutil.rmtree(source, ignore_errors=True)
             key.write_text(json.dumps(synthetic.write_class(source, size, self.lesson, self.seed)))
-        return Run(self.folder / f"{name}-{size}", source)
+        return Run(self.folder / f"{name}-{size}", source, self.options)
 
     def unbroken(self, size: int) -> tuple[Run, dict[str, float]]:
         run = self.run("unbroken", size)
@@ -240,17 +251,23 @@ def main() -> None:
     parser.add_argument("--large", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--work", type=Path, help="a folder to work in, which is kept")
-    parser.add_argument("--save", type=Path, default=Path(__file__).parent / "results", help="a folder")
+    parser.add_argument("--part", help="a part of the lesson, as for `grader grade`")
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
     if min(options.small, options.large) <= len(CORES):
         parser.error("a class must have more submissions than there are cores")
     with tempfile.TemporaryDirectory() as scratch:
-        study = Study((options.work or Path(scratch)).resolve(), options.small, options.large, options.seed)
+        study = Study(
+            (options.work or Path(scratch)).resolve(),
+            options.small,
+            options.large,
+            options.seed,
+            options.part,
+        )
         for part in options.parts or PARTS:
-            described = machine()
-            publish(f"{getattr(study, part)()}\n\n{described}", options.save / f"scale-{part}.md")
+            text = getattr(study, part)()
+            publish(f"scale-{part}", text, text.splitlines())
     if study.failed:
         raise SystemExit("Some results differ. Run again with --work to keep them.")
 

@@ -1,12 +1,13 @@
 """How long a student waits, against a bare `python -c "import torch"` in the same run."""
 
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from timing import publish, spread, table
 
 from grader.lesson import DEFAULT_LESSON
 
@@ -31,7 +32,7 @@ def watch_seconds(folder, task, module):
             waits.append(time.perf_counter() - started)
             (folder / f"exercises/{module}.py").touch()
         watcher.kill()
-    return statistics.median(waits[1:])
+    return waits[1:]
 
 
 with tempfile.TemporaryDirectory() as temporary:
@@ -40,15 +41,22 @@ with tempfile.TemporaryDirectory() as temporary:
     shutil.copytree(DEFAULT_LESSON / "solutions", folder / "exercises", dirs_exist_ok=True)
     # A student's environment has none of the kit's pytest plugins.
     pytest = ["-m", "pytest", "--disable-plugin-autoload", "--task"]
-    commands = {"import torch": ["-c", "import torch"]} | {
+    # The students' conftest.py imports torch with garbage collection off, so the yardstick does too.
+    commands = {"import torch": ["-c", "import gc; gc.disable(); import torch; gc.freeze()"]} | {
         f"pytest --task {task}": [*pytest, task] for task in TASKS
     }
     rounds = [
         {name: seconds(*command, cwd=folder) for name, command in commands.items()} for _ in range(ROUNDS)
     ]
-    times = {name: statistics.median(row[name] for row in rounds) for name in commands}
+    times = {name: [row[name] for row in rounds] for name in commands}
     for task, module in [("lstm_cell", "cells"), ("compare_clipping", "ex4_clipping")]:
         times[f"--watch, after a save, on {task}"] = watch_seconds(folder, task, module)
-print("| | seconds | times `import torch` |\n|---|---|---|")
-for name, value in times.items():
-    print(f"| {name} | {value:.2f} | {value / times['import torch']:.2f} |")
+rows = [
+    [
+        name,
+        spread(values),
+        spread([value / bare for value, bare in zip(values, times["import torch"], strict=True)]),
+    ]
+    for name, values in times.items()
+]
+publish("student", table(["", "seconds", "times `import torch`"], *rows), times)

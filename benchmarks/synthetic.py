@@ -35,7 +35,7 @@ class Work:
     faulty: list[str]
 
 
-def students(lesson: Lesson, seed: int = 0) -> Iterator[Work]:
+def students(lesson: Lesson, seed: int = 0, mistakes: int | None = None) -> Iterator[Work]:
     solutions = read_solutions(lesson)
     choices: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for answer in read_catalogue(lesson, solutions):
@@ -47,8 +47,8 @@ def students(lesson: Lesson, seed: int = 0) -> Iterator[Work]:
         for _ in range(100):
             wrong, left_out = [], []
             if number % 3 == 1:
-                wrong = chance.sample(fallible, min(chance.randint(1, 3), len(fallible)))
-                if chance.random() < UNFINISHED:
+                wrong = chance.sample(fallible, min(mistakes or chance.randint(1, 3), len(fallible)))
+                if not mistakes and chance.random() < UNFINISHED:
                     left_out = [task.id for task in lesson.tasks[-chance.randint(1, 4) :]]
             texts = {}
             for task in lesson.tasks:
@@ -99,12 +99,14 @@ def cells(work: Work) -> list[str]:
     return [_OWN_IMPORT.sub(absolute, without_tail(source)).strip() for source in work.modules.values()]
 
 
-def write_class(folder: Path, size: int, lesson: Lesson, seed: int = 0) -> dict[str, list[str]]:
+def write_class(
+    folder: Path, size: int, lesson: Lesson, seed: int = 0, mistakes: int | None = None
+) -> dict[str, list[str]]:
     """Write folders, zips and notebooks, and return each student's faulty tasks."""
     folder.mkdir(parents=True)
     stubs, faulty = stub_files(lesson), {}
     given = {name: content for name, content in stubs.items() if "/" not in name}
-    for number, work in enumerate(itertools.islice(students(lesson, seed), size)):
+    for number, work in enumerate(itertools.islice(students(lesson, seed, mistakes), size)):
         faulty[work.student] = work.faulty
         files = given | {f"{name}.py": text.encode() for name, text in work.modules.items()}
         if number % 4 == 3:

@@ -1,13 +1,16 @@
 """What the benchmarks of grading share: running commands on chosen cores, and printing tables. Linux only."""
 
 import contextlib
+import json
 import os
 import platform
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +18,8 @@ from pathlib import Path
 import psutil
 
 CORES = sorted(os.sched_getaffinity(0))
+RECORDS = Path(__file__).resolve().parent / "records"
+IMPORT_TORCH = [sys.executable, "-c", "import torch"]
 GRADER = [sys.executable, "-m", "grader"]
 
 
@@ -83,7 +88,26 @@ def table(*rows: Sequence[object]) -> str:
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
 
 
-def publish(text: str, path: Path) -> None:
+def spread(values: Sequence[float], digits: int = 2) -> str:
+    """The median, with the lowest and the highest."""
+    median, low, high = (
+        f"{value:.{digits}f}" for value in (statistics.median(values), min(values), max(values))
+    )
+    return f"{median} ({low} to {high})"
+
+
+def seconds_of(command: Sequence[object], log: Path, cores: Sequence[int] = CORES, **variables: str) -> float:
+    started = time.perf_counter()
+    finish(launch(command, log, cores, **variables), log)
+    return time.perf_counter() - started
+
+
+def publish(name: str, text: str, raw: object) -> None:
+    """Print a benchmark's table, and keep every reading behind it in records/."""
     print(text, end="\n\n", flush=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text + "\n")
+    record = {"command": " ".join(["python", *sys.argv]), "machine": MACHINE, "readings": raw}
+    RECORDS.mkdir(exist_ok=True)
+    (RECORDS / f"{name}.json").write_text(json.dumps(record, indent=1) + "\n")
+
+
+MACHINE = machine()

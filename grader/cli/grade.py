@@ -25,10 +25,15 @@ from .options import (
 from .policy import (
     CutoffDaysOption,
     DueOption,
+    ExplanationPointsOption,
     GraceMinutesOption,
+    KeepHigherOption,
     LateCapOption,
     LatePenaltyOption,
+    SlipDaysOption,
+    SlipDaysSpentInOption,
     TimezoneOption,
+    seen_from,
 )
 
 if TYPE_CHECKING:
@@ -62,6 +67,10 @@ def grade(
     lesson: LessonOption = None,
     part: PartOption = None,
     known: KnownOption = None,
+    slip_days: SlipDaysOption = None,
+    slip_days_spent_in: SlipDaysSpentInOption = None,
+    explanation_points: ExplanationPointsOption = None,
+    keep_higher: KeepHigherOption = None,
 ) -> None:
     """Grade a class. A second run grades only what has changed."""
     from ..grades.claim import check_place, locked
@@ -88,6 +97,10 @@ def grade(
                 grace_minutes=grace_minutes,
                 late_cap=late_cap,
                 cutoff_days=cutoff_days,
+                slip_days=slip_days,
+                slip_days_spent_in=seen_from(out, slip_days_spent_in),
+                explanation_points=explanation_points,
+                keep_higher=keep_higher,
             )
             check_inputs(out)
             keep_fingerprints(out, loaded, known)

@@ -34,7 +34,7 @@ class Batch:
         self._lesson, self._settings, self._out, self._options = lesson, settings, out, list(options)
         self._digest = settings.digest(lesson.digest())
         students = {entry.student for entry in entries}
-        self._store = store = Store(out, lesson.name, getattr(lesson, "part", ""), students)
+        self._store = store = Store(out, lesson.name, lesson.part, students)
         self._forced = force or store.forced
         if not self._forced:
             store.refuse_a_slip(students, options, self._digest)

@@ -22,7 +22,7 @@ from ..sandbox import self_check
 from ..sandbox.protocol import Load, Setup
 from ..sandbox.routes import Route, open_route
 from ..sandbox.session import Session
-from ..sandbox.torch_setup import keep_compiler_out_of_optimisers, slow_imports
+from ..sandbox.torch_setup import lighten_optimisers, slow_imports
 from .run import Run
 from .scoring import make_result, unscored
 from .settings import Settings
@@ -40,7 +40,7 @@ class Grader:
         self.feedback = settings.feedback or lesson.feedback
         self.route = route or open_route(settings.route)
         self.folder = self.route.folder
-        keep_compiler_out_of_optimisers()
+        lighten_optimisers()
         try:
             self.suite = Suite(lesson, settings.seed)
             self.suite.catalogue  # noqa: B018 (a fault in it must stop the run now, not at a student)

@@ -23,7 +23,7 @@ from . import self_check
 from .child import Child
 from .confine import Confinement, Exposed, adopt_orphans
 from .protocol import Setup
-from .torch_setup import keep_compiler_out_of_optimisers, keep_loaders_in_process
+from .torch_setup import keep_loaders_in_process, lighten_optimisers
 from .wire import Channel
 
 
@@ -88,7 +88,7 @@ def _become(child: Child, link: socket.socket, descriptor: int) -> NoReturn:
 def _prepare(channel: Channel, warm: bool) -> Child:
     tune_for_grading()
     keep_loaders_in_process()
-    keep_compiler_out_of_optimisers()
+    lighten_optimisers()
     # No student should be charged for what torch does on first use.
     self_check.known_answer()
     setup = msgspec.convert(channel.receive(), Setup)

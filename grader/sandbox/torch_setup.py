@@ -32,8 +32,15 @@ def keep_loaders_in_process() -> None:
     torch.utils.data.DataLoader.__iter__ = in_process  # type: ignore[method-assign]
 
 
-def keep_compiler_out_of_optimisers() -> None:
-    """An optimiser imports torch's compiler, only to tell it to keep away. That takes as long as torch does.
+def lighten_optimisers() -> None:
+    """Spare each update its labels for the profiler, and the first one an import as slow as torch's own."""
+    label: Any = torch.autograd.profiler.record_function
+    label.__enter__, label.__exit__ = lambda self: self, lambda self, *error: None
+    _keep_compiler_out()
+
+
+def _keep_compiler_out() -> None:
+    """An optimiser imports torch's compiler, only to tell it to keep away.
 
     In a torch whose wrappers have other names, nothing matches and the import happens as usual.
     """

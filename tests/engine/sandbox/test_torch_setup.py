@@ -9,9 +9,9 @@ from ..support import small
 
 EVERY_OPTIMISER = """
 import sys, torch
-from grader.sandbox.torch_setup import keep_compiler_out_of_optimisers
+from grader.sandbox.torch_setup import lighten_optimisers
 if sys.argv[1] == "changed":
-    keep_compiler_out_of_optimisers()
+    lighten_optimisers()
 for name in ("SGD", "Adam", "AdamW", "RMSprop", "Adagrad", "LBFGS"):
     weight = torch.tensor([3.0, -1.0], requires_grad=True)
     optimiser = getattr(torch.optim, name)([weight], lr=0.1)
