@@ -40,7 +40,8 @@ class _ByContents(pickle.Pickler):
         if isinstance(value, (torch.Tensor, set, frozenset)):
             return repr(value.tolist()) if isinstance(value, torch.Tensor) else sorted(value, key=repr)
         if isinstance(value, CodeType):
-            return value.co_varnames, [(s.opname, s.argval) for s in dis.get_instructions(value)]
+            keywords = [c for c in value.co_consts if isinstance(c, tuple)]  # Python 3.11's dis hides them
+            return value.co_varnames, keywords, [(s.opname, s.argval) for s in dis.get_instructions(value)]
         if _is_yours(value):
             if value in self.seen:
                 return self.seen[value]

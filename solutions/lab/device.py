@@ -52,10 +52,10 @@ class LayersOn(TorchFunctionMode):
             warnings.filterwarnings("ignore", "RNN module weights")
             results = func(x, start, weights, has_biases, layers, dropout if training else 0.0, True, *rest)
         # From a CUDA device, a copy that does not wait goes to pinned memory, which is far faster.
-        results = tuple(result.to(args[0].device, non_blocking=x.is_cuda) for result in results)
+        returned = tuple(result.to(args[0].device, non_blocking=x.is_cuda) for result in results)
         if x.is_cuda:
             torch.cuda.synchronize(x.device)
-        return results
+        return returned
 
     def _moved(self, part: Any) -> Any:
         return part.to(self.device) if isinstance(part, torch.Tensor) else [p.to(self.device) for p in part]

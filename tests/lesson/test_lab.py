@@ -167,6 +167,7 @@ def test_runs_that_cannot_be_kept_still_give_their_numbers(tmp_path, capsys):
         ("ex3_memory", "model.rnn, 3.0", "model.rnn, 2.0", True),
         ("memory", "lr: float = 0.005", "lr: float = 0.05", True),
         ("memory", "states[:, -1]", "states[:, 0]", True),
+        ("memory", "parameters(), lr=lr", "parameters(), eps=lr", True),
         ("memory", "x: Tensor, target: Tensor) -> float", "target: Tensor, x: Tensor) -> float", True),
     ],
 )
