@@ -1,11 +1,10 @@
 """Finding a task's definition in the code that a result holds."""
 
 import ast
-import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..kit.loader.statements import is_stub
+from ..kit.loader.statements import is_stub, parse
 
 # A student's files or cells, each with its label.
 Code = list[tuple[str, str]]
@@ -44,12 +43,8 @@ def split_lines(source: str) -> list[str]:
 
 @lru_cache(maxsize=256)  # a student's pieces are searched once for each task
 def definitions_in(label: str, source: str) -> list[Definition]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
-    return [Definition(label, source, node) for node in tree.body if isinstance(node, Node)]
+    statements, _ = parse(label, label, "\n".join(split_lines(source)))
+    return [Definition(label, source, each.node) for each in statements if isinstance(each.node, Node)]
 
 
 def find_definition(code: Code, task: str) -> Definition | None:

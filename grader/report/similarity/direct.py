@@ -17,8 +17,22 @@ _MIN_SHARE = 0.85
 _MIN_COMMENTS = 2
 
 
-def compare(student: str, work: Work, other: str, source: Work, is_known: bool = True) -> Pair | None:
-    long = {task: answer for task, answer in source.items() if len(answer.runs) >= _SHORT}
+def enough_for(reference: Work | None) -> float:
+    """How many shared runs it takes in this lesson."""
+    if reference is None:
+        return _ENOUGH
+    whole = sum(len(answer.runs) for answer in _long(reference).values())
+    return min(_ENOUGH, max(_LEAST, 0.95 * whole))
+
+
+def _long(work: Work) -> Work:
+    return {task: answer for task, answer in work.items() if len(answer.runs) >= _SHORT}
+
+
+def compare(
+    student: str, work: Work, other: str, source: Work, enough: float, is_known: bool = True
+) -> Pair | None:
+    long = _long(source)
     both = [task for task in long if task in work]
     shared = Counter({task: len(work[task].runs & long[task].runs) for task in both})
     comments = Counter(
@@ -27,7 +41,6 @@ def compare(student: str, work: Work, other: str, source: Work, is_known: bool =
     if not shared.total():
         return None
     share = shared.total() / min(sum(len(each[task].runs) for task in both) for each in (work, long))
-    enough = min(_ENOUGH, max(_LEAST, 0.95 * sum(len(answer.runs) for answer in long.values())))
     if (share >= _MIN_SHARE and shared.total() >= enough) or comments.total() >= _MIN_COMMENTS:
         tasks = list(dict.fromkeys([*ranked(comments), *ranked(shared)]))
         return Pair(student, other, share, tasks, is_known, comments.total())

@@ -11,7 +11,7 @@ from ...grades.folder import Folder
 from ...grades.tables import as_text
 from ..output import write_if_changed
 from .classmates import MIN_GROUP, Group
-from .direct import compare
+from .direct import compare, enough_for
 from .fingerprints import fingerprint
 from .known import REFERENCE, read_known
 from .pair import Pair
@@ -39,15 +39,16 @@ def find_pairs(out: Path, submissions: Iterable[tuple[str, Code, list[str]]]) ->
     sources = [
         item for each in known if len(each.solutions) <= _ONE_BY_ONE for item in each.solutions.items()
     ]
+    enough = enough_for(dict(sources).get(REFERENCE))
     group, first_few, pairs = Group(), [], []
     for student, code, tasks in submissions:
         if work := fingerprint(code, tasks, handed_out):
             group.add(student, work)
-            pairs += [compare(student, work, name, source) for name, source in sources]
+            pairs += [compare(student, work, name, source, enough) for name, source in sources]
             first_few += [(student, work)] if len(first_few) < MIN_GROUP else []
     students = len(group.names)
     if students < MIN_GROUP:
-        pairs += [compare(*one, *other, is_known=False) for one, other in combinations(first_few, 2)]
+        pairs += [compare(*one, *other, enough, is_known=False) for one, other in combinations(first_few, 2)]
     for name, work in (item for each in known for item in each.solutions.items()):
         if name != REFERENCE:
             group.add(name, work)

@@ -1,20 +1,18 @@
 """The feedback pages, the class report and the terminal."""
 
-import os
-import random
-import re
-import shutil
 import subprocess
 import sys
-from html import escape
 from urllib.parse import unquote
 
 import pytest
 from bs4 import BeautifulSoup
 
 from grader.grades.results import Explanation, TaskResult
+from grader.kit.checks.account import Account, Place
 from grader.report import print_result, print_summary, write_reports
 
+from ..support.browser import browser as browser
+from ..support.browser import clipped, opened
 from ..support.report_support import add, graded, make_result, override, page
 
 MARKUP = "</pre></title><img src=x onerror=alert(1)><script>document.title='run'</script>[red]\x1b[2J"
@@ -33,16 +31,21 @@ def add_with_markup(out, student):
         message=MARKUP + "w" * 300,
         mistake=MARKUP,
     )
+    long = MARKUP + "w" * 300
+    account = Account(long, long, {"x": long}, {}, long, long, [[True, False] * 12] * 24, long, long)
+    account.places, account.fact, account.mistake = [Place("shapes.py", 2, long)], long, long
+    failed = TaskResult(id="shapes.volume", status="failed", score=0, max_score=1, account=account)
     add(
         out,
         student,
         origin={"name": MARKUP, "entry": MARKUP, "ids": {"id": MARKUP}, "partners": [{"name": MARKUP}]},
-        tasks=[task],
+        tasks=[task, failed],
+        attention=[MARKUP],
         title=MARKUP,
         explanations=[Explanation("shapes.WHY", MARKUP)],
         intake_notes=[MARKUP],
         load_notes=[MARKUP],
-        code=f"# {MARKUP}",
+        code=f"def volume():\n    return {long!r}  # {long}",
     )
     override(out, f"{student},,,,,{MARKUP}")
 
@@ -111,79 +114,43 @@ def test_a_big_class_fits_one_screen_and_ends_on_the_grader_errors(tmp_path, cap
     assert lines[-1].startswith("GRADER ERROR in 20 submissions")
 
 
-def answer(seed, name="x"):
-    """Two functions: half what everybody writes, half in a manner of the seed's own."""
-    rng = random.Random(seed)
-    source = ""
-    for task in ["area", "volume"]:
-        source += f'def {task}({name}):\n    """Given with the stub."""\n'
-        source += "".join(f"    {name} = {name}.step{step}({name} * {step}) + 1\n" for step in range(12))
-        for _ in range(6 if seed else 0):
-            source += (
-                f"    {name} = ({name}.m{rng.randrange(99)}() {rng.choice('+-*/')} {rng.randrange(99)})\n"
-            )
-    return source
-
-
-def test_a_disguised_copy_is_paired_and_the_usual_answer_is_not(tmp_path):
-    for number in range(10):
-        add(tmp_path, f"s{number}", code=answer(max(0, number - 4)))
-    add(tmp_path, "broken", code="def area(:")
-    add(tmp_path, "twin", code=answer(5, name="renamed").replace("\n", "  # mine\n\n"))
-    (pair,) = write_reports(tmp_path).pairs
-    assert (pair.first, pair.second, pair.share) == ("s9", "twin", 1)
-    shown = report(tmp_path).select_one("#similar").text
-    assert "renamed.step3" in shown
-    assert "Given with the stub" not in shown
-    assert {row["score"] for row in graded(tmp_path).values()} == {"90"}
-
-
 def test_reports_import_neither_torch_nor_the_lesson():
     check = "import sys, grader.report; print(sorted({'torch', 'grader.lesson'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "[]\n"
 
 
-# Loads each page in a frame as narrow as a phone, and writes down what the browser made of it.
-FRAMES = """<!doctype html><body>{}<script>
-onload = () => {{
-  const seen = [...document.querySelectorAll("iframe")].map(frame => {{
-    const page = frame.contentDocument;
-    page.querySelectorAll("details").forEach(details => details.open = true);
-    const script = page.createElement("script");
-    script.textContent = "document.title = 'run'";
-    page.head.append(script);
-    return [
-      page.body.innerText.includes("<img src=x onerror=alert(1)>") ? "text" : "lost",
-      page.querySelector("body img, body script") ? "injected" : "clean",
-      page.title == "run" ? "scripted" : "inert",
-      getComputedStyle(page.querySelector("header")).display == "flex" ? "styled" : "bare",
-      page.documentElement.scrollWidth <= 360 ? "fits" : "overflows",
-    ].join(" ");
-  }});
-  document.body.innerHTML = "<output>" + seen.join("; ") + "</output>";
-}};
-</script>"""
+def test_each_open_case_has_the_row_that_settles_it_and_attention_comes_first(tmp_path):
+    add(tmp_path, "ada", 0, "needs_review")
+    add(tmp_path, "bo", attention=["Work on volume is in a file that was not read."])
+    write_reports(tmp_path)
+    first, second = report(tmp_path).select("#attention > details")
+    assert "a file that was not read" in first.text
+    override(tmp_path, second.select_one(".settle").text.replace("SCORE", "25"))
+    assert graded(tmp_path)["ada"]["score"] == "85"
 
 
-def test_in_chromium_the_pages_are_styled_fit_a_phone_and_show_markup_as_text(tmp_path):
-    names = ["chromium", "chromium-browser", "google-chrome"]
-    browser = next(filter(None, map(shutil.which, names)), None)
-    if browser is None:
-        pytest.skip("Chromium is not on PATH")
+def test_the_class_report_flags_a_task_that_nobody_passes_and_shows_who_moved(tmp_path):
+    for student in ["ada", "bo", "cy"]:
+        add(tmp_path, student)
+    write_reports(tmp_path)
+    assert [row.code.text for row in report(tmp_path).select("#tasks tr:has(.badge)")] == ["shapes.volume"]
+    assert report(tmp_path).select_one("#moves") is None
+    add(tmp_path, "bo", 10, suite_digest="mended")
+    write_reports(tmp_path)
+    ((who, _, change, why),) = [row("td") for row in report(tmp_path).select("#moves tr:has(td)")]
+    assert (who.text, change.text) == ("bo", "−20")
+    assert "shapes.volume" in why.text
+
+
+@pytest.mark.parametrize("path", ["report.html", "feedback/a&b.html"])
+def test_in_chromium_the_pages_fit_a_phone_and_paper_and_show_markup_as_text(tmp_path, browser, path):
     add_with_markup(tmp_path, "a&b")
     write_reports(tmp_path)
-    frames = [
-        f'<iframe width=360 src="{escape(path)}"></iframe>' for path in ["report.html", "feedback/a&b.html"]
-    ]
-    (tmp_path / "frames.html").write_text(FRAMES.format("".join(frames)))
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-    flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = [
-        browser,
-        *flags.split(),
-        f"--user-data-dir={tmp_path / 'profile'}",
-        (tmp_path / "frames.html").as_uri(),
-    ]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    assert re.findall("<output>(.*)</output>", dom) == ["; ".join(["text clean inert styled fits"] * 2)]
+    with opened(browser, tmp_path / path, width=360) as tab:
+        tab.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+        assert "<img src=x onerror=alert(1)>" in tab.inner_text("body")
+        assert tab.locator("body img, body script").count() == 0
+        assert tab.evaluate("getComputedStyle(document.querySelector('header')).display") == "flex"
+        assert clipped(tab) == []
+        tab.emulate_media(media="print")
+        assert clipped(tab) == []

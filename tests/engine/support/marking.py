@@ -1,0 +1,53 @@
+"""A synthetic class with answers to mark, and its marking pages."""
+
+import json
+
+from bs4 import BeautifulSoup
+
+from grader.grades.folder import Folder
+from grader.grades.marks.rubric import Item, Rubric
+from grader.grades.results import Explanation
+from grader.report.marking import write_marking_pages
+
+from .report_support import add
+
+WHY = "shapes.WHY"
+RUBRICS = {
+    "WHY": Rubric(
+        question="Why?",
+        out_of=4,
+        items={"right": Item(4, "All right."), "half": Item(2, "Half way."), "slip": Item(-1, "A slip.")},
+    )
+}
+
+
+def add_answer(out, student, text, files=None, worth=2, **fields):
+    """A student with 90 points from the tests, and an explanation."""
+    for name, content in (files or {}).items():
+        (out / "attachments" / student).mkdir(parents=True, exist_ok=True)
+        (out / "attachments" / student / name).write_bytes(content)
+    add(out, student, explanations=[Explanation(WHY, text, worth)], attachments=list(files or {}), **fields)
+
+
+def write_pages(out, *markers, **options):
+    """Return each marker's page."""
+    written = write_marking_pages(out, Folder(out).grades(), RUBRICS, list(markers), **options)
+    return {page.marker: page.path for page in written.pages}
+
+
+def data_of(page):
+    return json.loads(BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser").find(id="data").text)
+
+
+def saved(page, at=1, browser="b", **mark):
+    """What the page would save if every answer on it got this mark."""
+    data = data_of(page)
+    marks = [
+        {"question": question["id"], "student": student["alias"], "answer": student["answer"]}
+        | {"out_of": question["worth"], "seen": {browser: at}, **mark}
+        for question in data["questions"]
+        for answer in question["answers"]
+        for student in answer["students"]
+    ]
+    heading = {"kind": "grader marks", "folder": data["folder"], "marker": data["marker"]}
+    return json.dumps(heading | {"marks": marks})
