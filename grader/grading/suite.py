@@ -88,7 +88,7 @@ class Suite:
 
     def trusted_work(self, sources: Sources) -> Work:
         """Load the lesson's own code, or a catalogued answer, in this process."""
-        return Work(sources, self.tasks, _TRUSTED)
+        return Work(sources, self.tasks, replace(_TRUSTED, folder=self.lesson.root / "solutions"))
 
     def sandbox_tasks(self) -> list[TaskOutline]:
         """Return the outlines with nothing but what the loader and the probes need."""

@@ -12,10 +12,11 @@ from types import ModuleType
 from typing import Any
 
 from . import annotations, kernel
+from .methods import definition_in, member_of
 from .notes import Hindrance, Note, Stray, hindrance_of, is_out_of_memory
 from .outline import PACKAGE, TaskOutline
 from .stand_ins import StandIns
-from .statements import Statement, is_unchanged
+from .statements import Statement, is_stub, is_unchanged
 from .text import shorten
 from .time_limit import OutOfTime, cpu_budget
 from .torch_state import changed_setting, restore_settings
@@ -83,13 +84,27 @@ class Runner:
 
     def is_handed_out(self, statement: Statement) -> bool:
         """Tell whether a statement is a stub, or a task's definition just as students get it."""
-        task = self._tasks.get(getattr(statement.node, "name", ""))
-        return statement.is_stub or bool(task and task.starter and is_unchanged(statement.node, task.starter))
+        own = self._tasks_in(statement)
+        return statement.is_stub or (bool(own) and not any(own.values()))
+
+    def _tasks_in(self, statement: Statement) -> dict[str, bool]:
+        """Return the tasks that a statement defines, and for each whether it holds work."""
+        name = getattr(statement.node, "name", "")
+        nodes = (
+            (task, definition_in(statement.node, task.name))
+            for task in self._tasks.values()
+            if name and task.owner == name
+        )
+        return {
+            task.name: not (is_stub(node) or bool(task.starter and is_unchanged(node, task.starter)))
+            for task, node in nodes
+            if node
+        }
 
     def run(self, statement: Statement, namespace: dict[str, Any], *, is_cell: bool, may_wait: bool) -> bool:
         """Run a statement. Return False if it lacks a name that may yet be defined."""
-        is_stub = self.is_handed_out(statement)
-        if is_stub and any(
+        is_handed_out = self.is_handed_out(statement)
+        if is_handed_out and any(
             name in namespace and not self.is_stub(namespace[name]) for name in statement.binds
         ):
             # A spare copy of a stub does not undo the work above it.
@@ -117,7 +132,11 @@ class Runner:
             self._skipped(statement, namespace, cause, hindrance)
         elif statement.is_definition:
             made = [namespace[name] for name in statement.binds if name in namespace]
-            (self.stubs if is_stub else self._answers).extend(made)
+            (self.stubs if is_handed_out else self._answers).extend(made)
+            methods = (
+                name for name, has_work in self._tasks_in(statement).items() if "." in name and not has_work
+            )
+            self.stubs += filter(None, (member_of(owner, name) for name in methods for owner in made))
             self.strays = {name: stray for name, stray in self.strays.items() if name not in statement.binds}
         if not statement.is_definition:
             self._guard_tasks(statement, namespace, before, is_cell)

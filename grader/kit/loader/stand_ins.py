@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
+from .methods import graft
 from .statements import Statement
 
 if TYPE_CHECKING:
@@ -44,6 +45,10 @@ class StandIns:
             if statement.is_definition:
                 self._fitted[name] = _fitted(self.functions[name], statement.node)
             namespace[name] = self._fitted.get(name, self.functions[name])
+        for name, method in self.functions.items():
+            owner = name.partition(".")[0]
+            if owner != name and owner in statement.changes and isinstance(namespace.get(owner), type):
+                graft(method, name, namespace[owner])
 
 
 def _fitted(stand_in: Any, own: ast.stmt) -> Any:

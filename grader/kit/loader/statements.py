@@ -3,16 +3,19 @@
 import ast
 import re
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
+
+from .methods import parse_definition
 
 _Item = TypeVar("_Item", bound=Hashable)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _STARTS_BLOCK = re.compile(r"@|(?:def|class|import|from)\s|\w+\s*=[^=]")
+_METHOD = re.compile(r"([ \t]+)(?:def\s+(\w+)|@)")
 _DEFINES = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+) *(?::[\w ]+)?=(?!=))", re.MULTILINE)
 
 
@@ -72,23 +75,51 @@ class Unreadable:
     names: list[str]
 
 
-def parse(label: str, file: str, text: str) -> tuple[list[Statement], list[Unreadable]]:
-    """Split source into statements. A syntax error costs the top-level block that it is in."""
+def parse(
+    label: str, file: str, text: str, split: Collection[str] = ()
+) -> tuple[list[Statement], list[Unreadable]]:
+    """Split source into statements. A syntax error costs its block, or in a `split` class its method."""
     try:
         return _statements(label, file, text), []
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         pass
     statements, unreadable = [], []
-    for offset, block in _blocks(text):
+
+    def read(offset: int, source: str, names: list[str]) -> list[Statement]:
         try:
-            statements += _statements(label, file, "\n" * offset + block)
+            return _statements(label, file, "\n" * offset + source)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             number = getattr(error, "lineno", None) or offset + 1
             line = "".join(text.split("\n")[number - 1 : number]).strip()[:120]
             cause = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
-            names = [defined or assigned for defined, assigned in _DEFINES.findall(block)]
             unreadable.append(Unreadable(f"{label}, line {number}: {cause}: {line}", names))
+            return []
+
+    for offset, block in _blocks(text):
+        names = [defined or assigned for defined, assigned in _DEFINES.findall(block)]
+        if names and names[0] in split:
+            lines = block.split("\n")
+            for method, start, stop in _methods(lines):
+                alone = "\n".join(["class _:", *lines[start:stop]])
+                if not read(offset + start - 1, alone, [f"{names[0]}.{method}"]):
+                    lines[start:stop] = [re.split(r"\S", lines[start])[0] + "pass"] + [""] * (
+                        stop - start - 1
+                    )
+            block = "\n".join(lines)
+        statements += read(offset, block, names)
     return statements, unreadable
+
+
+def _methods(lines: list[str]) -> Iterator[tuple[str, int, int]]:
+    """Yield the name and the lines of each method in a class's block."""
+    nested = [(at, *found.groups()) for at, line in enumerate(lines) if (found := _METHOD.match(line))]
+    heads = [(at, name) for at, indent, name in nested if indent == nested[0][1]]
+    start = None
+    for (at, name), (stop, _) in zip(heads, [*heads[1:], (len(lines), "")], strict=False):
+        start = at if start is None else start
+        if name:
+            yield name, start, stop
+            start = None
 
 
 def _statements(label: str, file: str, text: str) -> list[Statement]:
@@ -146,9 +177,13 @@ def is_unchanged(node: ast.stmt, handed_out: str) -> bool:
         tree = ast.parse(ast.unparse(tree))
         for owner in (item for item in ast.walk(tree) if isinstance(item, _DEFINITIONS)):
             owner.body = owner.body[ast.get_docstring(owner) is not None :]
+        for item in ast.walk(tree):
+            # A gap names its task in a module, and not in a notebook.
+            if isinstance(item, ast.Raise) and "NotImplementedError" in _read(item)[0]:
+                item.exc = None
         return [ast.dump(item) for item in tree.body]
 
-    return code(node) == code(ast.parse(handed_out))
+    return code(node) == code(parse_definition(handed_out))
 
 
 def is_main_guard(node: ast.stmt) -> bool:
@@ -252,10 +287,16 @@ def needs(statements: Iterable[Statement], names: Iterable[str]) -> dict[str, se
     def mentioned(name: str) -> Iterator[str]:
         return (used for binder in binders.get(name, []) for used in binder.mentions)
 
-    return {name: closure([name], mentioned) for name in names}
+    return {name: closure([name, name.partition(".")[0]], mentioned) for name in names}
 
 
 def reach(statements: Iterable[Statement], tasks: Iterable[str]) -> dict[str, list[str]]:
-    """Return, for each task, the other tasks that its code names, directly or through helpers."""
+    """Return, for each task, the other tasks that its code names, directly or through helpers.
+
+    Source does not show which methods an operator calls, so naming a class counts as naming them all.
+    """
     needed = needs(statements, tasks)
-    return {task: [name for name in needed if name in seen and name != task] for task, seen in needed.items()}
+    return {
+        task: [name for name in needed if name.partition(".")[0] in seen and name != task]
+        for task, seen in needed.items()
+    }

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from .notes import Stray
 from .outline import TaskOutline
-from .statements import Statement, is_stub
+from .statements import Statement, is_stub, is_unchanged
 
 _CODE_AGAIN = re.compile(r"^(?:@|def \w+\(|class \w+[(:]|if __name__|[A-Z][A-Z_\d]{3,} = )", re.MULTILINE)
 
@@ -30,6 +30,8 @@ def stray_answer(
     taken: Collection[str],
 ) -> Stray | None:
     """Find a task that is not started inside another statement, or under a name close to its own."""
+    if task.owner != task.name:
+        return _stray_method(task, found)
     has_stub = any(node.name == task.name for _, node in found)
     for statement, node in found:
         if node.name == task.name:
@@ -43,6 +45,23 @@ def stray_answer(
         if is_astray and _fits(node, task) and not is_stub(node, or_empty=True):
             kind = "nested" if node.name == task.name else "renamed"
             return Stray(kind, f"{statement.label}, line {node.lineno}", node.name)  # type: ignore[arg-type]
+    return None
+
+
+def _stray_method(
+    task: TaskOutline, found: Sequence[tuple[Statement, ast.FunctionDef | ast.ClassDef]]
+) -> Stray | None:
+    """Find a method that has slipped out of its class, or into another method."""
+    for statement, node in found:
+        is_alike = _plain(node.name) == _plain(task.name.partition(".")[2]) and isinstance(
+            node, ast.FunctionDef
+        )
+        is_starter = task.starter and is_unchanged(node, task.starter)
+        is_elsewhere = isinstance(statement.node, ast.ClassDef) and _plain(statement.node.name) != _plain(
+            task.owner
+        )
+        if is_alike and not (is_starter or is_elsewhere or is_stub(node, or_empty=True)):
+            return Stray("renamed", f"{statement.label}, line {node.lineno}", node.name)
     return None
 
 

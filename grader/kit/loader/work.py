@@ -12,6 +12,7 @@ from . import annotations, kernel, strays
 from .files import Sources as Sources
 from .files import file_name, is_notebook
 from .importer import Importer
+from .methods import class_of, member_of
 from .notes import Hindrance, Note, Stray, hindrance_of
 from .outline import PACKAGE, TaskOutline
 from .running import Options as Options
@@ -29,6 +30,8 @@ class Work:
         self._tasks = {task.name: task for task in tasks}
         self._options = options or Options()
         self._homes = {task.module for task in tasks}
+        # The module of each class whose methods are tasks.
+        self._classes = {task.owner: task.module for task in tasks if task.owner != task.name}
         self._notebooks = [module for module in sources if is_notebook(module)]
         self._importer = Importer(sources.keys(), self._homes, self._fill, self._options.folder)
         self._runner = Runner(self._tasks, self._options)
@@ -74,7 +77,7 @@ class Work:
 
     def obstacle(self, name: str) -> str:
         """Return the error that kept a task from being defined, if one did."""
-        return "" if self.is_started(name) else self._note_on(name)
+        return "" if self.is_started(name) else self._note_on(name) or self._note_on(name.partition(".")[0])
 
     def rebound(self, name: str) -> dict[str, str]:
         """Return the names that a notebook's task uses and that later cells changed, each with the place.
@@ -145,12 +148,25 @@ class Work:
     def _search(self, name: str) -> Any:
         if name in self._options.stand_ins:
             return self._options.stand_ins[name]
+        if "." in name:
+            member = member_of(self._search(name.partition(".")[0]), name)
+            if member is not None and not self._runner.is_stub(member):
+                return member
         # A probe may ask for code that is handed out, and so is no task.
-        for place in self._holders(self._tasks[name].module if name in self._tasks else "", name):
+        home = self._tasks[name].module if name in self._tasks else self._classes.get(name, "")
+        spare = []
+        for place in self._holders(home, name) if "." not in name else []:
             namespace = vars(self._module(place))
             if name in namespace and not self._runner.is_stub(namespace[name]):
                 self._origins.setdefault(name, place)
                 return namespace[name]
+            spare += [namespace[name]] if isinstance(namespace.get(name), type) else []
+        if name in self._classes:
+            # A class with no work in it still serves to hold stand-ins, or methods that are added later.
+            stand_ins = self._options.stand_ins.items()
+            spare += [class_of(item, task) for task, item in stand_ins if task.startswith(f"{name}.")]
+            if spare:
+                return spare[0]
 
         def missing(*args: Any, **kwargs: Any) -> None:
             raise NotImplementedError(self._tasks[name].id if name in self._tasks else name)
@@ -181,10 +197,10 @@ class Work:
                 runner.run(statement, namespace, is_cell=is_cell, may_wait=False)
         # Other modules import this one's tasks, wherever the student has put them.
         for task in self._tasks.values():
-            if task.module == name and (task.name not in namespace or runner.is_stub(namespace[task.name])):
-                found = self._search(task.name)
-                if task.name not in namespace or not runner.is_stub(found):
-                    namespace[task.name] = found
+            if task.module == name and (task.owner not in namespace or runner.is_stub(namespace[task.owner])):
+                found = self._search(task.owner)
+                if task.owner not in namespace or not runner.is_stub(found):
+                    namespace[task.owner] = found
 
     def _run_cells(
         self, name: str, statements: list[Statement], namespace: dict[str, Any]
@@ -212,11 +228,11 @@ class Work:
         for label, text in self._sources.get(module, []):
             file = file_name(module, label)
             linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
-            readable, unreadable = parse(label, file, text)
+            readable, unreadable = parse(label, file, text, self._classes)
             statements += readable
             self._runner.notes += [(Note("syntax", block.message), block.names) for block in unreadable]
         if is_notebook(module):
             explanations = (name for task in self._tasks.values() for name in task.explanations)
-            statements = kernel.unguarded(statements, [*self._tasks, *explanations])
+            statements = kernel.unguarded(statements, [*self._tasks, *self._classes, *explanations])
         self._parsed[module] = statements
         return statements
