@@ -1,6 +1,8 @@
 """The students' folder: stubs, public tests and the handout."""
 
+import ast
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from ..errors import InputError
@@ -24,8 +26,13 @@ pytest_plugins = ["tests.kit.runner.plugin"]
 '''
 _PYTEST_INI = """[pytest]
 testpaths = tests
-addopts = -qq --assert=plain -p no:cacheprovider -p no:warnings
+addopts = --assert=plain -p no:warnings
 console_output_style = classic
+"""
+_RUN_FILE = "kit/runner/run_file.py"
+_RUN_BUTTON = """\
+if __name__ == "__main__" and not __package__ and "__file__" in globals():
+    __import__("run_file").run(__file__)  # This lets an editor's Run button work.
 """
 _KIT_IMPORT = re.compile(r"^(\s*)from grader\.kit\b", re.MULTILINE)
 _OTHER_IMPORT = re.compile(r"^\s*(from|import) +(grader|solutions|hypothesis|\S*\.hidden)\b", re.MULTILINE)
@@ -40,7 +47,8 @@ def test_files(suite: Suite) -> dict[str, bytes]:
             _standalone(path, len(name.parts)) if path.suffix == ".py" else path.read_bytes()
         )
     for path in sorted((PACKAGE_DIR / "kit").rglob("*.py")):
-        files[path.relative_to(PACKAGE_DIR).as_posix()] = path.read_bytes()
+        if (inner := path.relative_to(PACKAGE_DIR).as_posix()) != _RUN_FILE:
+            files[inner] = path.read_bytes()
     return files | {f"recorded/{name}": content for name, content in recordings(suite).items()}
 
 
@@ -52,9 +60,27 @@ def folder_files(suite: Suite) -> dict[str, bytes]:
         "README.md": without_dropped_rows(read_text(handout), suite.selection).encode(),
         "conftest.py": _CONFTEST.encode(),
         "pytest.ini": _PYTEST_INI.encode(),
-        **{f"exercises/{name}": content for name, content in stub_files(suite.lesson).items()},
+        **{f"exercises/{name}": content for name, content in _runnable_stubs(suite).items()},
         **{f"tests/{name}": content for name, content in test_files(suite).items()},
     }
+
+
+def _runnable_stubs(suite: Suite) -> dict[str, bytes]:
+    """Run as a script, a file could not import the others, so it starts again as a module."""
+    files = stub_files(suite.lesson)
+    for name in (f"{module}.py" for module in suite.solutions):
+        text = files[name].decode()
+        # Under the docstring and any import from __future__, which have to come first.
+        opening = list(takewhile(_comes_first, ast.parse(text).body))
+        lines, end = text.split("\n"), opening[-1].end_lineno if opening else 0
+        parts = ["\n".join(lines[:end]) + "\n" * bool(end), _RUN_BUTTON, "\n".join(lines[end:]).lstrip("\n")]
+        files[name] = "\n".join(filter(None, parts)).encode()
+    return files | {Path(_RUN_FILE).name: (PACKAGE_DIR / _RUN_FILE).read_bytes()}
+
+
+def _comes_first(node: ast.stmt) -> bool:
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_docstring or (isinstance(node, ast.ImportFrom) and node.module == "__future__")
 
 
 def _standalone(path: Path, depth: int) -> bytes:

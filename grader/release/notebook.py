@@ -20,24 +20,34 @@ from .setup_cell import setup_source
 
 # The grader loads a notebook under another name, so whatever stands under this line costs nothing there.
 _IN_JUPYTER = 'if __name__ == "__main__"'
+_NEEDS_KIT = 'assert "kit" in globals(), "The kernel is new. Run the cells above first."'
+_SWITCH = "start=False,  # This one takes a while. Change False to True to run it."
+_WIDTH = 64
 _HOW_TO = """\
 ## How to work
 
-Run the next two cells first, and again whenever the kernel restarts. They need torch and NumPy, and
-matplotlib for plots. If one is missing, run `%pip install torch numpy matplotlib` in a cell of your own.
+Run the next two cells first. They need torch and NumPy, and matplotlib for plots. If one is missing, run
+`%pip install torch numpy matplotlib` in a cell of your own; on a Mac with an Intel processor, write
+`"numpy<2"` in place of `numpy`. After the kernel restarts, run all the cells above the one that you work on.
 
 - Replace each `raise NotImplementedError()` with your code. The docstring above it holds every rule that is
-  graded. Run the cell, then the check under it. Stuck? Open the hints one at a time.
-- To see all that your code prints, use `kit.check("name", show_prints=True)` in a cell of your own.
+  graded. Run the cell, then the check under it. If you are stuck, open the hints one at a time.
+- In a cell of your own, `kit.check("name", show_prints=True)` shows all that your code prints, and
+  `kit.debug("name")` steps through the call that fails.
 - A task is *waiting* when it builds on one that does not pass yet.
 - Add, copy and move cells as you like. Tasks are found by name, and the last definition counts.
-- Grading uses more tests than you have here, on other inputs. Each task has partial credit, and a fault in
-  one task costs nothing in those that build on it."""
+- If this notebook corrects one that you have begun, keep the old one beside it under another name, and run
+  `kit.take_work("old.ipynb")` here. It writes a third notebook with your work in it.
+- This notebook is worth {points}. Grading runs further checks, on other inputs. Each task has partial
+  credit, and a fault in one task costs nothing in those that build on it."""
 _ENDING = """\
 ## Before you hand in
 
-Restart the kernel and run all cells: the table below then shows the work as it is saved. Unfinished tasks do
-no harm."""
+**Save the notebook,** then run the cell below. It loads the saved file as the grader will, shows where each
+task stands, and lists whatever would be skipped or left out. Unfinished tasks do no harm.
+
+If you hand in by uploading, upload the `hand-in.zip` that it writes. In nbgrader, submit as usual. Its
+*Validate* gives a cell 30 seconds; a cell that it stops on a slow machine costs you nothing."""
 # nbgrader blanks an answer cell that has no solution region, and then cuts the outer region out whole.
 _KEEP = """\
 # BEGIN HIDDEN TESTS
@@ -78,7 +88,7 @@ class _Writer:
         # An experiment in the introduction has to wait for the set-up.
         opening = next((at for at, part in enumerate(intro) if not isinstance(part, str)), len(intro))
         yield from self._section(intro[:opening], [], "")
-        yield v4.new_markdown_cell(_HOW_TO)
+        yield v4.new_markdown_cell(_HOW_TO.format(points=_points(self._lesson.max_score)))
         hidden = {"tags": [KIT], "jupyter": {"source_hidden": True}}
         yield v4.new_code_cell(setup_source(self._suite), metadata=hidden | _role(KIT, locked=True))
         yield v4.new_code_cell(self._imports())
@@ -87,7 +97,7 @@ class _Writer:
             summary = ast.get_docstring(self._suite.solutions[module].tree) or ""
             yield from self._section(self._prose(module) or [f"## {module}\n\n{summary}"], blocks, module)
         yield v4.new_markdown_cell(_ENDING)
-        yield v4.new_code_cell(f"{_IN_JUPYTER}:\n    kit.progress()")
+        yield v4.new_code_cell(_with_kit("kit.hand_in()"))
 
     def _prose(self, name: str) -> list[str | Place | Experiment]:
         path = self._lesson.root / "prose" / f"{name}.md"
@@ -139,7 +149,7 @@ class _Writer:
             yield v4.new_markdown_cell(f"### `{task.name}` ({_points(task.points)})")
             yield v4.new_code_cell(source, metadata=_role(answer_id(task.id), solution=True))
             yield v4.new_code_cell(
-                f'{_IN_JUPYTER}:\n    kit.check("{task.name}")',
+                _with_kit(f'kit.check("{task.name}")'),
                 metadata=_role(grade_id(task.id), grade=True, locked=True, points=task.points),
             )
             yield v4.new_markdown_cell(_hints(task))
@@ -147,9 +157,12 @@ class _Writer:
             yield v4.new_code_cell(f"# Given: run this cell as it is.\n{block.text}")
 
     def _experiment(self, experiment: Experiment) -> NotebookNode:
-        arguments = [f'"{name}"' for name in experiment.needs if name in self._tasks]
-        call = f"kit.ready({', '.join(arguments + ['start=False'] * experiment.is_slow)})"
-        return v4.new_code_cell(f"{_IN_JUPYTER} and {call}:\n{textwrap.indent(experiment.code, '    ')}")
+        names = ", ".join(f'"{name}"' for name in experiment.needs if name in self._tasks)
+        call = f"kit.ready({names})"
+        if experiment.is_slow or len(call) > _WIDTH:
+            lines = [*textwrap.wrap(names and f"{names},", _WIDTH), *[_SWITCH] * experiment.is_slow]
+            call = "kit.ready(\n" + "".join(f"    {line}\n" for line in lines) + ")"
+        return v4.new_code_cell(_with_kit(f"if {call}:\n{textwrap.indent(experiment.code, '    ')}"))
 
     def _refuse_clashes(self) -> None:
         first: dict[str, tuple[str, str]] = {KIT: ("the notebook's set-up", "")}
@@ -161,6 +174,10 @@ class _Writer:
                         f"{self._lesson.root / 'solutions'}: {place} and {module}.py both define "
                         f"{block.name}, and a notebook has one namespace. Rename one of them."
                     )
+
+
+def _with_kit(code: str) -> str:
+    return f"{_IN_JUPYTER}:\n" + textwrap.indent(f"{_NEEDS_KIT}\n{code}", "    ")
 
 
 def _role(name: str, **flags: Any) -> dict[str, Any]:

@@ -1,99 +1,75 @@
-"""The public tests inside a notebook, on whatever its cells have defined so far."""
+"""The `kit` of a notebook: the public tests, on whatever its cells have defined so far."""
 
 import contextlib
-import inspect
+import functools
 import io
-import linecache
 import os
 import random
 import sys
-import textwrap
-import traceback
-from collections.abc import Iterator
-from types import CodeType, FunctionType
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import torch
 
-from ..loader.outline import TaskOutline
-from ..loader.statements import parse
 from ..loader.torch_state import restore_settings
 from ..loader.work import Work
-from . import screen
-from .local import LocalRunner, read_outline
+from . import debugging, screen
+from .live_work import CellErrors, LiveWork
+from .local import LocalRunner, Refusal, read_outline, require_working_torch
+
+_TOO_SLOW = (
+    "nbgrader's time limit stopped this check. That says nothing about your grade. "
+    "On a slow machine, run: nbgrader validate --Execute.timeout=600 NOTEBOOK"
+)
 
 
-class LiveWork:
-    """What a `LocalRunner` needs of `Work`, over the names of a running notebook."""
+def _command(method: Callable[..., None]) -> Callable[..., None]:
+    """A refusal is shown as its sentence, with no traceback."""
 
-    def __init__(self, namespace: dict[str, Any], tasks: list[TaskOutline]) -> None:
-        self.notes: list[str] = []
-        self._namespace = namespace
-        self._names = [task.name for task in tasks]
+    @functools.wraps(method)
+    def run(*arguments: Any, **options: Any) -> None:
+        try:
+            method(*arguments, **options)
+        except Refusal as refusal:
+            _complain(str(refusal))
+        except KeyboardInterrupt:
+            if not _is_nbgrader():
+                raise
+            _complain(_TOO_SLOW)
 
-    def activate(self) -> None:
-        pass
-
-    def find(self, name: str) -> Any:
-        def missing(*args: Any, **kwargs: Any) -> None:
-            raise NotImplementedError(name)
-
-        return self._namespace.get(name, missing)
-
-    def is_started(self, name: str) -> bool:
-        functions = self._functions(name)
-        return name in self._namespace and not (functions and all(map(_is_stub, functions)))
-
-    def obstacle(self, name: str) -> str:
-        return "" if name in self._namespace else f"{name} is not defined. Run the cell that defines it."
-
-    def uses(self) -> dict[str, list[str]]:
-        uses = {}
-        for task in self._names:
-            seen, waiting = {task}, [task]
-            while waiting:
-                new = {name for item in self._functions(waiting.pop()) for name in _names(item.__code__)}
-                waiting += new - seen
-                seen |= new
-            uses[task] = [name for name in self._names if name in seen and name != task]
-        return uses
-
-    def where(self, error: BaseException) -> str:
-        for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
-            if frame.f_globals is self._namespace:
-                line = linecache.getline(frame.f_code.co_filename, number).strip()
-                return f"the cell of {frame.f_code.co_name}, line {number}: {line}"
-        return ""
-
-    def _functions(self, name: str) -> list[FunctionType]:
-        """The notebook's own function of this name, or the methods of its class."""
-        value = self._namespace.get(name)
-        members = vars(value).values() if isinstance(value, type) else [value]
-        functions = (inspect.unwrap(member) for member in members if isinstance(member, FunctionType))
-        return [item for item in functions if getattr(item, "__globals__", None) is self._namespace]
+    return run
 
 
 class Kit:
-    """The `kit` of a notebook's cells."""
-
     def __init__(self, namespace: dict[str, Any]) -> None:
+        require_working_torch()
         self._namespace = namespace
         self._tasks = read_outline()
+        self._errors = CellErrors(namespace)
 
+    @_command
     def check(self, name: str, show_prints: bool = False) -> None:
         """Run one task's public tests. With `show_prints`, all that your code prints is shown."""
         if os.environ.get("NBGRADER_EXECUTION") == "autograde":
             # Otherwise the public tests alone would decide the grade, and nobody would notice.
-            return _complain("Not graded: this course's nbgrader_config.py lacks the c.KitExporter lines.")
-        try:
-            task = screen.find_task(self._tasks, name)
-        except LookupError as error:
-            return _complain(str(error))
+            raise Refusal("Not graded: this course's nbgrader_config.py lacks the c.KitExporter lines.")
+        task = screen.find_task(self._tasks, name)
         with self._runner(show_prints) as runner:
             verdict = runner.verdict(task)
-        is_fine = verdict.standing in ("passed", "for review")
-        return (print if is_fine else _complain)(screen.account(task, verdict))
+            text = screen.account(task, verdict)
+        if verdict.failing_call:
+            text += f'\n\nTo step through this call, run kit.debug("{task.name}") in a new cell.'
+        (print if verdict.standing in ("passed", "for review") else _complain)(text)
+
+    @_command
+    def debug(self, name: str) -> None:
+        """Make a task's failing call again, under the debugger."""
+        task = screen.find_task(self._tasks, name)
+        if not _is_nbgrader():
+            with self._runner() as runner:
+                debugging.step_through(runner, task)
 
     def ready(self, *names: str, start: bool = True) -> bool:
         """Tell whether an experiment on these tasks should run now, and say why if not."""
@@ -115,11 +91,49 @@ class Kit:
                 lines = screen.overview(runner, self._tasks)
             print("\n".join(lines))
 
+    @_command
+    def hand_in(self, notebook: str | None = None) -> None:
+        """Load the saved notebook as the grader will, say what would be lost, and write hand-in.zip."""
+        from .hand_in import hand_in_notebook
+
+        if not _is_nbgrader():
+            with self._runner() as runner:
+                text, is_sound = hand_in_notebook(runner, self._saved(notebook))
+            (print if is_sound else _complain)(text)
+
+    @_command
+    def take_work(self, old: str, notebook: str | None = None) -> None:
+        """Write a copy of this notebook that holds your work from an older one."""
+        from .updating import take_notebook
+
+        if not _is_nbgrader():
+            print(take_notebook(Path(old), self._saved(notebook), self._tasks))
+
+    def _saved(self, name: str | None) -> Path:
+        """This notebook's file. Jupyter and VS Code each say which it is, in their own way."""
+        told = (str(self._namespace.get(key, "")) for key in ("__vsc_ipynb_file__", "__session__"))
+        paths = (
+            [Path(name)] if name else [path for text in told for path in (Path(text), Path(Path(text).name))]
+        )
+        beside = sorted(Path().glob("*.ipynb"))
+        found = [path for path in paths if path.is_file()] or (
+            beside if not name and len(beside) == 1 else []
+        )
+        if not found:
+            raise Refusal(
+                f"{name or 'The file of this notebook'} was not found in {Path.cwd()}. Save the notebook "
+                'there, and give its name as notebook="NAME.ipynb". On Colab, download it and upload it first.'
+            )
+        return found[0]
+
     @contextlib.contextmanager
     def _runner(self, show_prints: bool = False) -> Iterator[LocalRunner]:
+        work = LiveWork(self._namespace, self._tasks, self._errors.stale())
+        # The debugger's prompt must not be hidden with the prints.
+        show_prints = show_prints or any("breakpoint" in item.reads for item in work.definitions.values())
         # `nbgrader validate` fails a cell for anything on stderr, even a warning from a right answer.
         with _own_state_kept(), contextlib.redirect_stderr(sys.stdout if show_prints else io.StringIO()):
-            yield LocalRunner(cast(Work, LiveWork(self._namespace, self._tasks)), self._tasks, show_prints)
+            yield LocalRunner(cast(Work, work), self._tasks, show_prints)
 
 
 def _complain(text: str) -> None:
@@ -150,18 +164,3 @@ def _own_state_kept() -> Iterator[None]:
         random.setstate(python)
         np.random.set_state(numpy)
         vars(np.random.bit_generator)["randbits"] = entropy
-
-
-def _is_stub(function: FunctionType) -> bool:
-    try:
-        statements, _ = parse("", "", textwrap.dedent(inspect.getsource(function)))
-    except (OSError, SyntaxError):
-        return False
-    return len(statements) == 1 and statements[0].is_stub
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)

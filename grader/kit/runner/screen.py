@@ -3,12 +3,12 @@
 import difflib
 import textwrap
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
 from ..loader.outline import TaskOutline
 from ..loader.text import printable
-from .local import LocalRunner, Verdict
+from .local import LocalRunner, Refusal, Verdict
 
 Paint = Callable[[str, str], str]
 _COLOURS = {
@@ -26,7 +26,7 @@ def unpainted(text: str, colour: str) -> str:
 
 
 def find_task(tasks: list[TaskOutline], name: str) -> TaskOutline:
-    """Find a task by name or id, in any letter case. Raise LookupError with advice if there is none."""
+    """Find a task by name or id, in any letter case. Refuse with advice if there is none."""
     names = {key.lower(): task for task in tasks for key in (task.name, task.id)}
     if name.lower() in names:
         return names[name.lower()]
@@ -34,7 +34,7 @@ def find_task(tasks: list[TaskOutline], name: str) -> TaskOutline:
     advice = (
         f"Did you mean {close[0]}?" if close else f"The tasks are {', '.join(task.name for task in tasks)}."
     )
-    raise LookupError(f"There is no task {name!r}. {advice}")
+    raise Refusal(f"There is no task {name!r}. {advice}")
 
 
 def find_tasks(tasks: list[TaskOutline], name: str) -> list[TaskOutline]:
@@ -60,16 +60,18 @@ def notes(runner: LocalRunner) -> list[str]:
 
 
 def table(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainted) -> list[str]:
-    width = max(len(task.name) for task in tasks) + 2
-    standings = [runner.verdict(task).standing for task in tasks]
-    cells = [
-        f"{paint(f'{standing:<12}', _COLOURS[standing])}{task.name:<{width}}"
-        for task, standing in zip(tasks, standings, strict=True)
-    ]
-    height = len(cells) if len(cells) <= _ONE_COLUMN else (len(cells) + 1) // 2
-    return [
-        (left + right).rstrip() for left, right in zip_longest(cells[:height], cells[height:], fillvalue="")
-    ]
+    height = len(tasks) if len(tasks) <= _ONE_COLUMN else (len(tasks) + 1) // 2
+
+    def column(part: list[TaskOutline]) -> Iterator[str]:
+        width = max((len(f"{task.name} {task.points:g}") for task in part), default=0)
+        for task in part:
+            standing, worth = runner.verdict(task).standing, f"{task.points:g}"
+            unit = f" point{'s' * (task.points != 1)}" if height == len(tasks) else ""
+            named = f"{task.name:<{width - len(worth)}}{worth}{unit}"
+            yield paint(f"{standing:<12}", _COLOURS[standing]) + named
+
+    rows = zip_longest(column(tasks[:height]), column(tasks[height:]), fillvalue="")
+    return [f"{left}   {right}".rstrip() for left, right in rows]
 
 
 def caveats(runner: LocalRunner, tasks: list[TaskOutline]) -> list[str]:
@@ -84,8 +86,21 @@ def tally(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
     )
 
 
+def points(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
+    passed = sum(task.points for task in tasks if runner.verdict(task).standing == "passed")
+    worth, whole = (sum(task.points for task in some) for some in (tasks, runner.tasks))
+    of_whole = f" ({whole:g} in all)" if len(tasks) < len(runner.tasks) else ""
+    beside = " (beside each task)" * (len(tasks) > _ONE_COLUMN and not of_whole)
+    return f"Points{beside}: {passed:g} of {worth:g} pass here{of_whole}. Grading runs further checks."
+
+
 def overview(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainted) -> list[str]:
-    return [*table(runner, tasks, paint), *caveats(runner, tasks), tally(runner, tasks)]
+    return [
+        *table(runner, tasks, paint),
+        *caveats(runner, tasks),
+        points(runner, tasks),
+        tally(runner, tasks),
+    ]
 
 
 def next_step(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
@@ -95,14 +110,16 @@ def next_step(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
         task = current_task(runner, judged)
     task = task or next(iter(runner.tasks[runner.tasks.index(tasks[-1]) + 1 :]), None)
     if task:
-        return f"Next: pytest --task {task.name}   (in {task.module}.py; stuck? add --hint)"
+        has_call = task.id in runner.verdicts and runner.verdict(task).failing_call
+        helps = "--hint or --trace" if has_call else "--hint"
+        return f"Next: pytest --task {task.name}   (in {task.module}.py; stuck? add {helps})"
     if len(tasks) < len(runner.tasks):
         return "Next: pytest   (to check every task)"
     for task in tasks:
         for name in task.explanations:
             if not runner.work.text(task.module, name):
                 return f"Next: write {name} in {task.module}.py, in your own words."
-    return "Nothing is left to do. README.md says how to hand in."
+    return "Next: pytest --hand-in   (to check your files, and write the zip to upload)"
 
 
 def hints(task: TaskOutline, count: int, more: str) -> str:

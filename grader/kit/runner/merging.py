@@ -1,0 +1,118 @@
+"""Carrying a corrected handout's changes into a student's source, and leaving their own lines alone."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+from ..loader.statements import Statement, parse
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+# Lines `start` up to `stop` of the student's source, and the lines that take their place.
+_Edit = tuple[int, int, list[str]]
+
+
+def merged(own: str, new: str, tasks: Collection[str], texts: Collection[str]) -> tuple[str, list[str]]:
+    """Return `own` with what `new` adds or corrects, and a sentence for each change that matters.
+
+    A task that is begun keeps its code and gets the new description. `texts` are the strings that
+    students write. Everything else that `new` defines is given code, and its version counts.
+    """
+    statements, unreadable = parse("", "", own)
+    broken = {name for block in unreadable for name in block.names}
+    lines, edits, notes, after = own.split("\n"), list[_Edit](), [], 0
+    for fresh in parse("", "", new)[0]:
+        name = "" if fresh.is_import or isinstance(fresh.node, ast.If) else min(fresh.binds, default="")
+        if name in broken:
+            continue
+        if not (old := _counterpart(fresh, statements)):
+            added = [ast.unparse(fresh.node)] if fresh.is_import else _lines_of(fresh, new)
+            edits.append((after, after, ["", ""] * (bool(name) and after > 0) + added))
+            notes += [f"{name} is new."] * (name in tasks or name in texts)
+            continue
+        start, after = _span(old.node)
+        if not name or name in texts or ast.dump(old.node) == ast.dump(fresh.node):
+            continue
+        if name not in tasks:
+            if sum(start < _span(other.node)[1] <= after for other in statements) == 1:
+                edits.append((start, after, _lines_of(fresh, new)))
+                notes.append(f"{name} is given code, and now stands as the new handout has it.")
+        elif old.is_stub and _comments(lines[start:after]) <= _comments(_lines_of(fresh, new)):
+            edits.append((start, after, _lines_of(fresh, new)))
+        else:
+            for mine, theirs in _paired(old.node, fresh.node):
+                if edit := _description(mine, theirs, lines, new):
+                    edits.append(edit)
+                    notes.append(f"The description of {name} has changed. Read it again.")
+                if isinstance(mine, _FUNCTIONS) and isinstance(theirs, _FUNCTIONS) and _differ(mine, theirs):
+                    notes.append(f"Change {name} to begin: def {theirs.name}({ast.unparse(theirs.args)})")
+    # From the end, so that the lines of the edits still to come stay where they are.
+    for start, stop, text in reversed(sorted(edits, key=lambda edit: edit[:2])):
+        lines[start:stop] = text
+    return "\n".join(lines), list(dict.fromkeys(notes))
+
+
+def _counterpart(fresh: Statement, statements: list[Statement]) -> Statement | None:
+    def is_like(old: Statement) -> bool:
+        if isinstance(fresh.node, ast.If):
+            return isinstance(old.node, ast.If) and ast.dump(old.node.test) == ast.dump(fresh.node.test)
+        if _is_docstring(fresh.node):
+            return old is statements[0] and _is_docstring(old.node)
+        if fresh.is_import or not fresh.binds:
+            return ast.dump(old.node) == ast.dump(fresh.node)
+        return fresh.binds == old.binds and not old.is_import
+
+    like = [old for old in statements if is_like(old)]
+    return next((old for old in like if old.is_definition and not old.is_stub), like[0] if like else None)
+
+
+def _paired(mine: ast.stmt, theirs: ast.stmt) -> Iterator[tuple[ast.stmt, ast.stmt]]:
+    """A definition and each of its methods, beside the new handout's."""
+    yield mine, theirs
+    if isinstance(mine, ast.ClassDef) and isinstance(theirs, ast.ClassDef):
+        methods = {node.name: node for node in theirs.body if isinstance(node, _FUNCTIONS)}
+        yield from (
+            (n, methods[n.name]) for n in mine.body if isinstance(n, _FUNCTIONS) and n.name in methods
+        )
+
+
+def _description(mine: ast.stmt, theirs: ast.stmt, lines: list[str], new: str) -> _Edit | None:
+    if not (
+        isinstance(mine, (*_FUNCTIONS, ast.ClassDef)) and isinstance(theirs, (*_FUNCTIONS, ast.ClassDef))
+    ):
+        return None
+    before, now = ast.get_docstring(mine), ast.get_docstring(theirs)
+    if not before or not now or before.split() == now.split():
+        return None
+    start, stop = _span(mine.body[0])
+    indent = lines[start].encode()[: mine.body[0].col_offset].decode()
+    rest = lines[stop - 1].encode()[mine.body[0].end_col_offset :].decode()
+    return start, stop, f"{indent}{ast.get_source_segment(new, theirs.body[0])}{rest}".split("\n")
+
+
+def _differ(
+    mine: ast.FunctionDef | ast.AsyncFunctionDef, theirs: ast.FunctionDef | ast.AsyncFunctionDef
+) -> bool:
+    """Extra arguments at the end are the student's to add."""
+
+    def arguments(node: ast.arguments) -> list[tuple[str, str]]:
+        defaults = [""] * (len(node.args) - len(node.defaults)) + [ast.dump(d) for d in node.defaults]
+        return list(zip([argument.arg for argument in node.args], defaults, strict=False))
+
+    wanted = arguments(theirs.args)
+    return arguments(mine.args)[: len(wanted)] != wanted
+
+
+def _is_docstring(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _span(node: ast.stmt) -> tuple[int, int]:
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    return first - 1, node.end_lineno or first
+
+
+def _lines_of(statement: Statement, text: str) -> list[str]:
+    return text.split("\n")[slice(*_span(statement.node))]
+
+
+def _comments(lines: list[str]) -> set[str]:
+    return {line.partition("#")[2] for line in lines} - {""}

@@ -1,0 +1,181 @@
+"""Taking work from an older folder or notebook into a corrected handout. The older one is only read."""
+
+import json
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..loader.outline import PACKAGE, TaskOutline
+from ..loader.statements import parse
+from .local import Refusal, read_source
+from .merging import merged
+
+Cell = dict[str, Any]
+_HANDOUT_CELL = re.compile(r"cell-\d+")
+
+
+def take_folder(old: Path, new: Path, tasks: list[TaskOutline]) -> str:
+    old = old.expanduser().resolve()
+    old = old.parent if old.name == PACKAGE else old
+    modules = [f"{PACKAGE}/{module}.py" for module in dict.fromkeys(task.module for task in tasks)]
+    if old == new:
+        raise Refusal("That is this folder. Run the command in the new handout, and name your old folder.")
+    if not any((old / name).is_file() for name in modules):
+        raise Refusal(f"{old} holds none of this lesson's files. Name the folder that holds {PACKAGE}/.")
+    changed = _changed_since_release(new, modules)
+    if changed:
+        raise Refusal(
+            f"{changed[0]} has been changed in this folder, and that would be lost. "
+            "Unpack the new handout again, somewhere else, and run the command there."
+        )
+    lines = []
+    for name in modules:
+        if (old / name).is_file():
+            text, notes = _merged(read_source(old / name), read_source(new / name), tasks)
+            (new / name).write_text(text, encoding="utf-8")
+            lines += [f"{Path(name).name}: {note}" for note in notes]
+    others = [name for name in _own_files(old, new) if not (new / name).exists()]
+    for name in others:
+        (new / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(old / name, new / name)
+    if others:
+        lines.append(
+            f"Also copied: {', '.join(others[:8])}" + f" and {len(others) - 8} more" * (len(others) > 8)
+        )
+    return "\n".join([*lines, f"Your work is now in this folder, and {old} is unchanged.", "Next: pytest"])
+
+
+def _changed_since_release(folder: Path, modules: list[str]) -> list[str]:
+    digests = json.loads((folder / "tests/recorded/stubs.json").read_bytes())
+    return [name for name in modules if digest(read_source(folder / name)) != digests[name]]
+
+
+def _merged(own: str, new: str, tasks: list[TaskOutline]) -> tuple[str, list[str]]:
+    return merged(
+        own, new, [task.name for task in tasks], [name for task in tasks for name in task.explanations]
+    )
+
+
+def _own_files(old: Path, new: Path) -> Iterator[str]:
+    """The student's helpers, data, results and tests: not the old handout's, nor a Python environment."""
+    for place, folders, files in os.walk(old):
+        here = Path(place)
+        inside = here.relative_to(old)
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith((".", "__pycache__"))
+            and here / name != new
+            and not any((here / name / sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
+            and not (new / inside / name / "__init__.py").exists() * bool(inside.parts)
+            and inside != Path("tests")
+        )
+        for name in sorted(files):
+            is_kept = inside != Path("tests") or (
+                name.startswith("test_") and b".kit." not in (here / name).read_bytes()
+            )
+            if is_kept and (here / name).is_file():
+                yield (inside / name).as_posix()
+
+
+def take_notebook(old: Path, new: Path, tasks: list[TaskOutline]) -> str:
+    out = new.with_name(f"{new.stem}-updated.ipynb")
+    if old.resolve() == new.resolve():
+        raise Refusal("That is this notebook. Run the command in the new one, and name your old one.")
+    if out.exists():
+        raise Refusal(f"{out.name} already exists. Rename or delete it first, so that nothing is lost.")
+    notebook, own = _read_notebook(new), _read_notebook(old)["cells"]
+    # Without the cell that asked for this.
+    cells = [cell for cell in notebook["cells"] if _is_handout(cell) or "kit.take_work(" not in _source(cell)]
+    if not (places := _answer_places(own, cells)):
+        raise Refusal(f"{old.name} holds none of this lesson's tasks.")
+    same = {_source(cell).strip(): at for at, cell in enumerate(cells)}
+    provided = {name for cell in cells for name in _defined(cell)}
+    notes: list[str] = []
+    added: dict[int, list[Cell]] = {}
+    at = 0
+    for index, cell in enumerate(own):
+        if index in places:
+            at = places[index]
+            cells[at]["source"], said = _merged(_source(cell), _source(cells[at]), tasks)
+            notes += said
+        elif _source(cell).strip() in same:
+            at = same[_source(cell).strip()]
+        elif kept := _kept(cell, provided):
+            added.setdefault(at, []).append(kept)
+    notes += [
+        f"{name} is new."
+        for at, cell in enumerate(cells)
+        if _role(cell).get("solution") and at not in places.values()
+        for name in _defined(cell)
+    ]
+    notebook["cells"] = [part for at, cell in enumerate(cells) for part in [cell, *added.get(at, [])]]
+    out.write_text(json.dumps(notebook, indent=1) + "\n", encoding="utf-8")
+    ending = [
+        f"Wrote {out.name}: the new handout with your answers and your own cells. {old.name} is unchanged.",
+        f"Work in {out.name} from now on. If you hand in through nbgrader, rename it to {new.name}.",
+    ]
+    return "\n".join([*notes, *ending])
+
+
+def _answer_places(own: list[Cell], cells: list[Cell]) -> dict[int, int]:
+    """For each old cell that holds an answer, the place of that answer's cell in the new notebook."""
+    places: dict[int, int] = {}
+    for at, cell in enumerate(cells):
+        if _role(cell).get("solution"):
+            same_role = [
+                n for n, old in enumerate(own) if _role(old).get("grade_id") == _role(cell)["grade_id"]
+            ]
+            same_name = [n for n, old in enumerate(own) if _defined(old) & _defined(cell)]
+            if found := [n for n in same_role + same_name if n not in places]:
+                places[found[0]] = at
+    return places
+
+
+def _kept(cell: Cell, provided: set[str]) -> Cell | None:
+    """A cell of the student's own, or what they added to one of the old handout's."""
+    source = _source(cell)
+    if _is_handout(cell) and not _role(cell).get("solution"):
+        statements = [] if cell["cell_type"] != "code" or _role(cell) else parse("", "", source)[0]
+        added = [
+            item.node for item in statements if item.binds - provided and not isinstance(item.node, ast.If)
+        ]
+        source = "\n".join(dict.fromkeys(ast.get_source_segment(source, node) or "" for node in added))
+    if not source.strip():
+        return None
+    return cell | {"id": uuid.uuid4().hex, "source": source, "metadata": {}}
+
+
+def _read_notebook(path: Path) -> dict[str, Any]:
+    try:
+        notebook = json.loads(path.read_bytes())
+        if all(cell["cell_type"] and isinstance(_source(cell), str) for cell in notebook["cells"]):
+            return notebook
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}.") from None
+    except (ValueError, LookupError, TypeError):
+        pass
+    raise Refusal(f"{path} is not a notebook, or is damaged.")
+
+
+def _source(cell: Cell) -> str:
+    return "".join(cell["source"])
+
+
+def _role(cell: Cell) -> dict[str, Any]:
+    return cell.get("metadata", {}).get("nbgrader", {})
+
+
+def _is_handout(cell: Cell) -> bool:
+    return bool(_HANDOUT_CELL.fullmatch(cell.get("id", "")) or _role(cell).get("locked"))
+
+
+def _defined(cell: Cell) -> set[str]:
+    readable, unreadable = parse("", "", _source(cell) if cell["cell_type"] == "code" else "")
+    return {name for item in readable for name in item.binds} | {
+        n for block in unreadable for n in block.names
+    }
