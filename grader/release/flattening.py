@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..kit.loader.outline import PACKAGE
-from ..lesson.solutions import BEGIN, END, Solution
+from ..lesson.solutions import BEGIN, END, Solution, first_line
 
 _MARKER_LINE = re.compile(r"^[ \t]*#+\s*(begin|end)[\s_-]*solutions?\b.*\n?", re.IGNORECASE | re.MULTILINE)
 
@@ -51,12 +51,14 @@ def blocks_of(solution: Solution, modules: Collection[str], path: Path) -> list[
     return [block for block in blocks if block.text]
 
 
-def with_markers(solution: Solution, task: str) -> str:
-    """A task's definition, its regions marked in the one spelling that nbgrader cuts out."""
+def with_markers(solution: Solution, name: str) -> str:
+    """A top-level definition, its regions marked in the one spelling that nbgrader cuts out."""
     lines = list(solution.lines)
     for region in solution.regions:
         lines[region.start], lines[region.stop - 1] = f"{region.indent}{BEGIN}\n", f"{region.indent}{END}\n"
-    return "".join(lines[solution.spans[task]]).rstrip()
+    node = next(node for node in solution.tree.body if name_of(node) == name)
+    ends = [region.stop for region in solution.regions if region.task.partition(".")[0] == name]
+    return "".join(lines[first_line(node) - 1 : max(node.end_lineno or 0, *ends)]).rstrip()
 
 
 def _is_prose_or_tail(node: ast.stmt) -> bool:

@@ -8,8 +8,9 @@ from pathlib import Path
 from ..errors import InputError
 from ..grading.suite import Suite
 from ..lesson import PACKAGE_DIR, read_text
+from .handout import handout_text
 from .recordings import recordings
-from .stubs import stub_files, without_dropped_rows
+from .stubs import stub_files
 
 _CONFTEST = '''"""Connects pytest to the checks in tests/. There is nothing to fill in here."""
 
@@ -41,7 +42,7 @@ _OTHER_IMPORT = re.compile(r"^\s*(from|import) +(grader|solutions|hypothesis|\S*
 def test_files(suite: Suite) -> dict[str, bytes]:
     """Return the package of public tests, by path within it. It works under any name."""
     files = {"__init__.py": b""}
-    for path in suite.lesson.files("tests/public"):
+    for path in suite.public_files():
         name = path.relative_to(suite.lesson.root / "tests/public")
         files[name.as_posix()] = (
             _standalone(path, len(name.parts)) if path.suffix == ".py" else path.read_bytes()
@@ -53,11 +54,8 @@ def test_files(suite: Suite) -> dict[str, bytes]:
 
 
 def folder_files(suite: Suite) -> dict[str, bytes]:
-    handout = suite.lesson.root / "prose/handout.md"
-    if not handout.is_file():
-        raise InputError(f"{handout} is missing. It becomes the students' README.md.")
     return {
-        "README.md": without_dropped_rows(read_text(handout), suite.selection).encode(),
+        "README.md": handout_text(suite.lesson, suite.selection).encode(),
         "conftest.py": _CONFTEST.encode(),
         "pytest.ini": _PYTEST_INI.encode(),
         **{f"exercises/{name}": content for name, content in _runnable_stubs(suite).items()},

@@ -69,7 +69,7 @@ class _Writer:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
         self._lesson = suite.lesson
-        self._tasks = {task.name: task for task in suite.lesson.tasks}
+        self._tasks = {task.name: task for task in [*suite.lesson.carried, *suite.lesson.tasks]}
         self._dropped = {task_id.partition(".")[2] for task_id in suite.selection.dropped}
         self._blocks = {
             module: blocks_of(solution, suite.solutions, suite.lesson.root / f"solutions/{module}.py")
@@ -95,13 +95,14 @@ class _Writer:
         yield from self._section(intro[opening:], [], "")
         for module, blocks in self._blocks.items():
             summary = ast.get_docstring(self._suite.solutions[module].tree) or ""
-            yield from self._section(self._prose(module) or [f"## {module}\n\n{summary}"], blocks, module)
+            prose = self._prose(module) if module in self._lesson.modules else []
+            yield from self._section(prose or [f"## {module}\n\n{summary}"], blocks, module)
         yield v4.new_markdown_cell(_ENDING)
         yield v4.new_code_cell(_with_kit("kit.hand_in()"))
 
     def _prose(self, name: str) -> list[str | Place | Experiment]:
-        path = self._lesson.root / "prose" / f"{name}.md"
-        known = set().union(*self._names.values())
+        path = self._lesson.prose(name)
+        known = {task.name for task in self._lesson.all_tasks}.union(*self._names.values())
         return read_prose(path, self._names.get(name, ()), known) if path.is_file() else []
 
     def _section(
@@ -137,24 +138,35 @@ class _Writer:
         for module, pieces in self._suite.given.items():
             body = ast.parse(pieces[0][1]).body if "." not in module and module != "__init__" else []
             public = {name for node in body if (name := name_of(node)) and not name.startswith("_")}
-            if public := public - self._tasks.keys():
+            if public := public - {task.owner for task in self._tasks.values()}:
                 names.setdefault(f"from {PACKAGE}.{module}", set()).update(public)
         joined = [f"{source} import {', '.join(sorted(names[source]))}" for source in sorted(names)]
         # `from __future__` has to come first.
         return "\n".join(sorted([*sorted(plain), *joined], key=lambda line: "__future__" not in line))
 
     def _code(self, block: Block) -> Iterator[NotebookNode]:
-        if task := self._tasks.get(block.name):
-            source = _reworded(with_markers(self._suite.solutions[task.module], task.name))
-            yield v4.new_markdown_cell(f"### `{task.name}` ({_points(task.points)})")
-            yield v4.new_code_cell(source, metadata=_role(answer_id(task.id), solution=True))
-            yield v4.new_code_cell(
-                _with_kit(f'kit.check("{task.name}")'),
-                metadata=_role(grade_id(task.id), grade=True, locked=True, points=task.points),
-            )
-            yield v4.new_markdown_cell(_hints(task))
-        else:
+        """A definition's cell, and the checks of its tasks: its own, or those of a class's methods."""
+        tasks = [task for task in self._tasks.values() if task.owner == block.name]
+        if not tasks:
             yield v4.new_code_cell(f"# Given: run this cell as it is.\n{block.text}")
+            return
+        carried = [task for task in tasks if task in self._lesson.carried]
+        yield v4.new_markdown_cell(f"### `{block.name}`" if tasks[1:] else _heading("###", tasks[0], carried))
+        if carried or any(task.planted for task in tasks):
+            # nbgrader would cut the code out of a solution cell, and this one must go out as it stands.
+            yield v4.new_code_cell(_reworded(block.text), metadata=_role(answer_id(tasks[0].id)))
+        else:
+            source = _reworded(with_markers(self._suite.solutions[tasks[0].module], block.name))
+            yield v4.new_code_cell(source, metadata=_role(answer_id(tasks[0].id), solution=True))
+        for task in tasks:
+            if tasks[1:]:
+                yield v4.new_markdown_cell(_heading("####", task, carried))
+            graded = _role(grade_id(task.id), grade=True, locked=True, points=task.points)
+            yield v4.new_code_cell(
+                _with_kit(f'kit.check("{task.name}")'), metadata={} if task in carried else graded
+            )
+            if task.hints and task not in carried:
+                yield v4.new_markdown_cell(_hints(task))
 
     def _experiment(self, experiment: Experiment) -> NotebookNode:
         names = ", ".join(f'"{name}"' for name in experiment.needs if name in self._tasks)
@@ -174,6 +186,13 @@ class _Writer:
                         f"{self._lesson.root / 'solutions'}: {place} and {module}.py both define "
                         f"{block.name}, and a notebook has one namespace. Rename one of them."
                     )
+
+
+def _heading(level: str, task: Task, carried: list[Task]) -> str:
+    if task in carried:
+        return f"{level} `{task.name}`\n\nCopy in your earlier answer. It earns no points here."
+    repair = "\n\nThis code has a fault. Find it, and mend it." if task.planted else ""
+    return f"{level} `{task.name}` ({_points(task.points)}){repair}"
 
 
 def _with_kit(code: str) -> str:

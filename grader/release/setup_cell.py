@@ -14,12 +14,14 @@ _SOURCE = """\
 if __name__ == "__main__":
 
     def _unpack(parcel):
-        import atexit, base64, io, shutil, sys, tempfile, zipfile
+        import atexit, base64, io, os, shutil, sys, tempfile, zipfile
 
         folder = tempfile.mkdtemp(prefix="lesson-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         zipfile.ZipFile(io.BytesIO(base64.b64decode(parcel))).extractall(folder)
         sys.path.insert(0, folder)
+        # Code finds the lesson's data files beside __file__.
+        globals().setdefault("__file__", os.path.join(folder, "{package}", "notebook.py"))
         from {checks}.kit.runner.notebook import Kit
 
         return Kit(globals())
@@ -34,4 +36,5 @@ def setup_source(suite: Suite) -> str:
     }
     files = {f"{PACKAGE}/{name}": content for name, content in given.items()}
     files |= {f"{_CHECKS}/{name}": content for name, content in test_files(suite).items()}
-    return _SOURCE.format(checks=_CHECKS, parcel=base64.b64encode(zipped(files)).decode())
+    files[f"{_CHECKS}/recorded/prelude.txt"] = suite.prelude.encode()
+    return _SOURCE.format(checks=_CHECKS, package=PACKAGE, parcel=base64.b64encode(zipped(files)).decode())

@@ -144,7 +144,7 @@ class LocalRunner:
         if obstacle := self.work.obstacle(task.name):
             return Verdict("failed", row("What happened", obstacle))
         if not self.work.is_started(task.name):
-            return Verdict("not started")
+            return Verdict("not started", _what_to_do(task))
         if waiting := self._waiting([other for other in self.tasks if other.id in task.needs]):
             return waiting
         recorded = decode((TESTS / f"recorded/{task.name}.json").read_bytes())
@@ -219,6 +219,12 @@ def no_breakpoints() -> Iterator[None]:
         yield
     finally:
         sys.breakpointhook = before
+
+
+def _what_to_do(task: TaskOutline) -> str:
+    if task.carried:
+        return "Copy in your earlier answer. It earns no points here."
+    return "It is still as it was handed out." if task.starter else ""
 
 
 def _what_was_printed(call: Call | None) -> str:

@@ -5,6 +5,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
+from pathlib import PurePath
 
 from ..loader.outline import TaskOutline
 from ..loader.text import printable
@@ -27,7 +28,9 @@ def unpainted(text: str, colour: str) -> str:
 
 def find_task(tasks: list[TaskOutline], name: str) -> TaskOutline:
     """Find a task by name or id, in any letter case. Refuse with advice if there is none."""
-    names = {key.lower(): task for task in tasks for key in (task.name, task.id)}
+    # A method may go by its own name alone, unless that is another task's.
+    names = {task.name.rpartition(".")[2].lower(): task for task in reversed(tasks)}
+    names |= {key.lower(): task for task in tasks for key in (task.name, task.id)}
     if name.lower() in names:
         return names[name.lower()]
     close = difflib.get_close_matches(name, [task.name for task in tasks], 1)
@@ -38,10 +41,11 @@ def find_task(tasks: list[TaskOutline], name: str) -> TaskOutline:
 
 
 def find_tasks(tasks: list[TaskOutline], name: str) -> list[TaskOutline]:
-    """Find the one task of this name, or else all those of the module."""
-    in_module = [task for task in tasks if task.module.lower() == name.lower().removesuffix(".py")]
+    """Find the one task of this name, or else all those of the class or the file."""
+    group = PurePath(name).name.lower().removesuffix(".py")
+    inside = [task for task in tasks if group in (task.module.lower(), task.name.partition(".")[0].lower())]
     is_task = any(task.name.lower() == name.lower() for task in tasks)
-    return in_module if in_module and not is_task else [find_task(tasks, name)]
+    return inside if inside and not is_task else [find_task(tasks, name)]
 
 
 def current_task(runner: LocalRunner, tasks: list[TaskOutline]) -> TaskOutline | None:
@@ -80,7 +84,8 @@ def caveats(runner: LocalRunner, tasks: list[TaskOutline]) -> list[str]:
 
 
 def tally(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
-    counts: Counter[str] = Counter(runner.verdict(task).standing for task in tasks)
+    counted = [task for task in tasks if not task.carried] or tasks
+    counts: Counter[str] = Counter(runner.verdict(task).standing for task in counted)
     return "Tasks: " + ", ".join(
         f"{counts[standing]} {standing}" for standing in _COLOURS if counts[standing]
     )
@@ -108,6 +113,8 @@ def next_step(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
     task = current_task(runner, tasks)
     if not task and any(runner.verdict(task).standing == "waiting" for task in tasks):
         task = current_task(runner, judged)
+    if task and task.carried and runner.verdict(task).standing == "not started":
+        return f"Next: copy your {task.name} into {task.module}.py. It earns no points here."
     task = task or next(iter(runner.tasks[runner.tasks.index(tasks[-1]) + 1 :]), None)
     if task:
         has_call = task.id in runner.verdicts and runner.verdict(task).failing_call
@@ -128,4 +135,5 @@ def hints(task: TaskOutline, count: int, more: str) -> str:
         f"Hint {number} of {len(task.hints)} for {task.name}: {hint}"
         for number, hint in enumerate(task.hints, 1)
     ]
-    return "\n".join(lines[: max(count, 1)] + [f"Another: {more.format(count + 1)}"] * (count < len(lines)))
+    shown = lines[: (count := max(count, 1))] + [f"Another: {more.format(count + 1)}"] * (count < len(lines))
+    return "\n".join(shown) or f"{task.name} has no hints."
