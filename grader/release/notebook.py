@@ -169,7 +169,8 @@ class _Writer:
                 yield v4.new_markdown_cell(_hints(task))
 
     def _experiment(self, experiment: Experiment) -> NotebookNode:
-        names = ", ".join(f'"{name}"' for name in experiment.needs if name in self._tasks)
+        needed = (t for name in experiment.needs for t in self._tasks.values() if name in (t.name, t.owner))
+        names = ", ".join(f'"{task.name}"' for task in needed)
         call = f"kit.ready({names})"
         if experiment.is_slow or len(call) > _WIDTH:
             lines = [*textwrap.wrap(names and f"{names},", _WIDTH), *[_SWITCH] * experiment.is_slow]

@@ -9,6 +9,8 @@ from .folder import test_files
 from .stubs import stub_files
 
 _CHECKS = "lesson_checks"
+# Code finds the lesson's data files beside `__file__`, which a kernel does not set.
+_BESIDE_DATA = "notebook.py"
 _SOURCE = """\
 # kit: run this cell first. It unpacks the checks, and there is nothing in it to read or change.
 if __name__ == "__main__":
@@ -20,8 +22,8 @@ if __name__ == "__main__":
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         zipfile.ZipFile(io.BytesIO(base64.b64decode(parcel))).extractall(folder)
         sys.path.insert(0, folder)
-        # Code finds the lesson's data files beside __file__.
-        globals().setdefault("__file__", os.path.join(folder, "{package}", "notebook.py"))
+        if os.path.exists(beside_data := os.path.join(folder, "{package}", "{beside_data}")):
+            globals().setdefault("__file__", beside_data)
         from {checks}.kit.runner.notebook import Kit
 
         return Kit(globals())
@@ -34,7 +36,14 @@ def setup_source(suite: Suite) -> str:
     given = {"__init__.py": b""} | {
         name: data for name, data in stub_files(suite.lesson).items() if name not in own
     }
+    if not all(name.endswith(".py") for name in given):
+        given[_BESIDE_DATA] = b""
     files = {f"{PACKAGE}/{name}": content for name, content in given.items()}
     files |= {f"{_CHECKS}/{name}": content for name, content in test_files(suite).items()}
     files[f"{_CHECKS}/recorded/prelude.txt"] = suite.prelude.encode()
-    return _SOURCE.format(checks=_CHECKS, package=PACKAGE, parcel=base64.b64encode(zipped(files)).decode())
+    return _SOURCE.format(
+        checks=_CHECKS,
+        package=PACKAGE,
+        beside_data=_BESIDE_DATA,
+        parcel=base64.b64encode(zipped(files)).decode(),
+    )

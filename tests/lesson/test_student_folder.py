@@ -1,22 +1,16 @@
 """The released folder, used as a student uses it."""
 
-import os
 import re
-import shutil
-import subprocess
-import sys
-from importlib import metadata
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
 
 from grader.grading.suite import Suite
 from grader.kit.checks.values import decode
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.release.folder import folder_files
 from grader.release.verify.leaks import find_leaks
-from grader.release.writing import write_files
+from tests.engine.support.student_folder import Folder, WarmPython, bare_python
 
 
 @pytest.fixture(scope="module")
@@ -30,59 +24,21 @@ def files(suite):
 
 
 @pytest.fixture(scope="module")
-def bare_python(tmp_path_factory):
-    """A Python that can import torch, numpy, pytest and what they require, and nothing else."""
-    root = tmp_path_factory.mktemp("bare")
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", root], check=True)
-    packages, waiting, seen = next(root.glob("lib/*/site-packages")), ["torch", "numpy", "pytest"], set()
-    while waiting:
-        if (name := waiting.pop()) not in seen:
-            seen.add(name)
-            found = metadata.distribution(name)
-            for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
-                if not (packages / top).exists():
-                    (packages / top).symlink_to(found.locate_file(top))
-            needs = map(Requirement, found.requires or [])
-            waiting += [need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
-    assert subprocess.run(
-        [root / "bin/python", "-c", "import grader"], cwd=root, capture_output=True
-    ).returncode
-    return root / "bin/python"
-
-
-class Folder:
-    def __init__(self, path, python):
-        self.path = path
-        self.command = [python, "-m", "pytest"]
-        self.environment = {"PATH": os.environ["PATH"]}
-
-    def solve(self):
-        shutil.copytree(DEFAULT_LESSON / "solutions", self.path / "exercises", dirs_exist_ok=True)
-        return self
-
-    def edit(self, module, old, new):
-        path = self.path / f"exercises/{module}.py"
-        assert old in path.read_text()
-        path.write_text(path.read_text().replace(old, new))
-        return self
-
-    def pytest(self, *arguments):
-        run = subprocess.run(
-            [*self.command, *arguments], cwd=self.path, env=self.environment, capture_output=True, text=True
-        )
-        return run.returncode, run.stdout + run.stderr
+def python(tmp_path_factory):
+    with WarmPython(bare_python(tmp_path_factory.mktemp("bare"))) as python:
+        yield python
 
 
 @pytest.fixture
-def folder(files, bare_python, tmp_path):
-    write_files(tmp_path, files)
-    return Folder(tmp_path, bare_python)
+def folder(files, python, tmp_path):
+    return Folder(tmp_path, files, python, DEFAULT_LESSON)
 
 
 def test_the_stubs_are_not_started_on_one_screen(folder):
     status, output = folder.pytest()
     assert status == 1
     assert "Tasks: 42 not started" in output
+    assert re.search(r"not started lstm_cell +6 ", output) and "0 of 100 pass here" in output
     assert output.splitlines()[-1].startswith("Next: pytest --task rnn_forward")
     assert len(output.strip().splitlines()) <= 24
     assert max(map(len, output.splitlines())) <= 80
@@ -90,7 +46,8 @@ def test_the_stubs_are_not_started_on_one_screen(folder):
 
 def test_the_solutions_pass(folder):
     status, output = folder.solve().pytest()
-    assert (status, "Tasks: 42 passed\n" in output) == (0, True), output
+    assert status == 0, output
+    assert "100 of 100 pass here. Grading runs further checks.\nTasks: 42 passed\n" in output
 
 
 def test_one_task_runs_alone_and_names_the_next(folder):
@@ -164,26 +121,6 @@ def test_hints_come_one_at_a_time(folder):
 
 def test_a_misspelt_task_gets_advice(folder):
     assert "Did you mean lstm_cell?" in folder.pytest("--task", "lstmcel")[1]
-
-
-def test_watch_moves_on_when_a_save_passes(folder):
-    def until_it_waits():
-        lines = []
-        while not (line := watcher.stdout.readline()).startswith("Watching"):
-            assert line, lines
-            lines.append(line)
-        return "".join(lines)
-
-    options = {"cwd": folder.path, "env": folder.environment, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*folder.command, "--watch"], **options) as watcher:
-        try:
-            assert "NOT STARTED recurrence.rnn_forward" in until_it_waits()
-            shutil.copy(DEFAULT_LESSON / "solutions/recurrence.py", folder.path / "exercises")
-            assert re.search(
-                "PASSED recurrence.rnn_forward.*NOT STARTED cells.lstm_cell", until_it_waits(), re.DOTALL
-            )
-        finally:
-            watcher.kill()
 
 
 @pytest.mark.parametrize("name", ["characteristic_polynomial", "eigenpairs", "tenth_power", "proof"])

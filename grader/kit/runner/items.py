@@ -123,7 +123,9 @@ class CheckItems:
         if (self.is_detailed or self._option.usepdb) and (
             frames := debugging.at_return(self.runner, failed.task, call)
         ):
-            return AssertionError(f"{failed.task.name} gets this far, and fails the check.").with_traceback(frames)
+            return AssertionError(f"{failed.task.name} gets this far, and fails the check.").with_traceback(
+                frames
+            )
         return None
 
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
