@@ -1,6 +1,7 @@
 """The students' folder: stubs, public tests and the handout."""
 
 import ast
+import json
 import re
 from itertools import takewhile
 from pathlib import Path
@@ -47,6 +48,8 @@ def test_files(suite: Suite) -> dict[str, bytes]:
         files[name.as_posix()] = (
             _standalone(path, len(name.parts)) if path.suffix == ".py" else path.read_bytes()
         )
+    with_checks = sorted(name.removesuffix(".py") for name in files if re.fullmatch(r"test_\w+\.py", name))
+    files["recorded/test-files.json"] = json.dumps(with_checks).encode()
     for path in sorted((PACKAGE_DIR / "kit").rglob("*.py")):
         if (inner := path.relative_to(PACKAGE_DIR).as_posix()) != _RUN_FILE:
             files[inner] = path.read_bytes()

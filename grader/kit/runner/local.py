@@ -17,7 +17,7 @@ import torch
 
 from ..checks.attempt import Attempt, attempt
 from ..checks.cases import Case
-from ..checks.check import collect
+from ..checks.check import Check
 from ..checks.failure import Failure, Overran, row
 from ..checks.run_probe import frames_of, probes_in, serve
 from ..checks.student import Probe, Student
@@ -77,6 +77,16 @@ def read_outline() -> list[TaskOutline]:
     return [TaskOutline(**fields) for fields in json.loads((TESTS / "recorded/outline.json").read_bytes())]
 
 
+def read_checks() -> dict[str, Check]:
+    """Return the lesson's checks by pytest's node id. Test files that the student added are not read."""
+    return {
+        f"{TESTS / file}.py::{name}": test.check
+        for file in json.loads((TESTS / "recorded/test-files.json").read_bytes())
+        for name, test in vars(importlib.import_module(f"{_PACKAGE}.{file}")).items()
+        if name.startswith("test_") and hasattr(test, "check")
+    }
+
+
 def read_sources(folder: Path) -> Sources:
     sources = {}
     for path in sorted(folder.rglob("*.py")):
@@ -122,7 +132,9 @@ class LocalRunner:
         self.work = work
         self.tasks = tasks
         self.verdicts: dict[str, Verdict] = {}
-        self.checks = collect(_PACKAGE)
+        self.checks: dict[str, list[Check]] = {}
+        for check in read_checks().values():
+            self.checks.setdefault(check.task, []).append(check)
         self._show_prints = show_prints
         self._probes = probes_in(
             importlib.import_module(f"{_PACKAGE}.{path.stem}") for path in TESTS.glob("*probes.py")

@@ -45,7 +45,7 @@ def merged(own: str, new: str, tasks: Collection[str], texts: Collection[str]) -
                 if isinstance(mine, _FUNCTIONS) and isinstance(theirs, _FUNCTIONS) and _differ(mine, theirs):
                     notes.append(f"Change {name} to begin: def {theirs.name}({ast.unparse(theirs.args)})")
     # From the end, so that the lines of the edits still to come stay where they are.
-    for start, stop, text in reversed(sorted(edits, key=lambda edit: edit[:2])):
+    for start, stop, text in sorted(edits, key=lambda edit: edit[:2])[::-1]:
         lines[start:stop] = text
     return "\n".join(lines), list(dict.fromkeys(notes))
 

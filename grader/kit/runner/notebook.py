@@ -122,7 +122,8 @@ class Kit:
         if not found:
             raise Refusal(
                 f"{name or 'The file of this notebook'} was not found in {Path.cwd()}. Save the notebook "
-                'there, and give its name as notebook="NAME.ipynb". On Colab, download it and upload it first.'
+                'there, and give its name, as in kit.hand_in(notebook="NAME.ipynb"). '
+                "On Colab, download it first, then upload it to the Files pane."
             )
         return found[0]
 

@@ -1,6 +1,5 @@
 """The students' pytest plugin: its options, what they select, and the accounts and table at the end."""
 
-import sys
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from ..loader.outline import TaskOutline
 from . import commands, debugging, screen
 from .commands import EXERCISES
 from .items import CheckItems, check_of
-from .local import TESTS, Refusal, read_outline, require_working_torch
+from .local import TESTS, Refusal, read_checks, read_outline, require_working_torch
 
 _ITEMS = pytest.StashKey[CheckItems]()
 
@@ -43,7 +42,10 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     except Refusal as refusal:
         raise pytest.UsageError(str(refusal)) from None
     others = [argument for argument in option.file_or_dir if argument not in files]
-    config.args = others + (_node_ids(asked) if files else []) or [str(TESTS)]
+    ids = {task.id for task in asked if files}
+    config.args = others + [node for node, check in read_checks().items() if check.task in ids] or [
+        str(TESTS)
+    ]
     items = config.stash[_ITEMS] = CheckItems(config, runner)
     config.pluginmanager.register(items)
     if not (items.is_detailed or option.collectonly):
@@ -63,15 +65,6 @@ def _tasks_in(argument: str, tasks: list[TaskOutline]) -> list[TaskOutline]:
     if name:
         return [screen.find_task(tasks, name)]
     return [task for task in tasks if task.module == Path(path).stem or Path(path).suffix != ".py"]
-
-
-def _node_ids(tasks: list[TaskOutline]) -> list[str]:
-    return [
-        f"{path}::{name}"
-        for path in sorted(TESTS.glob("test_*.py"))
-        for name, test in vars(sys.modules[f"{TESTS.name}.{path.stem}"]).items()
-        if name.startswith("test_") and hasattr(test, "check") and any(test.check.task == t.id for t in tasks)
-    ]
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

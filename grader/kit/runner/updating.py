@@ -1,5 +1,6 @@
 """Taking work from an older folder or notebook into a corrected handout. The older one is only read."""
 
+import ast
 import json
 import os
 import re
@@ -9,49 +10,51 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..loader.files import decode, is_litter
 from ..loader.outline import PACKAGE, TaskOutline
 from ..loader.statements import parse
-from .local import Refusal, read_source
+from ..loader.text import shorten
+from .local import TESTS, LocalRunner, Refusal
 from .merging import merged
 
 Cell = dict[str, Any]
 _HANDOUT_CELL = re.compile(r"cell-\d+")
 
 
-def take_folder(old: Path, new: Path, tasks: list[TaskOutline]) -> str:
-    old = old.expanduser().resolve()
+def take_folder(old: Path, new: Path, runner: LocalRunner) -> str:
+    old, tasks = old.expanduser().resolve(), runner.tasks
     old = old.parent if old.name == PACKAGE else old
-    modules = [f"{PACKAGE}/{module}.py" for module in dict.fromkeys(task.module for task in tasks)]
+    homes = dict.fromkeys(f"{PACKAGE}/{task.module}.py" for task in tasks)
     if old == new:
         raise Refusal("That is this folder. Run the command in the new handout, and name your old folder.")
-    if not any((old / name).is_file() for name in modules):
+    if not (modules := [name for name in homes if (old / name).is_file() and (new / name).is_file()]):
         raise Refusal(f"{old} holds none of this lesson's files. Name the folder that holds {PACKAGE}/.")
-    changed = _changed_since_release(new, modules)
-    if changed:
+    begun = [task.name for task in tasks if runner.verdict(task).standing != "not started"]
+    begun += [name for task in tasks for name in task.explanations if runner.work.text(task.module, name)]
+    if begun:
         raise Refusal(
-            f"{changed[0]} has been changed in this folder, and that would be lost. "
+            f"This folder already holds work on {begun[0]}, which would be lost. "
             "Unpack the new handout again, somewhere else, and run the command there."
         )
     lines = []
-    for name in modules:
-        if (old / name).is_file():
-            text, notes = _merged(read_source(old / name), read_source(new / name), tasks)
-            (new / name).write_text(text, encoding="utf-8")
-            lines += [f"{Path(name).name}: {note}" for note in notes]
-    others = [name for name in _own_files(old, new) if not (new / name).exists()]
-    for name in others:
-        (new / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(old / name, new / name)
-    if others:
-        lines.append(
-            f"Also copied: {', '.join(others[:8])}" + f" and {len(others) - 8} more" * (len(others) > 8)
-        )
+    # Everything is read before anything is written.
+    for name, own, fresh in [(name, _read(old / name), _read(new / name)) for name in modules]:
+        text, notes = _merged(own, fresh, tasks)
+        (new / name).write_text(text, encoding="utf-8")
+        lines += [f"{Path(name).name}: {note}" for note in notes]
+    if others := [name for name in _own_files(old, new) if not (new / name).exists()]:
+        for name in others:
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(old / name, new / name)
+        lines.append(f"Also copied: {shorten(', '.join(others), 300)}")
     return "\n".join([*lines, f"Your work is now in this folder, and {old} is unchanged.", "Next: pytest"])
 
 
-def _changed_since_release(folder: Path, modules: list[str]) -> list[str]:
-    digests = json.loads((folder / "tests/recorded/stubs.json").read_bytes())
-    return [name for name in modules if digest(read_source(folder / name)) != digests[name]]
+def _read(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())
+    except (OSError, SyntaxError, ValueError, LookupError) as error:
+        raise Refusal(f"{path} cannot be read as Python source: {error}") from None
 
 
 def _merged(own: str, new: str, tasks: list[TaskOutline]) -> tuple[str, list[str]]:
@@ -63,23 +66,17 @@ def _merged(own: str, new: str, tasks: list[TaskOutline]) -> tuple[str, list[str
 def _own_files(old: Path, new: Path) -> Iterator[str]:
     """The student's helpers, data, results and tests: not the old handout's, nor a Python environment."""
     for place, folders, files in os.walk(old):
-        here = Path(place)
-        inside = here.relative_to(old)
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith((".", "__pycache__"))
-            and here / name != new
-            and not any((here / name / sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
-            and not (new / inside / name / "__init__.py").exists() * bool(inside.parts)
-            and inside != Path("tests")
-        )
-        for name in sorted(files):
-            is_kept = inside != Path("tests") or (
-                name.startswith("test_") and b".kit." not in (here / name).read_bytes()
-            )
-            if is_kept and (here / name).is_file():
-                yield (inside / name).as_posix()
+        here, inside = Path(place), Path(place).relative_to(old)
+        is_given_package = len(inside.parts) > 1 and (new / inside / "__init__.py").exists()
+        if is_given_package or here == new or "pyvenv.cfg" in files or "conda-meta" in folders:
+            folders.clear()
+            continue
+        if inside == Path(TESTS.name):
+            folders.clear()
+            files = [n for n in files if n.startswith("test_") and b".kit." not in (here / n).read_bytes()]
+        folders[:] = sorted(name for name in folders if not is_litter(name))
+        kept = (name for name in sorted(files) if name != "hand-in.zip" and not is_litter(name))
+        yield from ((inside / name).as_posix() for name in kept if (here / name).is_file())
 
 
 def take_notebook(old: Path, new: Path, tasks: list[TaskOutline]) -> str:
@@ -110,7 +107,7 @@ def take_notebook(old: Path, new: Path, tasks: list[TaskOutline]) -> str:
     notes += [
         f"{name} is new."
         for at, cell in enumerate(cells)
-        if _role(cell).get("solution") and at not in places.values()
+        if _is_answer(cell) and at not in places.values()
         for name in _defined(cell)
     ]
     notebook["cells"] = [part for at, cell in enumerate(cells) for part in [cell, *added.get(at, [])]]
@@ -126,7 +123,7 @@ def _answer_places(own: list[Cell], cells: list[Cell]) -> dict[int, int]:
     """For each old cell that holds an answer, the place of that answer's cell in the new notebook."""
     places: dict[int, int] = {}
     for at, cell in enumerate(cells):
-        if _role(cell).get("solution"):
+        if _is_answer(cell):
             same_role = [
                 n for n, old in enumerate(own) if _role(old).get("grade_id") == _role(cell)["grade_id"]
             ]
@@ -139,7 +136,7 @@ def _answer_places(own: list[Cell], cells: list[Cell]) -> dict[int, int]:
 def _kept(cell: Cell, provided: set[str]) -> Cell | None:
     """A cell of the student's own, or what they added to one of the old handout's."""
     source = _source(cell)
-    if _is_handout(cell) and not _role(cell).get("solution"):
+    if _is_handout(cell) and not _is_answer(cell):
         statements = [] if cell["cell_type"] != "code" or _role(cell) else parse("", "", source)[0]
         added = [
             item.node for item in statements if item.binds - provided and not isinstance(item.node, ast.If)
@@ -168,6 +165,10 @@ def _source(cell: Cell) -> str:
 
 def _role(cell: Cell) -> dict[str, Any]:
     return cell.get("metadata", {}).get("nbgrader", {})
+
+
+def _is_answer(cell: Cell) -> bool:
+    return bool(_role(cell).get("solution") or _role(cell).get("grade_id", "").endswith("-answer"))
 
 
 def _is_handout(cell: Cell) -> bool:
