@@ -50,6 +50,7 @@ def test_files(suite: Suite) -> dict[str, bytes]:
         )
     with_checks = sorted(name.removesuffix(".py") for name in files if re.fullmatch(r"test_\w+\.py", name))
     files["recorded/test-files.json"] = json.dumps(with_checks).encode()
+    files["recorded/given.json"] = json.dumps(sorted(suite.given)).encode()
     for path in sorted((PACKAGE_DIR / "kit").rglob("*.py")):
         if (inner := path.relative_to(PACKAGE_DIR).as_posix()) != _RUN_FILE:
             files[inner] = path.read_bytes()

@@ -43,8 +43,13 @@ Run the next two cells first. They need torch and NumPy, and matplotlib for plot
 _ENDING = """\
 ## Before you hand in
 
-**Save the notebook,** then run the cell below. It loads the saved file as the grader will, shows where each
-task stands, and lists whatever would be skipped or left out. Unfinished tasks do no harm.
+Restart the kernel and run all cells. The table below then shows where you stand. Unfinished tasks do no
+harm."""
+_HAND_IN = """\
+## Hand in
+
+**Save the notebook,** then run the cell below. It loads the saved file as the grader will, and lists whatever
+would be skipped or left out. To add a file, such as a scanned proof, name it: `kit.hand_in("proof.pdf")`.
 
 If you hand in by uploading, upload the `hand-in.zip` that it writes. In nbgrader, submit as usual. Its
 *Validate* gives a cell 30 seconds; a cell that it stops on a slow machine costs you nothing."""
@@ -98,6 +103,8 @@ class _Writer:
             prose = self._prose(module) if module in self._lesson.modules else []
             yield from self._section(prose or [f"## {module}\n\n{summary}"], blocks, module)
         yield v4.new_markdown_cell(_ENDING)
+        yield v4.new_code_cell(_with_kit("kit.progress()"))
+        yield v4.new_markdown_cell(_HAND_IN)
         yield v4.new_code_cell(_with_kit("kit.hand_in()"))
 
     def _prose(self, name: str) -> list[str | Place | Experiment]:

@@ -7,17 +7,19 @@ from typing import Any
 
 import pytest
 
+from ..loader.files import read_sources
 from ..loader.outline import PACKAGE, TaskOutline
-from ..loader.work import Work
+from ..loader.work import Options, Work
 from . import screen
-from .local import TESTS, LocalRunner, no_breakpoints, read_outline, read_sources
+from .local import TESTS, LocalRunner, no_breakpoints, read_outline
 
 EXERCISES = TESTS.parent / PACKAGE
 
 
 def open_runner(show_prints: bool = False) -> LocalRunner:
     tasks = read_outline()
-    runner = LocalRunner(Work(read_sources(EXERCISES), tasks), tasks, show_prints)
+    work = Work(read_sources(EXERCISES), tasks, Options(folder=EXERCISES))
+    runner = LocalRunner(work, tasks, show_prints)
     runner.quits = (bdb.BdbQuit, pytest.exit.Exception)
     return runner
 

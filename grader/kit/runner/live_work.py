@@ -6,7 +6,7 @@ from types import FunctionType
 from typing import Any
 
 from ..loader.outline import TaskOutline
-from ..loader.statements import Statement, needs, parse, reach
+from ..loader.statements import Statement, is_unchanged, needs, parse, reach
 
 
 class CellErrors:
@@ -42,7 +42,6 @@ class LiveWork:
     """What a `LocalRunner` needs of `Work`."""
 
     def __init__(self, namespace: dict[str, Any], tasks: list[TaskOutline], stale: dict[str, str]) -> None:
-        self.notes: list[str] = []
         self.namespace = namespace
         self._tasks = {task.name: task for task in tasks}
         self._stale = stale
@@ -59,7 +58,10 @@ class LiveWork:
         return self.namespace.get(name, missing)
 
     def is_started(self, name: str) -> bool:
-        return name in self.namespace and not (name in self.definitions and self.definitions[name].is_stub)
+        if not (statement := self.definitions.get(name)):
+            return name in self.namespace
+        starter = self._tasks[name].starter
+        return not (statement.is_stub or (starter and is_unchanged(statement.node, starter)))
 
     def obstacle(self, name: str) -> str:
         if stale := sorted(needs(self.definitions.values(), [name])[name] & self._stale.keys()):

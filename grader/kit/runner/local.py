@@ -7,7 +7,6 @@ import importlib
 import io
 import json
 import sys
-import tokenize
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,7 +26,7 @@ from ..loader.outline import TaskOutline, builds_on
 from ..loader.text import shorten
 from ..loader.time_limit import OutOfTime, cpu_budget
 from ..loader.torch_state import restore_settings
-from ..loader.work import Sources, Work
+from ..loader.work import Work
 
 TESTS = Path(__file__).resolve().parents[2]
 _PACKAGE = __name__.rsplit(".", 3)[0]
@@ -85,20 +84,6 @@ def read_checks() -> dict[str, Check]:
         for name, test in vars(importlib.import_module(f"{_PACKAGE}.{file}")).items()
         if name.startswith("test_") and hasattr(test, "check")
     }
-
-
-def read_sources(folder: Path) -> Sources:
-    sources = {}
-    for path in sorted(folder.rglob("*.py")):
-        parts = path.relative_to(folder).with_suffix("").parts
-        if all(part.isidentifier() for part in parts):
-            try:
-                with tokenize.open(path) as file:
-                    text = file.read()
-            except (SyntaxError, ValueError):
-                text = "raise ValueError('this file is not UTF-8 text. Save it as UTF-8')"
-            sources[".".join(parts)] = [(path.name, text)]
-    return sources
 
 
 def require_working_torch() -> None:

@@ -92,13 +92,16 @@ class Kit:
             print("\n".join(lines))
 
     @_command
-    def hand_in(self, notebook: str | None = None) -> None:
-        """Load the saved notebook as the grader will, say what would be lost, and write hand-in.zip."""
+    def hand_in(self, *files: str, notebook: str | None = None) -> None:
+        """Load the saved notebook as the grader will, say what would be lost, and write hand-in.zip.
+
+        `files` are further files to put in, such as a scanned proof.
+        """
         from .hand_in import hand_in_notebook
 
         if not _is_nbgrader():
             with self._runner() as runner:
-                text, is_sound = hand_in_notebook(runner, self._saved(notebook))
+                text, is_sound = hand_in_notebook(runner, self._saved(notebook), files)
             (print if is_sound else _complain)(text)
 
     @_command

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import PurePath
 
+from ..loader.notes import folded
 from ..loader.outline import TaskOutline
 from ..loader.text import printable
 from .local import LocalRunner, Refusal, Verdict
@@ -60,7 +61,9 @@ def account(task: TaskOutline, verdict: Verdict, paint: Paint = unpainted) -> st
 
 
 def notes(runner: LocalRunner) -> list[str]:
-    return [printable(f"Note: {note}") for note in runner.work.notes]
+    judged = (task for task in runner.tasks if task.id in runner.verdicts)
+    unfinished = [task.name for task in judged if runner.verdict(task).standing != "passed"]
+    return [printable(f"Note: {note}") for note in folded(runner.work.typed_notes(), unfinished)]
 
 
 def table(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainted) -> list[str]:

@@ -85,7 +85,7 @@ def take_notebook(old: Path, new: Path, tasks: list[TaskOutline]) -> str:
         raise Refusal("That is this notebook. Run the command in the new one, and name your old one.")
     if out.exists():
         raise Refusal(f"{out.name} already exists. Rename or delete it first, so that nothing is lost.")
-    notebook, own = _read_notebook(new), _read_notebook(old)["cells"]
+    notebook, own = read_notebook(new), read_notebook(old)["cells"]
     # Without the cell that asked for this.
     cells = [cell for cell in notebook["cells"] if _is_handout(cell) or "kit.take_work(" not in _source(cell)]
     if not (places := _answer_places(own, cells)):
@@ -147,7 +147,7 @@ def _kept(cell: Cell, provided: set[str]) -> Cell | None:
     return cell | {"id": uuid.uuid4().hex, "source": source, "metadata": {}}
 
 
-def _read_notebook(path: Path) -> dict[str, Any]:
+def read_notebook(path: Path) -> dict[str, Any]:
     try:
         notebook = json.loads(path.read_bytes())
         if all(cell["cell_type"] and isinstance(_source(cell), str) for cell in notebook["cells"]):
