@@ -80,7 +80,7 @@ def _other_libraries(sources: Sources) -> Iterator[str]:
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             names += [node.module or ""] if isinstance(node, ast.ImportFrom) and not node.level else []
             for name in sorted({name.partition(".")[0] for name in names} - known):
-                yield f"{label} imports {name}, which the grader may lack. A task that needs it would then fail."
+                yield f"{label} imports {name}, which the grader may lack. Do not let a task rely on it."
 
 
 if __name__ == "__main__":
