@@ -19,6 +19,7 @@ from ..kit.loader.text import printable, shorten
 from ..lesson.solutions import Definition
 from ..sandbox.routes import SandboxFault
 from ..sandbox.session import Session
+from .known_mistakes import diagnose
 from .suite import Suite
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def explain_failure(
             trace = attempt(grader.suite.checks_of(task, "public"), public, every_case=True).trace
             if not check.full:
                 failure = _shrunk(check, grader.suite.student(task, ask, "hidden")) or failure
-        mistake = grader.suite.diagnose(task, trace, made.trace)
+        mistake = diagnose(grader.suite, task, trace, made.trace)
     account = failure.account(check.name)
     account.also_failing = [] if made.stopped else [other.name for other, _ in made.failures[1:]]
     account.places = _places(session, failure)

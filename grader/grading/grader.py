@@ -23,6 +23,7 @@ from ..sandbox.protocol import Load, Setup
 from ..sandbox.routes import Route, open_route
 from ..sandbox.session import Session
 from ..sandbox.torch_setup import lighten_optimisers, slow_imports
+from .cache import Cache, cache_root
 from .run import Run
 from .scoring import make_result, unscored
 from .settings import Settings
@@ -34,23 +35,33 @@ _SELF_CHECK_SECONDS = 30
 class Grader:
     """Use as a context manager, from one thread."""
 
-    def __init__(self, lesson: Lesson, settings: Settings | None = None, route: Route | None = None) -> None:
+    def __init__(
+        self,
+        lesson: Lesson,
+        settings: Settings | None = None,
+        route: Route | None = None,
+        on_disk: bool = False,
+    ) -> None:
+        """With `on_disk`, what is worked out for the lesson is kept for later runs."""
         self.lesson = lesson
         self.settings = settings = settings or Settings()
         self.feedback = settings.feedback or lesson.feedback
         self.route = route or open_route(settings.route)
         self.folder = self.route.folder
         lighten_optimisers()
+        self.digest = settings.digest(lesson.digest())
         try:
-            self.suite = Suite(lesson, settings.seed)
-            self.suite.catalogue  # noqa: B018 (a fault in it must stop the run now, not at a student)
+            # The feedback level and the confinement have no bearing on what is cached.
+            cache = Cache(Settings(seed=settings.seed).digest(lesson.digest()) if on_disk else None)
+            self.suite = Suite(lesson, settings.seed, cache)
+            # A fault in the catalogue must stop the run now, not at a student.
+            cache.remember("lesson", "answers in the catalogue", lambda: len(self.suite.catalogue))
         except BaseException:
             self.close()
             raise
         # Each task's last run through its hidden checks, for `verify` to measure.
         self.attempts: dict[str, Attempt] = {}
-        self.digest = settings.digest(lesson.digest())
-        secrets = [PACKAGE_DIR, DEFAULT_LESSON, lesson.root, *map(Path, settings.secrets)]
+        secrets = [PACKAGE_DIR, DEFAULT_LESSON, cache_root(), lesson.root, *map(Path, settings.secrets)]
         witnesses = [lesson.root / "solutions" / f"{lesson.modules[0]}.py", lesson.root / "tests/hidden"]
         limits = lesson.limits
         if settings.full:
@@ -105,6 +116,7 @@ class Grader:
         result.tasks = [row for row in result.tasks if not self.suite.outline(row.id).carried]
         result.score = round(sum(row.score for row in result.tasks), 2)
         result.part = self.lesson.part
+        self.suite.cache.save()
         result.feedback, result.suite_digest = self.feedback, self.digest
         return result
 

@@ -19,7 +19,7 @@ def open_grader(lesson: Lesson, settings: Settings) -> "Grader":
     try:
         from .grader import Grader
 
-        grader = Grader(lesson, settings, route)
+        grader = Grader(lesson, settings, route, on_disk=True)
         grader.check_itself()
     except BaseException:
         route.close()

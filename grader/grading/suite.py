@@ -1,32 +1,31 @@
-"""A lesson's tests, reference and known mistakes, loaded once in the trusted process."""
+"""A lesson's tests and reference, loaded once in the trusted process."""
 
 import ast
-import contextlib
 import hashlib
 import importlib.machinery
 import importlib.util
-import io
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
 from ..errors import KitError
-from ..kit.checks.attempt import attempt
 from ..kit.checks.cases import Case
 from ..kit.checks.check import Check
+from ..kit.checks.probes import name_of
 from ..kit.checks.run_probe import Probes, probes_in, serve
 from ..kit.checks.student import Ask, Probe, Student
-from ..kit.checks.values import plain
-from ..kit.diagnosis.fingerprints import same_behaviour
+from ..kit.checks.values import encode, plain
 from ..kit.loader.outline import TaskOutline
-from ..kit.loader.torch_state import restore_settings, tune_for_grading
+from ..kit.loader.torch_state import tune_for_grading
 from ..kit.loader.work import Options, Work
 from ..lesson import Lesson, read_text
 from ..lesson.catalogue import Answer, read_catalogue
+from ..lesson.drawing import drawn
 from ..lesson.selection import select
+from .cache import Cache
 from .collection import collect_checks, guarded
 from .outlines import outlines, read_signature
 from .public_files import handed_out
@@ -38,9 +37,10 @@ _TRUSTED = Options(statement_seconds=3600, import_seconds=3600)
 
 
 class Suite:
-    def __init__(self, lesson: Lesson, seed: int | None = None) -> None:
+    def __init__(self, lesson: Lesson, seed: int | None = None, cache: Cache | None = None) -> None:
         tune_for_grading()
         self.lesson = lesson
+        self.cache = cache or Cache()
         self.seed = lesson.seed if seed is None else seed
         self.selection = select(lesson)
         self.solutions = self.selection.solutions
@@ -74,7 +74,6 @@ class Suite:
         ]
         # The reference's answers, by task and question.
         self.answers: dict[str, dict[str, Any]] = {task.id: {} for task in self.tasks}
-        self._traces: dict[tuple[str, str, Side | int], list[Any]] = {}
 
     def sources(self, keep: Collection[str] | None = None) -> Sources:
         """Return the solutions as a submission: all of them, or those in `keep` among stubs."""
@@ -115,19 +114,24 @@ class Suite:
         return "\n".join(sorted(set(map(ast.unparse, imports))))
 
     def checks_of(self, task: TaskOutline, side: Side, full: bool = False) -> list[Check]:
-        return [check for check in self.checks[side][task.id] if full or not check.full]
+        checks = [check for check in self.checks[side][task.id] if full or not check.full]
+        for check in checks:
+            if isinstance(check.cases, drawn):
+                draw = partial(check.inputs, self.seed)
+                check.drawn[self.seed] = self.cache.remember(task.id, f"cases {side}/{check.name}", draw)
+        return checks
 
     def student(self, task: TaskOutline, ask: Ask, side: Side) -> Student:
         def oracle(question: str | None, probe: Probe, case: Case) -> Any:
+            if not question:
+                return self._reference_answer(task, probe, case)
             known, key = self.answers[task.id], f"{side}/{question}"
-            if question and key in known:
-                return known[key]
-            reply = self.asker(self.reference, task)(probe, case)
-            if "value" not in reply:
-                raise KitError(f"The reference for {task.id} fails on a test's own input: {reply}")
-            if question:
-                known[key] = reply["value"]
-            return reply["value"]
+            if key not in known:
+                asked = f"answer {name_of(probe)} {short_hash(encode(plain(case)))}"
+                known[key] = self.cache.remember(
+                    task.id, asked, partial(self._reference_answer, task, probe, case)
+                )
+            return known[key]
 
         student = Student(
             task, guarded(ask, task, self._probes, self.lesson.root / "tests"), oracle, self.seed
@@ -139,56 +143,11 @@ class Suite:
         """Run probes in this process. Only for the lesson's own code."""
         return lambda probe, case: serve(work, task, self._probes, probe, case)
 
-    def mistakes(self, task: TaskOutline) -> list[Answer]:
-        return [
-            item for item in self.catalogue if item.task.id == task.id and not item.is_right and not item.like
-        ]
-
-    def trace(self, mistake: Answer, side: Side) -> list[Any]:
-        """Return how a known mistake behaves. It runs when first needed, and once."""
-        key = (mistake.task.id, mistake.source, side)
-        if key not in self._traces:
-            with self._as_student(mistake, side) as student:
-                made = attempt(self.checks_of(student.task, side), student, every_case=side == "public")
-            self._traces[key] = plain(made.trace)
-        return self._traces[key]
-
-    def _could_match(self, mistake: Answer, public: list[Any]) -> bool:
-        """Try the first case that the student failed. That rules most mistakes out, for far less work."""
-        task, at = self.outline(mistake.task.id), next(k for k, mark in enumerate(public) if mark)
-        checks = self.checks_of(task, "public")
-        cases = [(check, *numbered) for check in checks for numbered in enumerate(check.inputs(self.seed))]
-        if at >= len(cases) or (task.id, mistake.source, "public") in self._traces:
-            return True
-        key = (task.id, mistake.source, at)
-        if key not in self._traces:
-            check, index, case = cases[at]
-            with self._as_student(mistake, "public") as student:
-                failure = check.try_case(student, case, index)
-            self._traces[key] = plain([failure and failure.mark])
-        return same_behaviour([public[at]], self._traces[key])
-
-    @contextlib.contextmanager
-    def _as_student(self, mistake: Answer, side: Side) -> Iterator[Student]:
-        task, work = self.outline(mistake.task.id), self.trusted_work(self.sources_with(mistake))
-        with contextlib.redirect_stdout(io.StringIO()):
-            yield self.student(task, self.asker(work, task), side)
-        restore_settings()
-
-    def diagnose(self, task: TaskOutline, public: list[Any], hidden: list[Any]) -> Answer | None:
-        """Return the one known mistake that behaves like this code, if there is exactly one.
-
-        The public tests decide, as on a student's own machine. The hidden ones settle what is left open.
-        """
-        if any(public):
-            alike = [item for item in self.mistakes(task) if self._could_match(item, public)]
-            alike = [item for item in alike if same_behaviour(public, self.trace(item, "public"))]
-            if len(alike) < 2:
-                return next(iter(alike), None)
-        else:
-            alike = [item for item in self.mistakes(task) if not any(self.trace(item, "public"))]
-        alike = [item for item in alike if same_behaviour(hidden, self.trace(item, "hidden"))]
-        return alike[0] if len(alike) == 1 else None
+    def _reference_answer(self, task: TaskOutline, probe: Probe, case: Case) -> Any:
+        reply = self.asker(self.reference, task)(probe, case)
+        if "value" not in reply:
+            raise KitError(f"The reference for {task.id} fails on a test's own input: {reply}")
+        return reply["value"]
 
     @cached_property
     def _probes(self) -> Probes:
@@ -204,8 +163,12 @@ class Suite:
         stamp = repr(
             [(path, path.stat().st_mtime_ns) for path in self.lesson.files("tests/public", "tests/hidden")]
         )
-        name = f"lesson_{hashlib.sha256(stamp.encode()).hexdigest()[:12]}"
+        name = f"lesson_{short_hash(stamp.encode())}"
         spec = importlib.machinery.ModuleSpec(name, None, is_package=True)
         spec.submodule_search_locations = [str(folder)]
         sys.modules.setdefault(name, importlib.util.module_from_spec(spec))
         return name
+
+
+def short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]

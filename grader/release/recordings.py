@@ -4,6 +4,7 @@ import dataclasses
 import json
 
 from ..errors import KitError
+from ..grading import known_mistakes
 from ..grading.explaining import others
 from ..grading.suite import Suite
 from ..kit.checks.attempt import attempt
@@ -28,8 +29,8 @@ def recordings(suite: Suite) -> dict[str, bytes]:
         # A mistake that only the hidden tests catch stays unmentioned: its words could give an answer away.
         mistakes = [
             {"says": mistake.says, "trace": trace}
-            for mistake in suite.mistakes(task)
-            if any(trace := suite.trace(mistake, "public"))
+            for mistake in known_mistakes.mistakes(suite, task)
+            if any(trace := known_mistakes.trace(suite, mistake, "public"))
         ]
         files[f"{task.name}.json"] = encode(
             {"answers": answers, "mistakes": mistakes, "others": others(suite, task)}

@@ -34,7 +34,8 @@ class Check:
     # Where its author wrote it: the module's name, and the file and line.
     module: str = ""
     place: str = ""
-    _drawn: dict[int, list[Case]] = field(default_factory=dict)
+    # The cases, by seed.
+    drawn: dict[int, list[Case]] = field(default_factory=dict)
 
     @property
     def file(self) -> str:
@@ -42,9 +43,9 @@ class Check:
         return self.module.rpartition(".")[2]
 
     def inputs(self, seed: int) -> list[Case]:
-        if seed not in self._drawn:
-            self._drawn[seed] = (self.cases or exactly({})).draw(seed)
-        return self._drawn[seed]
+        if seed not in self.drawn:
+            self.drawn[seed] = (self.cases or exactly({})).draw(seed)
+        return self.drawn[seed]
 
     def try_case(self, student: Student, case: Case, index: int | None = None) -> Failure | None:
         """Run one case. `index` is its place among the check's own cases, if it is one of them."""

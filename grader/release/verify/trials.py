@@ -62,6 +62,8 @@ def affected(grader: "Grader", task_id: str) -> list[str]:
 
 
 def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
+    from ...grading.known_mistakes import trace
+
     suite, task_id = grader.suite, answer.task.id
     only = None if trial.every_task else [task_id] if trial.kind == "idle" else affected(grader, task_id)
     submission = Submission(student=answer.id, modules=suite.sources_with(answer))
@@ -75,7 +77,7 @@ def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
                 f"It has no work in it, yet is {own.status} with {own.score:g} points.\n{own.detail}"
             )
         return finding
-    finding.fails_publicly = any(suite.trace(answer, "public"))
+    finding.fails_publicly = any(trace(suite, answer, "public"))
     if answer.is_right:
         if own.status != "passed":
             finding.misses.append(f"It is right, yet {own.status}.\n{own.detail or own.message}")
