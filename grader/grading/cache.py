@@ -1,6 +1,6 @@
 """What is worked out once for a lesson: drawn cases, the reference's answers, and how known mistakes behave.
 
-These are answers, so only their owner can read the files, and the sandbox cannot. Deleting them loses nothing.
+These are answers, so only their owner can read the files. Deleting them loses nothing.
 """
 
 import contextlib

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -50,9 +51,10 @@ def test_an_output_folder_gives_the_same_grades_and_exports(term, capfdbinary, c
 def test_a_lesson_is_verified_and_released(term):
     assert run_here("verify", "--lesson", "vectors", "--jobs", "1") == 0
     assert run_here("release", "handout", "--lesson", "vectors") == 0
-    assert (term / "handout/exercises/layers.py").read_text() == (
-        term / "vectors/exercises/layers.py"
-    ).read_text()
+    handed_out = (term / "handout/exercises/layers.py").read_text()
+    # A handout's file has gained two lines, for an editor's Run button.
+    above, _, below = re.split(r'(if __name__ == "__main__".*\n.*run_file.*\n\n)', handed_out)
+    assert above + below == (term / "vectors/exercises/layers.py").read_text()
 
 
 def test_a_students_folder_still_runs_and_is_graded(term, capfdbinary):
