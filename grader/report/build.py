@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..grades.changes import move
+from ..grades.changes import Move, move
 from ..grades.folder import Folder
 from ..grades.overrides import create_overrides
 from .class_page import class_report
@@ -24,7 +24,7 @@ def write_reports(out: Path) -> Summary:
     folder, stamps = Folder(out), Stamps(out)
     create_overrides(out)
     summary, columns, history = Summary(out, folder.policy), Columns(), folder.history
-    grades, work, earlier_moves = "", "", []
+    grades, work, earlier_moves = "", "", list[Move]()
     for grade in folder.grades():
         student, inputs = grade.result.student, digest(grade)
         entries = history.record(grade)

@@ -79,7 +79,7 @@ def _first(state: State) -> list[str]:
 
 def print_moves(screen: Screen, moves: Sequence[Move], lines_each: int | None = None) -> None:
     for each in moves:
-        change = f" ({signed(each.change)})" if each.change else ""
+        change = f" ({signed(each.change)})" if each.change else " (the same sum)"
         heading = f"  {one_line(each.student, 44)}: {each.before} -> {each.after}{change}"
         screen.say(heading, "red" if each.change < 0 else "")
         for line in each.reasons[:lines_each]:

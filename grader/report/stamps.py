@@ -51,7 +51,8 @@ class Stamps:
         """Delete the feedback of those who are gone, so that none of it is sent out."""
         names = set(map(self._name, wanted))
         for path in (self._out / "feedback").glob("*.html"):
-            if self._name(path) not in names and self._saved.files.pop(self._name(path), None):
+            if (name := self._name(path)) in self._saved.files and name not in names:
+                del self._saved.files[name]
                 path.unlink()
 
     def save(self) -> None:
