@@ -35,9 +35,7 @@ def compare(
     long = _long(source)
     both = [task for task in long if task in work]
     shared = Counter({task: len(work[task].runs & long[task].runs) for task in both})
-    comments = Counter(
-        {task: len(work[task].comments & source[task].comments) for task in work if task in source}
-    )
+    comments = Counter({task: len(work[task].comments & long[task].comments) for task in both})
     if not shared.total():
         return None
     share = shared.total() / min(sum(len(each[task].runs) for task in both) for each in (work, long))

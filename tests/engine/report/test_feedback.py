@@ -129,3 +129,11 @@ def test_fragments_come_from_a_result_alone_and_hold_nothing_of_the_instructors(
         assert ("a cube holds" in html) == (level == "input")
         for hidden in ["eyes", "off-by-one", "<script"]:
             assert hidden not in html
+
+
+def test_a_fragment_shows_a_mark_from_another_system():
+    result = make_result("ada", 0, "needs_review")
+    assert "needs review" in feedback_fragment(result)
+    marked = feedback_fragment(result, scores={"shapes.volume": 30})
+    assert "30 / 40" in marked
+    assert "needs review" not in marked
