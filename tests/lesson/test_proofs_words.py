@@ -94,6 +94,8 @@ RIGHT = [
 SLIPS = [
     (ASSUMING, "assume g(t) <= 0.9^t", "assume g(t+1) <= 0.9^(t+1)", "circular-step"),
     (ASSUMING, "assume g(t) <= 0.9^t", "assume it holds for t+1", "circular-step"),
+    (ASSUMING, "assume g(t) <= 0.9^t", "assume g(t) = 0.9^t", "false-link"),
+    (ASSUMING, "assume g(t) <= 0.9^t", "assume g(t) < 0.9^t", "false-link"),
     (ASSUMING, "assume g(t) <= 0.9^t", "assume g(t) >= 0.9^t", "false-link"),
     (ASSUMING, "assume g(t) <= 0.9^t", "assume g(t) <= 0.9^(t-1)", "false-link"),
     (ASSUMING, "0.9^t. Then", "0.9^t for some t >= 3. Then", "missing-base"),

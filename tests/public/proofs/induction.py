@@ -194,10 +194,12 @@ class Induction(Proof):
                 for k in range(-_LOOK_BACK, 3)
                 if self.judge.shows(line.chain.ends, n, self.judge.content(claim, n + k))
             )
-            if (offset := next(cases, None)) is None:
+            relation = line.chain.links[0].relation
+            says_more = relation in ("<", ">") or (relation == "=" and claim.relation != "=")
+            if says_more or (offset := next(cases, None)) is None:
                 raise Refusal(
                     "false-link",
-                    f"Line {line.number} assumes {quote(line.chain.ends.text)}, which is not the claim.",
+                    f"Line {line.number} assumes {quote(line.chain.links[0].text)}, which is not the claim.",
                 )
             if line.chain.free == step.free:
                 offsets.append((line.number, offset))
