@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from ..grades.results import Result
-from ..intake.attachments import is_document
+from ..intake.attachments import is_document, is_named_for
 from ..intake.submission import Doubt, Submission
 from ..kit.loader.notes import Hindrance, Stray
 from ..kit.loader.text import printable, shorten
@@ -87,8 +87,11 @@ class _Review:
 
     def weigh(self, doubt: Doubt) -> None:
         where, detail = doubt.where, doubt.detail
-        unanswered = [name for name in self.unanswered if name in doubt.names]
-        unfinished = [name for name in [*self.unanswered, *self.failed] if name in doubt.names]
+        # Intake knows a method by its class.
+        unfinished = [
+            name for name in [*self.unanswered, *self.failed] if name.partition(".")[0] in doubt.names
+        ]
+        unanswered = [name for name in unfinished if name in self.unanswered]
         has_points = any(row.score for row in self.rows.values())
         match doubt.kind:
             case "unread" if unfinished:
@@ -117,7 +120,7 @@ class _Review:
                 if not detail:
                     part, option = "the lesson's main part", "without --part"
                 self.say(f"This looks like work for {part}, which is graded {option}.", self.unanswered)
-            case "other_lesson" if not has_points:
+            case "other_lesson" if not has_points and not self._submission.problem:
                 self.say(
                     f"This does not look like work for this lesson. Was the wrong file handed in? "
                     f"It holds {where}.",
@@ -180,8 +183,8 @@ class _Review:
         written = [name for name in self.unanswered if name in self._facts.written]
         marked = [name for name, item in self._blank.items() if item.manual_points]
         groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
-        for file in self._submission.attachments:
-            named = [name for name in [*self.unanswered, *self._blank] if _is_named_for(file, name)]
+        for file in [*self._submission.attachments, *filter(is_document, self._submission.left_out)]:
+            named = [name for name in [*self.unanswered, *self._blank] if is_named_for(file, name)]
             others = self.unanswered if is_document(file) else []
             if names := named or [*written, *marked] or others:
                 hold = [name for name in named or written if name in self.rows]
@@ -192,14 +195,6 @@ class _Review:
                 "which only a person can read.",
                 held,
             )
-
-
-def _is_named_for(file: str, name: str) -> bool:
-    def words(text: str) -> str:
-        return " " + " ".join(re.findall(r"[^\W\d_]+", text.casefold())) + " "
-
-    stem = words(PurePosixPath(file).stem)
-    return words(name) in stem or (name.isupper() and " explanation" in stem)
 
 
 def _bare(id: str) -> str:

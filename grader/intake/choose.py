@@ -15,7 +15,7 @@ def _copy_order(code: Code) -> tuple[bool, bool, int]:
 
 
 def _stubs_left(code: Code) -> int:
-    return sum(text.count("raise NotImplementedError") for text in code.texts)
+    return len(code.tasks - code.started)
 
 
 # The first rule that tells two rivals apart decides; the lower value wins.
@@ -38,7 +38,7 @@ def _rank(code: Code) -> list[Any]:
 
 
 def choose(codes: list[Code], wanted: Wanted, notes: list[str]) -> dict[str, Code]:
-    """Return the lesson's modules, the notebook, other files with tasks (the best first), then helpers."""
+    """Return the lesson's modules, the notebooks, other files with tasks (the best first), then helpers."""
     codes = _without_superseded(codes)
     imported = source.import_words(text for code in codes for text in code.texts)
     rivals: dict[str, list[Code]] = {module: [] for module in [*wanted.modules.values(), NOTEBOOK]}
@@ -49,7 +49,9 @@ def choose(codes: list[Code], wanted: Wanted, notes: list[str]) -> dict[str, Cod
             rivals[code.module].append(code)
         elif names.is_notebook(code.name) and code.pieces:
             rivals[NOTEBOOK].append(code)
+    notebooks = rivals.pop(NOTEBOOK)
     chosen = {module: _pick(group, notes) for module, group in rivals.items() if group}
+    chosen |= _notebooks(notebooks, imported, notes)
 
     files = [code for code in codes if names.is_python(code.name) and code not in chosen.values()]
     holders = sorted((code for code in files if not code.module and code.tasks), key=_rank)
@@ -74,6 +76,29 @@ def choose(codes: list[Code], wanted: Wanted, notes: list[str]) -> dict[str, Cod
     return chosen
 
 
+def _notebooks(rivals: list[Code], imported: set[str], notes: list[str]) -> dict[str, Code]:
+    """Take the best notebook, each other that answers something more, and any that is run as a helper."""
+    if not rivals:
+        return {}
+    best, *rest = sorted(rivals, key=_rank)
+    chosen, answered, dropped = {NOTEBOOK: best}, best.started | best.explained, []
+    for code in rest:
+        stem, label = names.split_copy(code.name)[0], names.printable(code.name)
+        is_replaced = code.found.age > best.found.age and stem == names.split_copy(best.name)[0]
+        if (more := (code.started | code.explained) - answered) and not is_replaced:
+            answered |= more
+            notes.append(f"{code.found.shown} is graded too, for {', '.join(sorted(more))}.")
+            code.pieces = [(f"{cell} of {label}", text) for cell, text in code.pieces]
+            chosen[f"{NOTEBOOK}{len(chosen) + 1}"] = code
+        elif stem not in imported:
+            dropped.append(code)
+        if stem in imported and stem.isidentifier() and code not in chosen.values():
+            code.pieces = [(label, "\n".join(code.texts))]
+            chosen[stem] = code
+    _pick([best, *dropped], notes)
+    return chosen
+
+
 def _without_superseded(codes: list[Code]) -> list[Code]:
     """Drop an earlier attempt's file once later attempts have all its work, under whatever name."""
     if not any(code.found.age for code in codes):
@@ -89,7 +114,7 @@ def _without_superseded(codes: list[Code]) -> list[Code]:
 def _name_beside(code: Code, homes: set[tuple[str, ...]], imported: set[str]) -> str | None:
     """Name a file that is not one of the lesson's own, or return None to leave it out."""
     stem = names.identifier(names.split_copy(code.name)[0])
-    if stem == NOTEBOOK:
+    if stem.startswith(NOTEBOOK):
         stem += "file"
     # The way down to the file from each folder of work above it, the longest first.
     ways = sorted((code.folder[len(home) :] for home in homes if code.folder[: len(home)] == home), key=len)[

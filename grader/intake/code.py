@@ -1,35 +1,19 @@
 """Reading a submission's code files, and telling what each holds of the lesson."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..lesson import Lesson
+from ..kit.loader.cells import code_cells
+from ..kit.loader.files import KIT_FILES, KIT_FOLDER
+from ..kit.loader.magics import written_file
+from ..kit.loader.strays import words_after
 from . import limits, names, source
 from .limits import Unreadable
-from .notebooks import notebook_pieces
+from .notebooks import notebook_cells, pieces_of
+from .submission import Doubt
+from .text_cells import text_doubts
 from .walk import Found, Walk
-
-
-class Wanted:
-    """What intake needs to know of a lesson, worked out once for a class."""
-
-    def __init__(self, lesson: Lesson) -> None:
-        self.modules = {module.casefold(): module for module in lesson.modules}
-        self.tasks = {task.name for task in lesson.tasks}
-        self.mention = re.compile("|".join(sorted(self.tasks)))
-        self.given = {
-            ".".join(path.relative_to(lesson.root / "solutions").with_suffix("").parts): text.strip()
-            for path in lesson.given_files()
-            if path.suffix == ".py"
-            for text in [source.decode(path.read_bytes())]
-        }
-
-    def module_of(self, name: str) -> str | None:
-        """The lesson's module that a file of this name is a copy of."""
-        if not names.is_python(name):
-            return None
-        return self.modules.get(names.identifier(names.split_copy(name)[0]).casefold())
+from .wanted import Wanted as Wanted
 
 
 @dataclass(eq=False)
@@ -37,6 +21,9 @@ class Code:
     found: Found
     pieces: list[tuple[str, str]]
     wanted: Wanted
+    doubts: list[Doubt] = field(default_factory=list)
+    # The files that a notebook's cells make, by path.
+    writes: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -55,34 +42,41 @@ class Code:
         return self.wanted.module_of(self.name)
 
     @cached_property
-    def tasks(self) -> dict[str, bool]:
-        """The tasks that it defines, each with whether it is started."""
-        texts = [text for text in self.texts if self.wanted.mention.search(text)]
-        found = {name: code for name, code in source.definitions(texts) if name in self.wanted.tasks}
-        return {name: source.is_started(code) for name, code in found.items()}
+    def definitions(self) -> dict[str, str]:
+        return self.wanted.definitions(self.texts)
+
+    @cached_property
+    def tasks(self) -> set[str]:
+        """The tasks that it defines, if only as stubs."""
+        return self.definitions.keys() & self.wanted.tasks.keys()
 
     @cached_property
     def started(self) -> set[str]:
-        return {name for name, begun in self.tasks.items() if begun}
+        return {name for name in self.tasks if self.definitions[name]}
+
+    @cached_property
+    def explained(self) -> set[str]:
+        """The explanations that seem to be written in it."""
+        pairs = ((name, text) for name in self.wanted.explanations for text in self.texts if name in text)
+        return {name for name, text in pairs if words_after(name, text)}
 
 
-def read_code(walk: Walk, wanted: Wanted) -> list[Code]:
+def read_code(files: list[Found], walk: Walk, wanted: Wanted) -> list[Code]:
     """Read the likeliest files first, so that a bundled library cannot use up the limits."""
 
     def is_likely(found: Found) -> bool:
         return names.is_notebook(found.path[-1]) or wanted.module_of(found.path[-1]) is not None
 
     likely, rest = [], []
-    for found in walk.code:
+    for found in files:
         if is_likely(found):
             likely.append(found)
-        elif found.path[-1] != "conftest.py" and "tests" not in found.path[:-1]:
+        elif found.path[-1] not in KIT_FILES and KIT_FOLDER not in found.path[:-1]:
             rest.append(found)
     files, codes, code_bytes, read_bytes = likely + rest, [], 0, 0
     for count, found in enumerate(files):
         if count >= limits.CODE_FILES or code_bytes > limits.CODE_BYTES or read_bytes > limits.READ_BYTES:
-            more = f" and {len(files) - count - 1:,} more files were" if count + 1 < len(files) else " was"
-            walk.faults.append(f"{found.shown}{more} not read: the submission holds too much code.")
+            walk.refuse(found.path, "the submission holds too much code", more=len(files) - count - 1)
             break
         is_notebook = names.is_notebook(found.path[-1])
         limit = limits.NOTEBOOK_BYTES if is_notebook else limits.SOURCE_BYTES
@@ -91,11 +85,27 @@ def read_code(walk: Walk, wanted: Wanted) -> list[Code]:
             read_bytes += found.file.size if found.file.size <= limit else 0
             data = found.file.read(limit)
             read_bytes += len(data) - found.file.size
-            label = names.printable(found.path[-1])
-            pieces = notebook_pieces(data) if is_notebook else [(label, source.decode(data))]
+            codes.append((_notebook if is_notebook else _module)(found, data, wanted))
         except Unreadable as error:
             walk.refuse(found.path, error)
             continue
-        code_bytes += sum(len(text) for _, text in pieces)
-        codes.append(Code(found, pieces, wanted))
+        code_bytes += sum(map(len, codes[-1].texts))
     return codes
+
+
+def _module(found: Found, data: bytes, wanted: Wanted) -> Code:
+    text = source.decode(data)
+    code = Code(found, [(names.printable(found.path[-1]), text)], wanted)
+    if text.count("\ufffd") > data.count("\ufffd".encode()):
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        code.doubts.append(Doubt("stray_bytes", f"Line {line} of {found.shown}"))
+    return code
+
+
+def _notebook(found: Found, data: bytes, wanted: Wanted) -> Code:
+    if not data.strip():
+        raise Unreadable("it is empty")
+    cells = notebook_cells(data)
+    pieces = pieces_of(cells)
+    writes = dict(filter(None, (written_file(text) for _, text in code_cells(cells))))
+    return Code(found, pieces, wanted, text_doubts(cells, found.shown, wanted), writes)

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ..grades.results import Origin
-from . import limits
+from . import limits, names
+from .belongings import bring_along
 from .choose import choose
-from .code import Wanted, read_code
+from .code import Code, Wanted, read_code
+from .doubts import find_doubts
 from .handin import HandIn
 from .limits import Unreadable
-from .submission import Submission
+from .submission import NOTEBOOK, Submission
 from .walk import Found, Walk
 
 
@@ -27,7 +29,9 @@ class Entry:
         walk, choices = Walk(), list[str]()
         for age, attempt in enumerate(attempts):
             walk.add(attempt.items, age)
-        chosen = choose(read_code(walk, self._wanted), self._wanted, choices)
+        codes = read_code(walk.code, walk, self._wanted)
+        chosen = choose(codes, self._wanted, choices)
+        graded, faults = list(chosen.values()), list(map(str, walk.faults))
 
         notes = list(self._hand_in.notes)
         ages = sorted({code.found.age for code in chosen.values()}) or [0]
@@ -46,19 +50,35 @@ class Entry:
         notes += [f"{code.found.shown} is empty." for code in empty]
 
         problem = None
-        if walk.faults and not any(code.started for code in chosen.values()):
-            problem = " ".join(["No work could be read.", *_at_most(walk.faults, 3)])
+        doubts = find_doubts(walk, codes, graded, self._wanted)
+        if faults and not any(code.started for code in graded):
+            problem = " ".join(["No work could be read.", *_at_most(faults, 3)])
         elif not chosen:
             problem = f"There is no Python code to grade. {_holds(walk)}"
         elif not any(code.module or code.tasks for code in chosen.values()):
             notes.append("No file is named as one of the lesson's, and none defines a task.")
-        return Submission(
+        submission = Submission(
             student=self.student,
-            modules={} if problem else {name: code.pieces for name, code in chosen.items()},
+            modules={} if problem else _modules(chosen),
+            notebook=names.printable(chosen[NOTEBOOK].name) if NOTEBOOK in chosen else "",
+            doubts=doubts,
             origin=origin,
-            notes=notes + _at_most(walk.faults, limits.NOTES) + _at_most(choices, limits.NOTES),
+            notes=notes + _at_most(faults, limits.NOTES) + _at_most(choices, limits.NOTES),
             problem=problem,
         )
+        bring_along(submission, walk, graded, self._wanted)
+        del submission.doubts[limits.DOUBTS :]
+        return submission
+
+
+def _modules(chosen: dict[str, Code]) -> dict[str, list[tuple[str, str]]]:
+    """Add the helpers that notebooks write with `%%writefile`, unless those files were handed in too."""
+    modules = {name: code.pieces for name, code in chosen.items()}
+    for path, text in (pair for code in chosen.values() for pair in code.writes.items()):
+        parts = path.removesuffix(".py").split("/")
+        if path.endswith(".py") and all(map(str.isidentifier, parts)) and not path.startswith(NOTEBOOK):
+            modules.setdefault(".".join(parts[parts[0] in names.PACKAGES :]), [(path, text)])
+    return modules
 
 
 def _describe(number: int, time: datetime | None) -> str:
@@ -74,7 +94,7 @@ def _at_most(notes: list[str], count: int) -> list[str]:
 
 
 def _holds(walk: Walk) -> str:
-    files = [*(found.shown for found in walk.code[:6]), *walk.others]
+    files = [*(found.shown for found in walk.code[:6]), *(found.shown for found in walk.others[:6])]
     if not files:
         return "The entry is empty, or holds only hidden files and libraries."
     return f"The entry holds {', '.join(files[:5])}{' and more' if len(files) > 5 else ''}."
@@ -83,10 +103,17 @@ def _holds(walk: Walk) -> str:
 def _stamp(origin: Origin, found: Found, notes: list[str]) -> None:
     try:
         text = found.file.read(1024).decode("utf-8-sig").strip()
-        time = datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)$| (?=[+-]\d)", "", text))
+        zone = re.search(r"(?: (?!UTC|GMT|[AP]M)[A-Z]{2,5})?$", text.upper())[0]  # type: ignore[index]
+        time = datetime.fromisoformat(
+            re.sub(r" ?(?:UTC|GMT)$| (?=[+-]\d)", "", text[: len(text) - len(zone)])
+        )
     except (Unreadable, ValueError):
         notes.append(f"{found.shown} holds no time of the form 2026-10-05 21:14:03 UTC, so none is recorded.")
+        return
+    if zone and not time.tzinfo:
+        # Abbreviations are ambiguous, so the course's own time zone has to say what this one means.
+        origin.submitted_at, origin.zone = time, zone.strip()
+    elif time.tzinfo and 1 < time.year < 9999:
+        origin.submitted_at = time.astimezone(UTC)
     else:
-        origin.submitted_at = (
-            time.astimezone(UTC) if time.tzinfo and 1 < time.year < 9999 else time.replace(tzinfo=UTC)
-        )
+        origin.submitted_at = time.replace(tzinfo=UTC)

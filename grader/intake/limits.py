@@ -12,6 +12,10 @@ CELLS = 5000
 CODE_BYTES = 4 * MB
 READ_BYTES = 128 * MB
 CODE_FILES = 500
+# Files other than code that are looked at, those nearest the top first.
+OTHER_FILES = 1000
+ATTACHMENTS = 20
+ATTACHMENT_BYTES = 32 * MB
 
 # Zips inside zips are the only ones held in memory.
 INNER_ZIP_BYTES = 512 * MB
@@ -24,11 +28,16 @@ FOLDER_DEPTH = 40
 
 METADATA_BYTES = 256 * MB
 NOTES = 30
+DOUBTS = 200
 
 
 class Unreadable(InputError):
     """Why a file or folder was not read, worded to follow its name and a colon."""
 
 
+class TooLarge(Unreadable):
+    pass
+
+
 def too_large(limit: int) -> Unreadable:
-    return Unreadable(f"it is larger than the limit of {limit / MB:.3g} MB")
+    return TooLarge(f"it is larger than the limit of {limit / MB:.3g} MB")

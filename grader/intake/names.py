@@ -4,24 +4,23 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from ..kit.loader.files import is_litter as is_litter
+
 # Longer names are cut before any pattern sees them: a zip allows 65,535 bytes.
 LONGEST = 400
 
 # The folders in which a lesson's modules are handed out and kept.
 PACKAGES = ("exercises", "solutions")
 
+OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+
 _PYTHON = re.compile(r"(.+?)(?:\.py)+(?:\.txt)?", re.I | re.S)
 _NOTEBOOK = re.compile(r"(.+?)(?:\.ipynb)+(?:\.txt|\.json)?", re.I | re.S)
 # What browsers, file managers and Canvas add to a name that is taken.
 _COPY_MARK = re.compile(r"(?:[ _+]?\((\d{1,6})\)|[- ](\d{1,6})|(?: -)? copy|-checkpoint)$|^copy of ", re.I)
 _BACKUP = re.compile(r"(?<![a-z])(?:backups?|bak|old|copy|draft|orig|original|checkpoint)(?![a-z])", re.I)
-_LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.I)
 _STUDENT_BYTES = 120
-
-
-def is_litter(name: str) -> bool:
-    return name.lower() in _LITTER or (name.startswith(".") and not name.startswith("../"))
 
 
 def is_python(name: str) -> bool:
@@ -34,6 +33,11 @@ def is_notebook(name: str) -> bool:
 
 def is_code(name: str) -> bool:
     return is_python(name) or is_notebook(name)
+
+
+def may_hold_code(name: str) -> bool:
+    """Tell whether a name could be that of an archive or a folder."""
+    return "." not in name or name.lower().endswith((".zip", *OTHER_ARCHIVES))
 
 
 def is_backup(path: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """Finding the code files of one submission, at any depth and inside zips."""
 
+import contextlib
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ _ENVIRONMENT_PARTS = {
     *("bin", "conda-meta", "dlls", "etc", "include", "lib", "lib64", "library", "libs"),
     *("man", "pkgs", "scripts", "share", "tools"),
 }
-_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_CHECKPOINTS = ".ipynb_checkpoints"
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,38 @@ def shown(path: Sequence[str]) -> str:
     return names.printable("/".join(path))
 
 
+@dataclass(frozen=True)
+class Fault:
+    """Something that might have held code, and was not read."""
+
+    path: tuple[str, ...]
+    cause: str
+    # How many further files were not read for the same cause.
+    more: int = 0
+
+    @property
+    def shown(self) -> str:
+        return (shown(self.path) or "The entry") + (f" and {self.more:,} more files" if self.more else "")
+
+    def __str__(self) -> str:
+        return f"{self.shown} {'were' if self.more else 'was'} not read: {self.cause}."
+
+
 @dataclass
 class Walk:
     code: list[Found] = field(default_factory=list)
     timestamps: list[Found] = field(default_factory=list)
-    # A few of the files that are not code, to say what an entry holds instead.
-    others: list[str] = field(default_factory=list)
-    # A sentence for each thing that might have held code and was not read.
-    faults: list[str] = field(default_factory=list)
+    # The copies that Jupyter saves by itself. They are never graded.
+    saved: list[Found] = field(default_factory=list)
+    others: list[Found] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
     _items: int = 0
     _zips: int = 0
     _members: int = 0
     _memory: int = 0
 
-    def refuse(self, path: Sequence[str], cause: object) -> None:
-        self.faults.append(f"{shown(path) or 'The entry'} was not read: {cause}.")
+    def refuse(self, path: Sequence[str], cause: object, more: int = 0) -> None:
+        self.faults.append(Fault(tuple(path), str(cause), more))
 
     def add(self, items: Sequence[Item], age: int = 0) -> None:
         """Go breadth first, so that a limit cuts off what lies deepest."""
@@ -65,11 +83,14 @@ class Walk:
             except Unreadable as error:
                 self.refuse(path or [item.name], error)
                 continue
+            self._note_saved(path, children, age)
             queue.extend((path, child, zips + is_zip(item)) for child in _worth_a_look(children))
 
     def _visit(self, path: tuple[str, ...], item: Item, zips: int, age: int) -> list[Item]:
         if isinstance(item, Refused):
             raise Unreadable(item.cause)
+        if isinstance(item, File) and path and not names.is_code(path[-1]) and path[-1] != "timestamp.txt":
+            self.others.append(Found(path, item, age))
         if isinstance(item, Folder) or is_zip(item):
             if len(path) > limits.FOLDER_DEPTH:
                 raise Unreadable(f"it lies more than {limits.FOLDER_DEPTH} folders deep")
@@ -85,11 +106,18 @@ class Walk:
             self.code.append(Found(path, item, age))
         elif name == "timestamp.txt":
             self.timestamps.append(Found(path, item, age))
-        elif name.lower().endswith(_OTHER_ARCHIVES):
+        elif name.lower().endswith(names.OTHER_ARCHIVES):
             raise Unreadable("zip is the only kind of archive that is opened")
-        elif len(self.others) <= 5:
-            self.others.append(shown(path))
         return []
+
+    def _note_saved(self, path: tuple[str, ...], children: list[Item], age: int) -> None:
+        for folder in children:
+            if isinstance(folder, Folder) and folder.name == _CHECKPOINTS:
+                with contextlib.suppress(Unreadable):
+                    copies = [item for item in folder.children() if names.is_code(item.name)]
+                    self.saved += [
+                        Found((*path, folder.name, c.name), c, age) for c in copies if isinstance(c, File)
+                    ]
 
     def _unzip(self, file: File, depth: int) -> list[Item]:
         if depth >= limits.ZIP_DEPTH:

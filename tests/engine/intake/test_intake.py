@@ -105,13 +105,20 @@ def test_a_class_that_only_calls_its_base_is_a_stub(read):
     assert read({"memory.py": MEMORY_STUB, "old/memory.py": MEMORY}).modules == {"memory": MODULES["memory"]}
 
 
-def test_the_fuller_notebook_is_read_beside_the_files(read):
+def test_each_notebook_that_answers_something_more_is_read_beside_the_files(read):
+    notebooks = {"a.ipynb": (CELLS_STUB, MEMORY), "b.ipynb": (CELLS,), "c.ipynb": (CELLS_HALF,)}
     submission = read(
-        {"a.ipynb": notebook(CELLS_STUB, MEMORY), "b.ipynb": notebook(CELLS), "cells.py": CELLS_STUB}
+        {name: notebook(*cells) for name, cells in notebooks.items()} | {"cells.py": CELLS_STUB}
     )
-    assert submission.modules == {"cells": [("cells.py", CELLS_STUB)], NOTEBOOK: [("cell 1", CELLS)]}
+    assert submission.modules == {
+        "cells": [("cells.py", CELLS_STUB)],
+        NOTEBOOK: [("cell 1", CELLS)],
+        f"{NOTEBOOK}2": [("cell 1 of a.ipynb", CELLS_STUB), ("cell 2 of a.ipynb", MEMORY)],
+    }
+    assert submission.notebook == "b.ipynb"
     assert submission.notes == [
-        "b.ipynb is graded, not a.ipynb: it has more tasks started. Only the latter has started Reader."
+        "a.ipynb is graded too, for Reader.",
+        "b.ipynb is graded, not c.ipynb: it has more tasks started.",
     ]
 
 
@@ -198,6 +205,11 @@ def test_code_of_another_course_is_remarked_on(read):
 def test_the_time_comes_from_timestamp_txt(read, time):
     submission = read(under("tiny", WORK | {"timestamp.txt": f"2026-10-05 {time}\n"}))
     assert submission.origin.submitted_at == datetime(2026, 10, 5, 21, 14, 3, tzinfo=UTC)
+
+
+def test_a_zones_abbreviation_is_kept_for_the_policy_to_read(read):
+    origin = read(WORK | {"timestamp.txt": "2026-10-05 21:14:03 CEST"}).origin
+    assert (origin.submitted_at.isoformat(), origin.zone) == ("2026-10-05T21:14:03", "CEST")
 
 
 def test_an_ambiguous_timestamp_is_not_guessed(read):

@@ -1,0 +1,72 @@
+"""What intake needs to know of a lesson, worked out once for a class."""
+
+import re
+from collections.abc import Iterable
+
+from ..lesson import Lesson, Task
+from ..lesson.selection import select
+from . import names, source
+
+
+def _defined_as(task: Task) -> str:
+    """A task that is a method goes by its class."""
+    return task.name.partition(".")[0]
+
+
+class Wanted:
+    def __init__(self, lesson: Lesson) -> None:
+        tasks = [*lesson.tasks, *lesson.carried]
+        self.modules = {task.module.casefold(): task.module for task in tasks}
+        # Each task's module, in the lesson's order. Those carried over from another part earn nothing.
+        self.tasks = {_defined_as(task): task.module for task in tasks}
+        self.scored = set(map(_defined_as, lesson.tasks))
+        # The part that each other task is graded in. A handed-out program says nothing of who worked on it.
+        self.other_parts = {
+            _defined_as(task): lesson.home_of(task)
+            for task in lesson.other_tasks
+            if _defined_as(task) not in self.tasks
+            and not task.planted
+            and lesson.home_of(task) != lesson.part
+        }
+        self.explanations = [item.name for item in lesson.explanations]
+        self._mention = re.compile("|".join(sorted([*self.tasks, *self.other_parts])))
+        with_code = [task for task in tasks if task.planted or getattr(task, "gaps", False)]
+        solutions = select(lesson).solutions if with_code else {}
+        self._starters = set(source.definitions(solutions[task.module].stub(task.name) for task in with_code))
+        given = {path.relative_to(lesson.root / "solutions"): path for path in lesson.given_files()}
+        self.given_files = {path.as_posix() for path in given}
+        self.given = {
+            ".".join(name.with_suffix("").parts): source.decode(path.read_bytes()).strip()
+            for name, path in given.items()
+            if name.suffix == ".py"
+        }
+        prose = "\n".join(path.read_text("utf-8", "replace") for path in lesson.files("prose"))
+        self.prose = {line.strip() for line in prose.splitlines()} - {""}
+
+    def module_of(self, name: str) -> str | None:
+        """The lesson's module that a file of this name is a copy of."""
+        if not names.is_python(name):
+            return None
+        return self.modules.get(names.identifier(names.split_copy(name)[0]).casefold())
+
+    def definitions(self, texts: Iterable[str]) -> dict[str, str]:
+        """Map each task of any part that the texts define to its last answer's code, or to "" for a stub."""
+        found: dict[str, str] = {}
+        for name, code in source.definitions(text for text in texts if self._mention.search(text)):
+            if name in self.tasks or name in self.other_parts:
+                is_answer = source.is_started(code) and (name, code) not in self._starters
+                # A later `name = name(...)` is a leftover, and a spare stub undoes nothing.
+                is_leftover = name in found and not code.startswith(("def", "class"))
+                found[name] = code if is_answer and not (is_leftover and found[name]) else found.get(name, "")
+        return found
+
+    def answered_in(self, text: str) -> list[str]:
+        """Return the tasks that are answered somewhere in a text that is not a program."""
+        starts = re.finditer(r"^([ \t>]*)(?:def|class) +(\w+)", text, re.MULTILINE)
+        first = {start[2]: start for start in reversed(list(starts)) if start[2] in self.tasks}
+        answered = []
+        for name, start in first.items():
+            lines = (line.removeprefix(start[1]) for line in text[start.start() :][:20_000].split("\n"))
+            if self.definitions(["\n".join(lines)]).get(name):
+                answered.append(name)
+        return answered[::-1]
