@@ -51,7 +51,7 @@ def definitions(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
                 blocks[-1].append(line)
         for lines in blocks:
             if match := _DEFINITION.match(lines[0]):
-                yield match[1] or match[2], "\n".join(lines)
+                yield match[1] or match[2], "\n".join(lines).replace('Error("")', "Error()")
 
 
 def is_started(code: str) -> bool:

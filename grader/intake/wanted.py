@@ -8,31 +8,33 @@ from ..lesson.selection import select
 from . import names, source
 
 
-def _defined_as(task: Task) -> str:
-    """A task that is a method goes by its class."""
-    return task.name.partition(".")[0]
+def _part_of(task: Task, lesson: Lesson) -> str:
+    """Name a part that grades a task. The default part's name is empty."""
+    listing = (
+        name for name, part in lesson.parts.items() if {task.id, task.name, task.module} & set(part.tasks)
+    )
+    return lesson.home_of(task) or next(listing, "")
 
 
 class Wanted:
     def __init__(self, lesson: Lesson) -> None:
         tasks = [*lesson.tasks, *lesson.carried]
         self.modules = {task.module.casefold(): task.module for task in tasks}
-        # Each task's module, in the lesson's order. Those carried over from another part earn nothing.
-        self.tasks = {_defined_as(task): task.module for task in tasks}
-        self.scored = set(map(_defined_as, lesson.tasks))
+        # Each task's module, in the lesson's order. A method goes by its class.
+        self.tasks = {task.owner: task.module for task in tasks}
+        self.scored = {task.owner for task in lesson.tasks}
         # The part that each other task is graded in. A handed-out program says nothing of who worked on it.
         self.other_parts = {
-            _defined_as(task): lesson.home_of(task)
+            task.owner: _part_of(task, lesson)
             for task in lesson.other_tasks
-            if _defined_as(task) not in self.tasks
-            and not task.planted
-            and lesson.home_of(task) != lesson.part
+            if task.owner not in self.tasks and not (task.planted or task.gaps)
         }
         self.explanations = [item.name for item in lesson.explanations]
         self._mention = re.compile("|".join(sorted([*self.tasks, *self.other_parts])))
-        with_code = [task for task in tasks if task.planted or getattr(task, "gaps", False)]
+        # The modules that go out with code in a task's definition, which is nobody's answer.
+        with_code = {task.module for task in tasks if task.planted or task.gaps or task.owner != task.name}
         solutions = select(lesson).solutions if with_code else {}
-        self._starters = set(source.definitions(solutions[task.module].stub(task.name) for task in with_code))
+        self._starters = set(source.definitions(solutions[module].source() for module in with_code))
         given = {path.relative_to(lesson.root / "solutions"): path for path in lesson.given_files()}
         self.given_files = {path.as_posix() for path in given}
         self.given = {

@@ -48,15 +48,6 @@ def install(program: bytes) -> None:
     prctl(_PR_SET_SECCOMP, 2, ctypes.byref(_Program(len(program) // 8, program)))
 
 
-def drop_capabilities() -> None:
-    """Keep only the right to read past file modes, which Landlock then bounds: root's venv may need it."""
-    version_3, read_search = 0x20080522, 1 << 2
-    for kept in (read_search, 0):
-        if _libc.capset((ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)(kept, kept)) == 0:
-            return
-    raise OSError(ctypes.get_errno(), "could not drop capabilities")
-
-
 def submission_filter(may_signal: bool) -> bytes:
     """Refuse every call that is not listed: sockets, exec, chmod, ptrace, mounts and the rest."""
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))

@@ -84,8 +84,9 @@ class Work:
 
         If there are any and the task fails, it deserves another try on `as_it_stood(name)`.
         """
-        history = self._histories.get(self._origins.get(name, "")) if self.is_started(name) else None
-        return history.rebound(name) if history else {}
+        owner = name.partition(".")[0]
+        history = self._histories.get(self._origins.get(owner, "")) if self.is_started(name) else None
+        return history.rebound(owner) if history else {}
 
     def as_it_stood(self, name: str) -> "Work":
         """Return the same work, with a task's notebook as it stood after that task's cell."""
@@ -211,13 +212,13 @@ class Work:
         answers = {
             task: item
             for item in statements
-            for task in item.binds & self._tasks.keys()
+            for task in item.binds & {*self._tasks, *self._classes}
             if item.is_definition and not self._runner.is_handed_out(item)
         }
         history = self._histories[name] = kernel.History(statements, namespace, answers)
         early = []
         for at, statement in enumerate(statements):
-            is_left_out = history.would_disturb(statement, self._options.after)
+            is_left_out = history.would_disturb(statement, self._options.after.partition(".")[0])
             if not is_left_out and not self._runner.run(statement, namespace, is_cell=True, may_wait=True):
                 early.append(statement)
             history.record(at)
