@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from .device import LayersOn
+from .device import layers_on
 from .tuning import tuned_torch
 from .wide import WideLayers
 from .work import LabError, reporting
@@ -85,7 +85,7 @@ def rehearse(runs: Iterable[Run]) -> None:
 
 def _call(run: Run) -> Any:
     if run.device != "cpu":
-        with LayersOn(run.device):
+        with layers_on(run.device):
             return run.function(**deepcopy(run.arguments))
     if run.wide:
         # Right code may rely on how torch lays its results out, so torch's own layers have the last word.

@@ -5,7 +5,8 @@ optimiser stay where you made them, and each layer's result comes back to where 
 """
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -29,9 +30,17 @@ def check_device(device: object) -> None:
         raise LabError(f"device must be one that torch can use, not {device!r}. {advice}{colab}") from None
 
 
-class LayersOn(TorchFunctionMode):
-    """While active, nn.RNN, nn.LSTM and nn.GRU compute on the device."""
+@contextmanager
+def layers_on(device: str) -> Iterator[None]:
+    """While this is active, nn.RNN, nn.LSTM and nn.GRU compute on the device."""
+    # TF32 would keep three digits of each product, forwards and backwards.
+    exact = torch.backends.cudnn.flags(True, deterministic=True, allow_tf32=False)
+    with exact, warnings.catch_warnings(), _LayersOn(device):
+        warnings.filterwarnings("ignore", "RNN module weights")
+        yield
 
+
+class _LayersOn(TorchFunctionMode):
     def __init__(self, device: str) -> None:
         super().__init__()
         self.device = device
@@ -44,13 +53,8 @@ class LayersOn(TorchFunctionMode):
             return func(*args, **(kwargs or {}))
         x, start, weights, has_biases, layers, dropout, training, *rest = args
         x, start, weights = (self._moved(part) for part in (x, start, weights))
-        # TF32 would keep three digits of each product. And cuDNN has no backward pass in eval mode.
-        with (
-            torch.backends.cudnn.flags(True, deterministic=True, allow_tf32=False),
-            warnings.catch_warnings(),
-        ):
-            warnings.filterwarnings("ignore", "RNN module weights")
-            results = func(x, start, weights, has_biases, layers, dropout if training else 0.0, True, *rest)
+        # cuDNN has no backward pass in eval mode, which differs from training in its dropout alone.
+        results = func(x, start, weights, has_biases, layers, dropout if training else 0.0, True, *rest)
         # From a CUDA device, a copy that does not wait goes to pinned memory, which is far faster.
         returned = tuple(result.to(args[0].device, non_blocking=x.is_cuda) for result in results)
         if x.is_cuda:

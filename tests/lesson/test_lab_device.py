@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from solutions import ex3_memory, ex4_clipping, ex5_windows, lab
-from solutions.lab.device import LayersOn, gpu
+from solutions.lab.device import gpu, layers_on
 from solutions.lab.protocols import clipping_runs
 from solutions.lab.runner import collect
 from solutions.lab.tuning import tuned_torch
@@ -40,13 +40,13 @@ def test_results_and_gradients_are_those_of_the_cpu(device, cell, batch_first, t
     layer = cell(2, 16, num_layers=2, dropout=0 if training else 0.5, batch_first=batch_first).train(training)
     x, start = torch.randn(40, 40, 2), torch.randn(2, 40, 16)
     start = (start, -start) if cell is nn.LSTM else start
-    with LayersOn(device):
+    with layers_on(device):
         got = gradients(layer, x, start)
     torch.testing.assert_close(got, gradients(layer, x, start), atol=2e-5, rtol=1e-4)
 
 
 def test_the_layer_really_computes_on_the_device():
-    with pytest.raises(NotImplementedError, match="meta"), LayersOn("meta"):
+    with pytest.raises(NotImplementedError, match="meta"), layers_on("meta"):
         nn.GRU(1, 2)(torch.ones(3, 4, 1))  # a meta tensor holds no numbers to bring back
 
 
@@ -61,7 +61,7 @@ def test_habits_that_need_the_cpu_still_work(device):
         mixed = torch.from_numpy(states.detach().numpy()).view(-1) + torch.rand(60)
         return mixed, h.view(3, 4), packed, layer(x[:, 0])[0]
 
-    with LayersOn(device):
+    with layers_on(device):
         got = habits()
     torch.testing.assert_close(got, habits())
 
