@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from .history import Decision, Entry, Outcome, State
+from .results import is_same_work
 from .values import count, hundredths, plain
 
 
@@ -30,8 +31,7 @@ def move(student: str, entries: list[Entry], since: int) -> Move | None:
     why = [reason for pair in pairwise(states) for reason in reasons(*pair)]
     change = hundredths(last.so_far - first.so_far)
     tested = [sum(outcome.score for outcome in state.tasks.values()) for state in (first, last)]
-    handed_in_again = first.submission_digest != last.submission_digest
-    fell = change < 0 and (tested[1] < tested[0] or handed_in_again)
+    fell = change < 0 and (tested[1] < tested[0] or not is_same_work(first, last))
     return Move(student, shown(first), shown(last), change, why, fell)
 
 
@@ -87,7 +87,7 @@ def describe(decision: Decision) -> str:
 def _cause(old: State, new: State, moved: bool) -> str:
     if old.owner != new.owner:
         return f"The work of {new.owner} now counts"
-    work, tests = old.submission_digest != new.submission_digest, old.suite_digest != new.suite_digest
+    work, tests = not is_same_work(old, new), old.suite_digest != new.suite_digest
     if work:
         return "New work and changed tests" if tests else "New work"
     return "The tests changed" if tests else "Graded again" if moved else ""

@@ -15,7 +15,7 @@ from .history import History
 from .marks import Marks
 from .names import Names
 from .overrides import Complaint, Override, Rank
-from .results import Origin, Result, read_fields, read_result
+from .results import Origin, Result, is_same_work, read_fields, read_result
 from .results import result_files as result_files
 from .slip_days import spent_slip_days
 from .tables import decode
@@ -80,7 +80,7 @@ class Folder:
             return grade
         best = grade
         for result in self.history.earlier_results(grade.owner):
-            if result.submission_digest == latest.submission_digest:
+            if is_same_work(result, latest):
                 result.origin = latest.origin  # the time may have been learnt since
             earlier = self._grade(student, result)
             if earlier.so_far > best.so_far and earlier.maximum == grade.maximum and not earlier.complaints:

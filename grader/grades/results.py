@@ -3,7 +3,7 @@
 import os
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 import msgspec
 
@@ -118,6 +118,19 @@ class Result(msgspec.Struct, kw_only=True):
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+
+
+class Grading(Protocol):
+    submission_digest: str
+    suite_digest: str
+
+
+def is_same_work(old: Grading, new: Grading) -> bool:
+    # What follows the "+" covers files beside the code, which the first release did not record.
+    is_upgrade = old.suite_digest != new.suite_digest and "+" not in old.submission_digest
+    return old.submission_digest == (
+        new.submission_digest.partition("+")[0] if is_upgrade else new.submission_digest
+    )
 
 
 def result_path(out: Path, student: str) -> Path:

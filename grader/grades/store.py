@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..files import write_atomically
 from .folder import Folder
 from .history import History
-from .results import FORMAT, Origin, Result, own_folder, read_result, result_files, write_result
+from .results import FORMAT, Origin, Result, is_same_work, own_folder, read_result, result_files, write_result
 from .unfinished import Journal
 
 
@@ -89,8 +89,8 @@ class Store:
             # The grade that the new result ends must be on record first; the reports record the new one.
             self._history.record(self._folder.grade(student))
             self._history.keep(student, old, result)
-            is_same_work = old.submission_digest == result.submission_digest
-            result.overrides_before = old.overrides_before if is_same_work else self._folder.rulings(student)
+            same = is_same_work(old, result)
+            result.overrides_before = old.overrides_before if same else self._folder.rulings(student)
         self.attach(student, attachments)
         write_result(self.out, result)
         if self._journal.path.exists():

@@ -140,7 +140,7 @@ def print_summary(summary: Summary) -> None:
         screen.say(f"Commonest mistake: {mistake.name} in {mistake.task} ({len(mistake.students)})")
     if summary.pairs:
         screen.say(
-            f"Unusually similar: {count(len(summary.pairs), 'pair')}; the class report shows the code."
+            f"Unusually similar: {count(len(summary.pairs), 'pair')}; see the class report and similar.csv."
         )
     if summary.dropped:
         screen.say(f"Dropped ({len(summary.dropped)}): {one_line(', '.join(summary.dropped), 80)}")

@@ -123,6 +123,18 @@ def test_a_folder_without_history_has_its_old_grades_recorded_before_a_regrade(t
     assert (move.before, move.after) == ("70", "100")
 
 
+@pytest.mark.parametrize(
+    ("tests", "cause", "outdated"), [("two", "The tests changed", 0), ("one", "New work", 1)]
+)
+def test_files_that_an_upgrade_first_records_are_not_new_work(tmp_path, tests, cause, outdated):
+    grade(tmp_path, "ada", 10, work="code")
+    override(tmp_path, "ada,area,50")
+    grade(tmp_path, "ada", 20, work="code+files", tests=tests)
+    summary = write_reports(tmp_path)
+    assert summary.moves[0].reasons[0].startswith(cause)
+    assert len(summary.attention["outdated override"]) == outdated
+
+
 def test_a_stop_before_any_write_loses_nothing_and_doubles_nothing(tmp_path, monkeypatch):
     def regrade(out):
         grade(out, "ada", 10, tests="two")
