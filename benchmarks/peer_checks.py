@@ -11,7 +11,7 @@ import importlib.util
 import os
 import pickle
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -22,6 +22,7 @@ import torch  # noqa: E402
 
 from grader.grades.results import TaskResult  # noqa: E402
 from grader.grading.scoring import score  # noqa: E402
+from grader.grading.tries import Try, best_try  # noqa: E402
 from grader.kit.checks.attempt import attempt  # noqa: E402
 from grader.kit.checks.cases import Case, Cases  # noqa: E402
 from grader.kit.checks.check import collect  # noqa: E402
@@ -79,9 +80,6 @@ class _Notebook:
     def activate(self) -> None:
         pass
 
-    def where(self, error: BaseException) -> str:
-        return ""
-
 
 class _Marker:
     def __init__(self, namespace: dict[str, Any]) -> None:
@@ -110,25 +108,16 @@ class _Marker:
 
     def grade(self, task: TaskOutline) -> TaskResult:
         """As in the kit, a fault costs its own task only. That costs nothing until something fails."""
-        failed = [other for other in self._before(task) if self.results[other.id].status != "passed"]
-        tries = [] if any(other.id in task.needs for other in failed) else [self._run(task, [])]
-        if tries and tries[0].status != "failed":
-            return tries[0]
-        bases = self._bases(task)
-        suspects = [base for base in bases if base in failed]
-        if suspects:
-            tries.append(self._run(task, suspects))
-        if len(bases) > len(suspects) and all(result.status == "failed" for result in tries):
-            tries.append(self._run(task, bases))
-        return max(tries, key=lambda result: result.score)
+        has_failure = any(result.status != "passed" for result in self.results.values())
+        own = cache(lambda: self._run(task, []))
+        if not has_failure and own().result.status != "failed":
+            return own().result
+        bases = builds_on(task, self.tasks, self.uses)
+        return best_try(
+            task, bases, self.results, lambda some: self._run(task, some) if some else own()
+        ).result
 
-    def _before(self, task: TaskOutline) -> list[TaskOutline]:
-        return self.tasks[: self.tasks.index(task)]
-
-    def _bases(self, task: TaskOutline) -> list[TaskOutline]:
-        return builds_on(task, self.tasks, self.uses)
-
-    def _run(self, task: TaskOutline, stand_ins: list[TaskOutline]) -> TaskResult:
+    def _run(self, task: TaskOutline, stand_ins: list[TaskOutline]) -> Try:
         entry, limits = self.lesson.task(task.id), self.lesson.limits
         notebook: Any = _Notebook(self.namespace)
 
@@ -155,7 +144,7 @@ class _Marker:
             made = attempt(checks, Student(task, ask, oracle, self.lesson.seed))
         finally:
             self.namespace.update(own)
-        return score(entry, made)
+        return Try(score(entry, made), made)
 
 
 _marker: _Marker | None = None

@@ -30,6 +30,6 @@ def student(request: pytest.FixtureRequest, grader: Grader) -> Iterator[Student]
         pytest.skip("takes many minutes; `grader check --full` runs it")
     work = read_submission(Path(os.environ.get("SUBMISSION", lesson.root / "solutions")), lesson)
     task = suite.outline(check.task)
-    session = grader.open(Load("", suite.given | work.modules, [task.name]))
+    session = grader.open(Load("", suite.given | work.modules, [task.name], files=work.files | suite.data))
     with contextlib.closing(session), session.task(task.name, lesson.limits.cpu_seconds) as ask:
         yield suite.student(task, ask, "hidden")

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -23,11 +24,13 @@ from ..sandbox.protocol import Load, Setup
 from ..sandbox.routes import Route, open_route
 from ..sandbox.session import Session
 from ..sandbox.torch_setup import lighten_optimisers, slow_imports
+from .attention import Facts, attend
 from .cache import Cache, cache_root
 from .run import Run
 from .scoring import make_result, unscored
 from .settings import Settings
 from .suite import Suite
+from .task_keys import task_keys
 
 _SELF_CHECK_SECONDS = 30
 
@@ -80,6 +83,10 @@ class Grader:
             handout=self.suite.sources(keep=()) if supplied else {},
         )
 
+    @cached_property
+    def task_keys(self) -> dict[str, str]:
+        return task_keys(self.suite, self.settings)
+
     def __enter__(self) -> Self:
         return self
 
@@ -109,9 +116,10 @@ class Grader:
             message = f"The submission could not be read: {submission.problem}"
             rows = [unscored(self.lesson.task(task.id), "needs_review", message) for task in tasks]
             result = make_result(self.lesson, submission, rows)
+            attend(result, submission, Facts())
         else:
             self.route.preload(slow_imports(text for file in submission.modules.values() for _, text in file))
-            result = Run(self, submission, tasks, explain).result()
+            result = Run(self, submission, tasks, explain, earlier).result()
         # A carried task is graded only to learn whether the reference must stand in for it.
         result.tasks = [row for row in result.tasks if not self.suite.outline(row.id).carried]
         result.score = round(sum(row.score for row in result.tasks), 2)

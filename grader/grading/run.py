@@ -5,7 +5,6 @@ import contextlib
 import inspect
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -13,8 +12,9 @@ import msgspec
 from ..errors import InputError, KitError
 from ..grades.results import Explanation, Result, TaskResult
 from ..intake.submission import Submission
-from ..kit.checks.attempt import Attempt, attempt
+from ..kit.checks.attempt import attempt
 from ..kit.checks.failure import Overran
+from ..kit.loader.methods import function_of
 from ..kit.loader.notes import Hindrance, folded
 from ..kit.loader.outline import TaskOutline, builds_on
 from ..kit.loader.text import printable, shorten
@@ -24,6 +24,8 @@ from ..sandbox.session import Killed, Session
 from .attention import Facts, attend
 from .explaining import ANSWER_LENGTH, explain_failures
 from .scoring import grader_error, make_result, score, stand_in_message, unscored
+from .task_keys import digest_of
+from .tries import Try, best_try, failed_among
 
 if TYPE_CHECKING:
     from .grader import Grader
@@ -31,22 +33,16 @@ if TYPE_CHECKING:
 _NOT_STARTED = "Not started."
 
 
-@dataclass
-class Try:
-    """One run of a task's hidden checks."""
-
-    result: TaskResult
-    made: Attempt
-    hindrance: Hindrance | None
-    # As in `Load`: the task after whose cell the notebook stood.
-    after: str
-
-
 class Run:
     """The grading of one submission."""
 
     def __init__(
-        self, grader: "Grader", submission: Submission, tasks: list[TaskOutline], explain: bool
+        self,
+        grader: "Grader",
+        submission: Submission,
+        tasks: list[TaskOutline],
+        explain: bool,
+        earlier: Result | None,
     ) -> None:
         self._grader = grader
         self._explains = explain
@@ -55,6 +51,9 @@ class Run:
         self._submission = submission
         self._tasks = tasks
         self._results: dict[str, TaskResult] = {}
+        # What needed a person's attention is worked out afresh.
+        self._earlier = {row.key: row for row in earlier.tasks} if earlier and not earlier.attention else {}
+        self._digest = submission.digest()
         self._failed: list[tuple[TaskOutline, Try]] = []
         self._notes: list[str] = []
         self._overruns = 0
@@ -62,7 +61,7 @@ class Run:
         names = {name for task in tasks for name in [task.name, *(n.partition(".")[2] for n in task.needs)]}
         wanted = [task.name for task in self._suite.tasks if task.name in names]
         # The lesson's own data wins, so that no student grades on data of their own making.
-        files = submission.files | getattr(self._suite, "data", {})
+        files = submission.files | self._suite.data
         self._session = grader.open(Load("", self._suite.given | submission.modules, wanted, files=files))
         self._facts = Facts(
             self._session.loaded, written=[task.name for task in tasks if self._is_text(task)]
@@ -117,6 +116,8 @@ class Run:
             return unscored(
                 entry, "failed", f"Not run: earlier code used up the submission's {seconds:g} seconds."
             )
+        if (key := self._key(task)) and key in self._earlier:
+            return self._earlier[key]
         best = self._best_try(task, self._session)
         if best.result.status == "failed" and task.name in loaded.rebound and not self._is_out_of_time():
             best = self._or_as_it_stood(task, best, loaded.rebound[task.name])
@@ -125,7 +126,17 @@ class Run:
             self._facts.hindrances[task.name] = best.hindrance
         if best.made.failures and not best.result.stand_ins and not task.carried:
             self._failed.append((task, best))
+        if best.result.status in ("passed", "failed") and not (best.made.stopped or best.hindrance):
+            best.result.key = self._key(task)
         return best.result
+
+    def _key(self, task: TaskOutline) -> str:
+        """Identify all that a verdict depends on. It is empty where that is more than can be written down."""
+        loaded = self._session.loaded
+        if self._overruns or task.carried or task.name in loaded.rebound:
+            return ""
+        failed = failed_among(builds_on(task, self._suite.tasks, loaded.uses), self._results)
+        return digest_of(self._grader.task_keys[task.id], self._digest, [base.id for base in failed])
 
     def _or_as_it_stood(self, task: TaskOutline, final: Try, rebound: dict[str, str]) -> Try:
         """Try a notebook's task again, without what later cells did to the names that it uses."""
@@ -145,23 +156,12 @@ class Run:
         return earlier
 
     def _best_try(self, task: TaskOutline, session: Session) -> Try:
-        """Try the reference in place of the failed tasks that it builds on, of none, and of all."""
+        def run(bases: list[TaskOutline]) -> Try:
+            after = session.request.after
+            return self._with_stand_ins(task, bases, after) if bases else self._on_its_own(task, session)
+
         bases = builds_on(task, self._suite.tasks, session.loaded.uses)
-        failed = [
-            base for base in bases if base.id in self._results and self._results[base.id].status != "passed"
-        ]
-        overruns = self._overruns
-        tries = [self._with_stand_ins(task, failed, session.request.after)] if failed else []
-        # With a failed task among its `needs`, the tests themselves would lean on wrong code.
-        leans_on_a_fault = any(base.id in task.needs for base in failed)
-        if not leans_on_a_fault and not any(item.result.status == "passed" for item in tries):
-            tries.insert(0, self._on_its_own(task, session))
-        # A right task may still trip over another right one, which returns float64, say.
-        has_failed = all(item.result.status == "failed" for item in tries)
-        has_time = overruns == self._overruns and not self._is_out_of_time()
-        if has_failed and has_time and len(bases) > len(failed):
-            tries.append(self._with_stand_ins(task, bases, session.request.after))
-        return max(tries, key=lambda item: item.result.score)
+        return best_try(task, bases, self._results, run, lambda: not self._is_out_of_time())
 
     def _on_its_own(self, task: TaskOutline, session: Session) -> Try:
         """Tasks share a process, as a fork costs more than most of them. Only a new one can fail a task."""
@@ -218,7 +218,10 @@ class Run:
         """Tell whether a task's answer is words, which a student might rather write on paper."""
         if task.parameters:
             return False
-        return inspect.signature(self._suite.reference.find(task.name)).return_annotation in (str, "str")
+        return inspect.signature(function_of(self._suite.reference.find(task.name))).return_annotation in (
+            str,
+            "str",
+        )
 
     def _seconds(self, task: TaskOutline) -> float:
         limits = self._lesson.limits

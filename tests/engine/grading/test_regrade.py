@@ -1,0 +1,100 @@
+"""A regrade keeps the verdicts that cannot have changed, and gives what a whole new grading gives."""
+
+import copy
+import random
+
+import pytest
+
+from grader.grading.grader import Grader
+from grader.lesson import load_lesson
+
+from ..support import small
+
+HIDDEN = "tests/hidden/test_vectors.py"
+STRICTER = """
+
+@check("vectors.row_lengths")
+def test_row_lengths_of_huge_rows(student):
+    import torch
+    student.agrees({"x": torch.full((1, 2), 1000.0)})
+"""
+# What is appended to a file or replaced in it, and the tasks that a right submission must run again.
+EVERY = {"row_lengths", "unit_rows", "affine", "cosines"}
+EDITS = {
+    "a test": (HIDDEN, "", STRICTER, {"row_lengths", "unit_rows"}),
+    "points": ("lesson.toml", "points = 2", "points = 5", {"row_lengths"}),
+    "a helper": ("tests/public/inputs.py", "", "# another word\n", EVERY),
+    "the reference": ("solutions/layers.py", "", "# another word\n", EVERY),
+    "the limits": ("lesson.toml", "", "\n[limits]\ncpu_seconds = 7\n", EVERY),
+    "a test with side effects": (HIDDEN, "", "\nimport math\nmath.sqrt(4)\n", EVERY),
+}
+SLIPS = [
+    ("torch.sqrt((x * x).sum(1))", "torch.sqrt((x * x).sum(1)).clamp(max=500)"),
+    ("torch.sqrt(", "torch.abs("),
+    ("x / row", "x * row"),
+    ("W.T + b", "W.T - b"),
+    ("unit_rows(y).T", "y.T"),
+    ("def affine", "def unused"),
+]
+
+
+def edited(folder, name=None):
+    small.copy_lesson(folder)
+    manifest = folder / "lesson.toml"
+    manifest.write_text(manifest.read_text().removesuffix("\n[limits]\n"))
+    if name:
+        file, old, new, _ = EDITS[name]
+        text = (folder / file).read_text()
+        (folder / file).write_text(text.replace(old, new, 1) if old else text + new)
+    return Grader(load_lesson(folder))
+
+
+@pytest.fixture(scope="module")
+def before(tmp_path_factory):
+    with edited(tmp_path_factory.mktemp("before") / "lesson") as grader:
+        yield grader
+
+
+@pytest.fixture(scope="module")
+def stricter(tmp_path_factory):
+    with edited(tmp_path_factory.mktemp("stricter") / "lesson", "a test") as grader:
+        yield grader
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edit_reaches_the_tasks_that_depend_on_it(before, tmp_path, name):
+    with edited(tmp_path / "lesson", name) as after:
+        changed = {id.partition(".")[2] for id, key in after.task_keys.items() if key != before.task_keys[id]}
+    assert changed == EDITS[name][3]
+
+
+def test_only_those_tasks_run_again(before, stricter):
+    earlier = before.grade(small.submission())
+    stricter.attempts.clear()
+    stricter.grade(small.submission(), earlier=earlier)
+    assert set(stricter.attempts) == {"vectors.row_lengths", "vectors.unit_rows"}
+
+
+def work(slips):
+    texts = [small.VECTORS, small.LAYERS]
+    for old, new in slips:
+        texts = [text.replace(old, new) for text in texts]
+    return small.submission(*texts)
+
+
+# Not drawn by hypothesis, which the grader itself is running.
+@pytest.mark.parametrize(
+    "seed", [*range(5), *(pytest.param(n, marks=pytest.mark.long) for n in range(5, 40))]
+)
+def test_a_partial_regrade_equals_a_full_one(before, stricter, seed):
+    chance = random.Random(seed)
+    slips, handed_in_again = chance.sample(SLIPS, chance.randint(1, 3)), chance.random() < 0.3
+    earlier, now = before.grade(work(slips)), work(slips[1:] if handed_in_again else slips)
+    assert stricter.grade(now, earlier=copy.deepcopy(earlier)) == stricter.grade(now)
+
+
+def test_a_task_is_graded_again_when_one_that_it_builds_on_begins_to_fail(before, stricter):
+    now = work(SLIPS[:1])
+    earlier = before.grade(now)
+    assert earlier.score == 10
+    assert small.task(stricter.grade(now, earlier=earlier), "cosines").stand_ins == ["vectors.row_lengths"]
