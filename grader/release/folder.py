@@ -31,6 +31,13 @@ testpaths = tests
 addopts = --assert=plain -p no:warnings
 console_output_style = classic
 """
+_TAKE_WORK = '''"""Copies your work from an older folder into this one."""
+
+from .kit.runner.updating import main
+
+if __name__ == "__main__":
+    main()
+'''
 _RUN_FILE = "kit/runner/run_file.py"
 _RUN_BUTTON = """\
 if __name__ == "__main__" and not __package__ and "__file__" in globals():
@@ -62,6 +69,7 @@ def folder_files(suite: Suite) -> dict[str, bytes]:
         "README.md": handout_text(suite.lesson, suite.selection).encode(),
         "conftest.py": _CONFTEST.encode(),
         "pytest.ini": _PYTEST_INI.encode(),
+        "tests/take_work.py": _TAKE_WORK.encode(),
         **{f"exercises/{name}": content for name, content in _runnable_stubs(suite).items()},
         **{f"tests/{name}": content for name, content in test_files(suite).items()},
     }

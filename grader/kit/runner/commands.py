@@ -1,27 +1,14 @@
-"""The options that take the place of a test run: --hint, --watch, --hand-in and --take-work."""
+"""The options that take the place of a test run: --hint, --watch and --hand-in."""
 
-import bdb
 import contextlib
 from collections.abc import Iterator
 from typing import Any
 
 import pytest
 
-from ..loader.files import read_sources
-from ..loader.outline import PACKAGE, TaskOutline
-from ..loader.work import Options, Work
+from ..loader.outline import TaskOutline
 from . import screen
-from .local import TESTS, LocalRunner, no_breakpoints, read_outline
-
-EXERCISES = TESTS.parent / PACKAGE
-
-
-def open_runner(show_prints: bool = False) -> LocalRunner:
-    tasks = read_outline()
-    work = Work(read_sources(EXERCISES), tasks, Options(folder=EXERCISES))
-    runner = LocalRunner(work, tasks, show_prints)
-    runner.quits = (bdb.BdbQuit, pytest.exit.Exception)
-    return runner
+from .local import LocalRunner, no_breakpoints
 
 
 def painter(writer: Any) -> screen.Paint:
@@ -51,14 +38,10 @@ def run(config: pytest.Config, runner: LocalRunner, tasks: list[TaskOutline]) ->
             print(screen.hints(task, option.hint, f"pytest --task {task.name} --hint {{}}"))
         else:
             print("Every task passes. To see a task's hints anyway, add --task NAME.")
-    elif option.take_work:
-        from .updating import take_folder
-
-        print(take_folder(option.take_work, TESTS.parent, runner))
     elif option.hand_in:
         from .hand_in import hand_in_folder
 
-        text, is_sound = hand_in_folder(runner, EXERCISES)
+        text, is_sound = hand_in_folder(runner)
         print(text)
         return 0 if is_sound else 1
     elif option.watch:
@@ -69,7 +52,7 @@ def run(config: pytest.Config, runner: LocalRunner, tasks: list[TaskOutline]) ->
         if capture := config.pluginmanager.get_plugin("capturemanager"):
             capture.stop_global_capturing()
         paint = painter(create_terminal_writer(config))
-        Watcher(EXERCISES, open_runner, option.capture == "no", tasks, paint).run()
+        Watcher(option.capture == "no", tasks, paint).run()
     else:
         return None
     return 0

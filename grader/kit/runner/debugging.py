@@ -31,13 +31,13 @@ def own_traceback(error: BaseException) -> TracebackType | None:
 
 def at_return(runner: LocalRunner, task: TaskOutline, call: Call) -> TracebackType | None:
     """Make a call again, and keep the student's frame as it stood when it returned its result."""
-    returned: list[TracebackType] = []
+    returned, name = list[TracebackType](), task.name.rpartition(".")[2]
 
     def keep(frame: FrameType, event: str, argument: object) -> None:
         if event != "return" or not _is_own(frame.f_globals.get("__name__")):
             return
         # A probe may go on to call other code of the student's; the task's own frame says more.
-        if frame.f_code.co_name == task.name or not returned or _name(returned[0]) != task.name:
+        if frame.f_code.co_name == name or not returned or returned[0].tb_frame.f_code.co_name != name:
             returned[:] = [TracebackType(None, frame, frame.f_lasti, frame.f_lineno)]
 
     def profiled(probe: Any, /, *arguments: Any, **case: Any) -> None:
@@ -51,10 +51,6 @@ def at_return(runner: LocalRunner, task: TaskOutline, call: Call) -> TracebackTy
     with contextlib.redirect_stdout(io.StringIO()), no_breakpoints():
         runner.repeat(task, call, profiled)
     return returned[0] if returned else None
-
-
-def _name(entry: TracebackType) -> str:
-    return entry.tb_frame.f_code.co_name
 
 
 def step_through(runner: LocalRunner, task: TaskOutline) -> None:

@@ -16,22 +16,22 @@ from ..loader.files import DATA_BYTES, KIT_FILES, read_folder, too_much_data
 from ..loader.outline import PACKAGE
 from ..loader.text import printable, shorten
 from .as_graded import FINDINGS, Findings
-from .local import TESTS, LocalRunner, Refusal, no_breakpoints
+from .local import EXERCISES, TESTS, LocalRunner, Refusal, no_breakpoints
 from .updating import read_notebook
 
 ZIP = "hand-in.zip"
 _LISTED = 20
 
 
-def hand_in_folder(runner: LocalRunner, package: Path) -> tuple[str, bool]:
+def hand_in_folder(runner: LocalRunner) -> tuple[str, bool]:
     """Return what to tell the student, and whether all their work would count."""
-    root, folder = package.parent, read_folder(package)
+    root, folder = EXERCISES.parent, read_folder(EXERCISES)
     modules = [f"{module.replace('.', '/')}.py" for module in folder.sources]
-    paths = [package / name if (package / name).is_file() else root / name for name in modules]
+    paths = [EXERCISES / name if (EXERCISES / name).is_file() else root / name for name in modules]
     paths += folder.files.values()
     known = {*paths, *(path for path, _ in folder.left_out)}
     passed_over = [
-        path for home in (package, root) for path in sorted(home.glob("*.*py*")) if path not in known
+        path for home in (EXERCISES, root) for path in sorted(home.glob("*.*py*")) if path not in known
     ]
     reasons = {
         ".py": "Python cannot import it under this name",
@@ -119,7 +119,7 @@ def _examine(archive: Path, notebook: str | None) -> Findings:
         shutil.copytree(TESTS, kit / TESTS.name)
         if notebook:
             # The files that the lesson gives, which the grader has too.
-            shutil.copytree(TESTS.parent / PACKAGE, work / PACKAGE)
+            shutil.copytree(EXERCISES, work / PACKAGE)
         with zipfile.ZipFile(archive) as opened:
             opened.extractall(work)
         run = subprocess.run(

@@ -5,8 +5,9 @@ import linecache
 from types import FunctionType
 from typing import Any
 
+from ..loader.methods import definition_in, function_of, member_of
 from ..loader.outline import TaskOutline
-from ..loader.statements import Statement, is_unchanged, needs, parse, reach
+from ..loader.statements import Statement, closure, is_stub, is_unchanged, parse, reach
 
 
 class CellErrors:
@@ -33,7 +34,7 @@ class CellErrors:
             names = [name for item in readable if item.is_definition for name in item.binds]
             names += [name for block in unreadable for name in block.names]
             for name in names:
-                if callable(old := self._before.get(name)) or old is None:
+                if callable(old := self._before.get(name)):
                     self._failed[name] = (old, type(error).__name__)
         self._before = {}
 
@@ -55,21 +56,24 @@ class LiveWork:
         def missing(*args: Any, **kwargs: Any) -> None:
             raise NotImplementedError(name)
 
-        return self.namespace.get(name, missing)
+        return missing if (value := self._value(name)) is None else value
 
     def is_started(self, name: str) -> bool:
-        if not (statement := self.definitions.get(name)):
-            return name in self.namespace
+        statement = self._definition(function_of(self._value(name)))
+        if not (node := statement and definition_in(statement.node, name)):
+            return self._value(name) is not None
         starter = self._tasks[name].starter
-        return not (statement.is_stub or (starter and is_unchanged(statement.node, starter)))
+        return not (is_stub(node) or (starter and is_unchanged(node, starter)))
 
     def obstacle(self, name: str) -> str:
-        if stale := sorted(needs(self.definitions.values(), [name])[name] & self._stale.keys()):
+        owner = self._tasks[name].owner
+        used = closure([owner], lambda user: self.definitions[user].reads if user in self.definitions else ())
+        if stale := sorted(used & self._stale.keys()):
             return (
                 f"The cell that defines {stale[0]} stopped with {self._stale[stale[0]]}, so the new version "
                 "did not take effect. Mend that cell and run it again."
             )
-        return "" if name in self.namespace else f"{name} is not defined. Run the cell that defines it."
+        return f"{name} is not defined. Run the cell that defines it." * (self._value(name) is None)
 
     def uses(self) -> dict[str, list[str]]:
         return reach(self.definitions.values(), self._tasks)
@@ -78,16 +82,17 @@ class LiveWork:
         value = self.namespace.get(name)
         return value.strip() if isinstance(value, str) else ""
 
+    def _value(self, name: str) -> Any:
+        owner = self.namespace.get(name.partition(".")[0])
+        return member_of(owner, name) if "." in name else owner
+
     def _definition(self, value: Any) -> Statement | None:
         """The statement that made one of the notebook's own functions or classes."""
         members = vars(value).values() if inspect.isclass(value) else [value]
         for function in (inspect.unwrap(member) for member in members if isinstance(member, FunctionType)):
             if getattr(function, "__globals__", None) is self.namespace:
                 file, line = function.__code__.co_filename, function.__code__.co_firstlineno
-                statements, _ = parse(
-                    f"the cell of {value.__name__}", file, "".join(linecache.getlines(file))
-                )
+                statements, _ = parse(file, file, "".join(linecache.getlines(file)))
                 # The first that does not end above the function holds it.
-                holder = next((item for item in statements if line <= (item.node.end_lineno or 0)), None)
-                return holder if holder and value.__name__ in holder.binds else None
+                return next((item for item in statements if line <= (item.node.end_lineno or 0)), None)
         return None

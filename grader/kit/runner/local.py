@@ -22,13 +22,15 @@ from ..checks.run_probe import frames_of, probes_in, serve
 from ..checks.student import Probe, Student
 from ..checks.values import decode
 from ..diagnosis.explain import explain
-from ..loader.outline import TaskOutline, builds_on
+from ..loader.files import read_sources
+from ..loader.outline import PACKAGE, TaskOutline, builds_on
 from ..loader.text import shorten
 from ..loader.time_limit import OutOfTime, cpu_budget
 from ..loader.torch_state import restore_settings
-from ..loader.work import Work
+from ..loader.work import Options, Work
 
 TESTS = Path(__file__).resolve().parents[2]
+EXERCISES = TESTS.parent / PACKAGE
 _PACKAGE = __name__.rsplit(".", 3)[0]
 _SECONDS_A_CALL = 6
 _SECONDS_TO_IMPORT = 60
@@ -207,6 +209,13 @@ class LocalRunner:
 
     def _capturing(self) -> contextlib.AbstractContextManager[io.StringIO]:
         return (contextlib.nullcontext if self._show_prints else contextlib.redirect_stdout)(io.StringIO())
+
+
+def open_runner(show_prints: bool = False) -> LocalRunner:
+    """Load the work in a student's folder as it stands now."""
+    require_working_torch()
+    tasks = read_outline()
+    return LocalRunner(Work(read_sources(EXERCISES), tasks, Options(folder=EXERCISES)), tasks, show_prints)
 
 
 @contextlib.contextmanager

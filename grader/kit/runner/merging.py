@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Collection, Iterator
 
+from ..loader.methods import Definition, definition_in
 from ..loader.statements import Statement, parse
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_GIVEN = "{} is given code, and now stands as the new handout has it."
 # Lines `start` up to `stop` of the student's source, and the lines that take their place.
 _Edit = tuple[int, int, list[str]]
 
@@ -18,32 +19,30 @@ def merged(own: str, new: str, tasks: Collection[str], texts: Collection[str]) -
     """
     statements, unreadable = parse("", "", own)
     broken = {name for block in unreadable for name in block.names}
+    owners = {task.partition(".")[0] for task in tasks}
     lines, edits, notes, after = own.split("\n"), list[_Edit](), [], 0
     for fresh in parse("", "", new)[0]:
         name = "" if fresh.is_import or isinstance(fresh.node, ast.If) else min(fresh.binds, default="")
         if name in broken:
             continue
         if not (old := _counterpart(fresh, statements)):
-            added = [ast.unparse(fresh.node)] if fresh.is_import else _lines_of(fresh, new)
+            added = [ast.unparse(fresh.node)] if fresh.is_import else _lines_of(fresh.node, new)
             edits.append((after, after, ["", ""] * (bool(name) and after > 0) + added))
-            notes += [f"{name} is new."] * (name in tasks or name in texts)
+            notes += [f"{name} is new."] * (name in owners or name in texts)
             continue
         start, after = _span(old.node)
         if not name or name in texts or ast.dump(old.node) == ast.dump(fresh.node):
             continue
-        if name not in tasks:
+        if name not in owners:
             if sum(start < _span(other.node)[1] <= after for other in statements) == 1:
-                edits.append((start, after, _lines_of(fresh, new)))
-                notes.append(f"{name} is given code, and now stands as the new handout has it.")
-        elif old.is_stub and _comments(lines[start:after]) <= _comments(_lines_of(fresh, new)):
-            edits.append((start, after, _lines_of(fresh, new)))
+                edits.append((start, after, _lines_of(fresh.node, new)))
+                notes.append(_GIVEN.format(name))
+        elif old.is_stub and _comments(lines[start:after]) <= _comments(_lines_of(fresh.node, new)):
+            edits.append((start, after, _lines_of(fresh.node, new)))
         else:
-            for mine, theirs in _paired(old.node, fresh.node):
-                if edit := _description(mine, theirs, lines, new):
-                    edits.append(edit)
-                    notes.append(f"The description of {name} has changed. Read it again.")
-                if isinstance(mine, _FUNCTIONS) and isinstance(theirs, _FUNCTIONS) and _differ(mine, theirs):
-                    notes.append(f"Change {name} to begin: def {theirs.name}({ast.unparse(theirs.args)})")
+            for edit, note in _inside(old.node, fresh.node, lines, new, tasks):
+                edits += [edit] if edit else []
+                notes.append(note)
     # From the end, so that the lines of the edits still to come stay where they are.
     for start, stop, text in sorted(edits, key=lambda edit: edit[:2])[::-1]:
         lines[start:stop] = text
@@ -64,21 +63,36 @@ def _counterpart(fresh: Statement, statements: list[Statement]) -> Statement | N
     return next((old for old in like if old.is_definition and not old.is_stub), like[0] if like else None)
 
 
-def _paired(mine: ast.stmt, theirs: ast.stmt) -> Iterator[tuple[ast.stmt, ast.stmt]]:
-    """A definition and each of its methods, beside the new handout's."""
-    yield mine, theirs
-    if isinstance(mine, ast.ClassDef) and isinstance(theirs, ast.ClassDef):
-        methods = {node.name: node for node in theirs.body if isinstance(node, _FUNCTIONS)}
-        yield from (
-            (n, methods[n.name]) for n in mine.body if isinstance(n, _FUNCTIONS) and n.name in methods
-        )
+def _inside(
+    mine: ast.stmt, theirs: ast.stmt, lines: list[str], new: str, tasks: Collection[str], name: str = ""
+) -> Iterator[tuple[_Edit | None, str]]:
+    """The changes within a definition that holds the student's work."""
+    if not (isinstance(mine, Definition) and isinstance(theirs, Definition)):
+        return
+    name = name or theirs.name
+    if edit := _description(mine, theirs, lines, new):
+        yield edit, f"The description of {name} has changed. Read it again."
+    if not isinstance(mine, ast.ClassDef) and not isinstance(theirs, ast.ClassDef):
+        if _arguments(mine.args)[: len(theirs.args.args)] != _arguments(theirs.args):
+            yield None, f"Change {name} to begin: def {theirs.name}({ast.unparse(theirs.args)})"
+        return
+    start = _span(mine.body[-1])[0]
+    indent = lines[start][: mine.body[-1].col_offset]
+    for method in (node for node in theirs.body if isinstance(node, Definition)):
+        full = f"{name}.{method.name}"
+        text = [line.replace(" " * method.col_offset, indent, 1) for line in _lines_of(method, new)]
+        if not (old := definition_in(mine, full)):
+            yield (
+                (_span(mine)[1], _span(mine)[1], ["", *text]) if indent.isspace() else None,
+                f"{full} is new.",
+            )
+        elif name in tasks or full in tasks:
+            yield from _inside(old, method, lines, new, tasks, full)
+        elif ast.dump(old) != ast.dump(method):
+            yield (*_span(old), text), _GIVEN.format(full)
 
 
-def _description(mine: ast.stmt, theirs: ast.stmt, lines: list[str], new: str) -> _Edit | None:
-    if not (
-        isinstance(mine, (*_FUNCTIONS, ast.ClassDef)) and isinstance(theirs, (*_FUNCTIONS, ast.ClassDef))
-    ):
-        return None
+def _description(mine: Definition, theirs: Definition, lines: list[str], new: str) -> _Edit | None:
     before, now = ast.get_docstring(mine), ast.get_docstring(theirs)
     if not before or not now or before.split() == now.split():
         return None
@@ -88,17 +102,9 @@ def _description(mine: ast.stmt, theirs: ast.stmt, lines: list[str], new: str) -
     return start, stop, f"{indent}{ast.get_source_segment(new, theirs.body[0])}{rest}".split("\n")
 
 
-def _differ(
-    mine: ast.FunctionDef | ast.AsyncFunctionDef, theirs: ast.FunctionDef | ast.AsyncFunctionDef
-) -> bool:
-    """Extra arguments at the end are the student's to add."""
-
-    def arguments(node: ast.arguments) -> list[tuple[str, str]]:
-        defaults = [""] * (len(node.args) - len(node.defaults)) + [ast.dump(d) for d in node.defaults]
-        return list(zip([argument.arg for argument in node.args], defaults, strict=False))
-
-    wanted = arguments(theirs.args)
-    return arguments(mine.args)[: len(wanted)] != wanted
+def _arguments(node: ast.arguments) -> list[tuple[str, str]]:
+    defaults = [""] * (len(node.args) - len(node.defaults)) + [ast.dump(value) for value in node.defaults]
+    return list(zip([argument.arg for argument in node.args], defaults, strict=False))
 
 
 def _is_docstring(node: ast.stmt) -> bool:
@@ -110,8 +116,8 @@ def _span(node: ast.stmt) -> tuple[int, int]:
     return first - 1, node.end_lineno or first
 
 
-def _lines_of(statement: Statement, text: str) -> list[str]:
-    return text.split("\n")[slice(*_span(statement.node))]
+def _lines_of(node: ast.stmt, text: str) -> list[str]:
+    return text.split("\n")[slice(*_span(node))]
 
 
 def _comments(lines: list[str]) -> set[str]:

@@ -8,9 +8,8 @@ import pytest
 
 from ..loader.outline import TaskOutline
 from . import commands, debugging, screen
-from .commands import EXERCISES
 from .items import CheckItems, check_of
-from .local import TESTS, Refusal, read_checks, read_outline, require_working_torch
+from .local import EXERCISES, TESTS, Refusal, open_runner, read_checks, read_outline
 
 _ITEMS = pytest.StashKey[CheckItems]()
 
@@ -21,7 +20,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--hint", nargs="?", const=1, type=int, metavar="N", help="show a task's first N hints")
     add("--watch", action="store_true", help="check the current task again at every save")
     add("--hand-in", action="store_true", help="load the work as the grader will, and write hand-in.zip")
-    add("--take-work", metavar="OLD", type=Path, help="copy your work from an older folder into this one")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -31,8 +29,8 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     if option.help or option.version:
         return None
     try:
-        require_working_torch()
-        runner = commands.open_runner(show_prints=option.capture == "no")
+        runner = open_runner(show_prints=option.capture == "no")
+        runner.quits += (pytest.exit.Exception,)
         files = [argument for argument in option.file_or_dir if _is_exercise(config, argument, runner.tasks)]
         asked = [task for file in files for task in _tasks_in(file, runner.tasks)]
         if option.task:

@@ -1,5 +1,6 @@
 """Taking work from an older folder or notebook into a corrected handout. The older one is only read."""
 
+import argparse
 import ast
 import json
 import os
@@ -14,11 +15,24 @@ from ..loader.files import decode, is_litter
 from ..loader.outline import PACKAGE, TaskOutline
 from ..loader.statements import parse
 from ..loader.text import shorten
-from .local import TESTS, LocalRunner, Refusal
+from .local import TESTS, LocalRunner, Refusal, no_breakpoints, open_runner
 from .merging import merged
 
 Cell = dict[str, Any]
 _HANDOUT_CELL = re.compile(r"cell-\d+")
+
+
+def main() -> None:
+    """Not an option of pytest's, which would take the old folder's path for the one to work in."""
+    parser = argparse.ArgumentParser(
+        prog="python -m tests.take_work", description="Copy your work from an older folder into this one."
+    )
+    parser.add_argument("old", type=Path, help=f"the older folder: the one that holds {PACKAGE}/")
+    try:
+        with no_breakpoints():
+            print(take_folder(parser.parse_args().old, TESTS.parent, open_runner()))
+    except Refusal as refusal:
+        parser.exit(2, f"{refusal}\n")
 
 
 def take_folder(old: Path, new: Path, runner: LocalRunner) -> str:

@@ -6,14 +6,14 @@ import os
 import select
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
 
 from ..loader.outline import TaskOutline
 from . import debugging, screen
-from .local import LocalRunner
+from .local import EXERCISES, LocalRunner, open_runner
 
 _POLL_SECONDS = 0.02
 _KEYS = "Save to run again, or press: h hint, n next task, d debugger, q quit."
@@ -22,15 +22,8 @@ _KEYS = "Save to run again, or press: h hint, n next task, d debugger, q quit."
 class Watcher:
     """Follows the first unfinished of `tasks`, and moves on when it passes."""
 
-    def __init__(
-        self,
-        folder: Path,
-        open_runner: Callable[[bool], LocalRunner],
-        show_prints: bool,
-        tasks: list[TaskOutline],
-        paint: screen.Paint,
-    ) -> None:
-        self._folder, self._open_runner, self._show_prints = folder, open_runner, show_prints
+    def __init__(self, show_prints: bool, tasks: list[TaskOutline], paint: screen.Paint) -> None:
+        self._show_prints = show_prints
         self._tasks, self._paint = tasks, paint
         self._task = tasks[0]
         self._hints = 0
@@ -59,10 +52,10 @@ class Watcher:
                 self._show(runner, finished)
 
     def _load(self) -> LocalRunner:
-        self._seen = _stamps(self._folder)
+        self._seen = _stamps()
         # The debugger's prompt must not be hidden with the prints.
         stops = any(b"breakpoint()" in path.read_bytes() for path in self._seen)
-        return self._open_runner(self._show_prints or stops)
+        return open_runner(self._show_prints or stops)
 
     def _move_on(self, runner: LocalRunner) -> list[TaskOutline]:
         """Go to the first task from here on that needs work. Return those that were passed on the way."""
@@ -98,17 +91,17 @@ class Watcher:
         """Return the next key that means something, or nothing once a save is complete."""
         with _single_keys():
             while True:
-                stamps = _stamps(self._folder)
+                stamps = _stamps()
                 time.sleep(_POLL_SECONDS)
-                if stamps != self._seen and stamps == _stamps(self._folder):
+                if stamps != self._seen and stamps == _stamps():
                     return ""
                 if (key := _pressed().lower()) in ("h", "n", "d", "q"):
                     return key
 
 
-def _stamps(folder: Path) -> dict[Path, tuple[int, int]]:
+def _stamps() -> dict[Path, tuple[int, int]]:
     stamps = {}
-    for path in folder.rglob("*.py"):
+    for path in [*EXERCISES.rglob("*.py"), *EXERCISES.parent.glob("*.py")]:
         # Editors save by replacing the file, so it can be missing for a moment.
         with contextlib.suppress(OSError):
             stamps[path] = (path.stat().st_mtime_ns, path.stat().st_size)

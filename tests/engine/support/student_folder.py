@@ -12,9 +12,9 @@ from packaging.requirements import Requirement
 
 from grader.release.writing import write_files
 
-# Importing torch takes seconds, so it is imported once and each run of pytest is a fork.
+# Importing torch takes seconds, so it is imported once and each `python -m` is a fork.
 _SERVER = """
-import gc, json, os, sys, traceback
+import gc, json, os, runpy, sys, traceback
 gc.disable()
 import pytest, torch
 torch.set_num_threads(1)
@@ -28,7 +28,11 @@ for line in sys.stdin:
         os.dup2(1, 2)
         sys.stdin = open(0)
         try:
-            status = pytest.main(arguments)
+            sys.argv, sys.path[:0] = arguments, [folder]
+            runpy.run_module(arguments[0], run_name="__main__", alter_sys=True)
+            status = 0
+        except SystemExit as stop:
+            status = stop.code
         except BaseException:
             traceback.print_exc()
             status = 99
@@ -70,7 +74,7 @@ class WarmPython:
     def __exit__(self, *error):
         self._server.communicate()
 
-    def pytest(self, folder, arguments, typed):
+    def run(self, folder, arguments, typed):
         with tempfile.NamedTemporaryFile("w") as keys, tempfile.NamedTemporaryFile("r") as output:
             print(typed, end="", file=keys, flush=True)
             request = [str(folder), list(map(str, arguments)), keys.name, output.name]
@@ -104,7 +108,10 @@ class Folder:
 
     def pytest(self, *arguments, typed="", inside="."):
         """Return the exit status and the screen."""
-        return self.python.pytest(self.path / inside, arguments, typed)
+        return self.python.run(self.path / inside, ["pytest", *arguments], typed)
+
+    def take_work(self, old):
+        return self.python.run(self.path, ["tests.take_work", old], "")
 
     def start(self, *arguments, cwd=None, **options):
         """Start a Python of its own, as a student does."""

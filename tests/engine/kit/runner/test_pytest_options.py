@@ -34,7 +34,7 @@ def test_by_default_each_failed_task_has_one_account_and_the_table_shows_points(
 def test_help_lists_the_kits_options(folder):
     status, screen = folder.pytest("--help")
     assert status == 0
-    assert all(option in screen for option in ("--task", "--hint", "--watch", "--hand-in", "--take-work"))
+    assert all(option in screen for option in ("--task", "--hint", "--watch", "--hand-in"))
 
 
 @pytest.mark.parametrize(

@@ -122,17 +122,17 @@ def test_a_folder_of_the_first_release_comes_along_and_is_left_as_it_was(folder,
     layers = old / "exercises/layers.py"
     layers.write_bytes(b"\xef\xbb\xbf" + layers.read_bytes().replace(b"\n", b"  # caf\xe9\r\n"))
     before = {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
-    status, screen = folder.pytest("--take-work", "../folder")
+    status, screen = folder.take_work("../folder")
     assert status == 0, screen
     assert "Also copied: exercises/notes.txt, results/run.json, tests/test_mine.py\n" in screen
     assert {path: path.read_bytes() for path in old.rglob("*") if path.is_file()} == before
     assert "Tasks: 3 passed, 1 failed" in folder.pytest()[1]
-    status, screen = folder.pytest("--take-work", old)
-    assert status == 4 and "already holds work on row_lengths" in screen
+    status, screen = folder.take_work(old)
+    assert status == 2 and "already holds work on row_lengths" in screen
 
 
 def test_a_wrong_folder_is_refused(folder):
-    assert "holds none of this lesson's files" in folder.pytest("--take-work", "nowhere")[1]
+    assert "holds none of this lesson's files" in folder.take_work("nowhere")[1]
 
 
 @pytest.fixture
@@ -156,22 +156,23 @@ def test_a_notebook_of_the_first_release_comes_along(notebooks, suite, tmp_path)
     old, new = notebooks
     code = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
     at = next(at for at, cell in enumerate(old["cells"]) if "def affine" in "".join(cell["source"]))
-    answer = "".join(old["cells"][at]["source"])
+    stub = "".join(old["cells"][at]["source"])
+    old["cells"][at]["source"] = stub.replace("raise NotImplementedError()", "return 1").replace("d_out", "m")
+    everything = "".join(old["cells"][-1]["source"])
     old["cells"][at + 1 : at + 1] = [code | {"id": "a1", "source": "mine = 1"}]
     imports = next(cell for cell in old["cells"] if "".join(cell["source"]).startswith("import torch"))
     imports["source"] = "".join(imports["source"]) + "\nimport math"
     (tmp_path / "old.ipynb").write_text(json.dumps(old))
     said = take_notebook(tmp_path / "old.ipynb", tmp_path / "new.ipynb", suite.tasks)
-    assert said.startswith("Wrote new-updated.ipynb")
+    assert said.startswith("The description of affine has changed. Read it again.\nWrote new-updated.ipynb")
     cells = json.loads((tmp_path / "new-updated.ipynb").read_text())["cells"]
     own = [cell["source"] for cell in cells if not cell["id"].startswith("cell-")]
-    assert own == ["import math", "mine = 1"]
+    assert own == ["import math", "mine = 1", everything]
     assert [cell["metadata"] for cell in cells if cell["id"].startswith("cell-")] == [
         c.metadata for c in new.cells
     ]
     sources = [cell["source"] for cell in cells]
-    assert answer.rpartition("\n")[2] in sources[sources.index("mine = 1") - 1]
-    assert not any("raise NotImplementedError()" in text for text in sources if text.startswith("def"))
+    assert sources[sources.index("mine = 1") - 1] == stub.replace("raise NotImplementedError()", "return 1")
     with pytest.raises(Refusal, match="already exists"):
         take_notebook(tmp_path / "old.ipynb", tmp_path / "new.ipynb", suite.tasks)
 
@@ -185,3 +186,12 @@ def test_a_wrong_notebook_is_refused(notebooks, suite, tmp_path, content, cause)
     with pytest.raises(Refusal, match=cause):
         take_notebook(tmp_path / "old.ipynb", tmp_path / "new.ipynb", suite.tasks)
     assert not (tmp_path / "new-updated.ipynb").exists()
+
+
+def test_a_class_keeps_the_students_methods_and_gets_the_given_and_the_new_ones():
+    own = "class A:\n  def given(self):\n    return 1\n  def task(self):\n    return 'mine'\n"
+    new = own.replace("  ", "    ").replace("1", "2").replace("return 'mine'", "raise NotImplementedError()")
+    text, notes = merged(own, f"{new}    def more(self):\n        return 3\n", ["A.task"], [])
+    exec(text, namespace := {})
+    assert [getattr(namespace["A"](), name)() for name in ("given", "task", "more")] == [2, "mine", 3]
+    assert notes == ["A.given is given code, and now stands as the new handout has it.", "A.more is new."]
