@@ -34,13 +34,13 @@ def lstm_cell(
     (tensor([0.4406]), tensor([1.3808]))
     """
     # BEGIN SOLUTION
-    joined = torch.cat([h, x])
-    f = torch.sigmoid(W_f @ joined + b_f)
-    i = torch.sigmoid(W_i @ joined + b_i)
-    o = torch.sigmoid(W_o @ joined + b_o)
-    candidate = torch.tanh(W_c @ joined + b_c)
+    joined = torch.cat([h, x])  # checkpoint: the joined vector
+    f = torch.sigmoid(W_f @ joined + b_f)  # checkpoint: the forget gate
+    i = torch.sigmoid(W_i @ joined + b_i)  # checkpoint: the input gate
+    o = torch.sigmoid(W_o @ joined + b_o)  # checkpoint: the output gate
+    candidate = torch.tanh(W_c @ joined + b_c)  # checkpoint: the candidate
     # The old cell state is only scaled and added to: the skip connection that lets gradients last.
-    c_new = f * c + i * candidate
+    c_new = f * c + i * candidate  # checkpoint: the new cell state
     h_new = o * torch.tanh(c_new)
     return h_new, c_new
     # END SOLUTION
@@ -64,10 +64,10 @@ def gru_cell(x: Tensor, h: Tensor, W_z: Tensor, W_r: Tensor, W_h: Tensor) -> Ten
     tensor([0.5262])
     """
     # BEGIN SOLUTION
-    joined = torch.cat([h, x])
-    z = torch.sigmoid(W_z @ joined)
-    r = torch.sigmoid(W_r @ joined)
-    candidate = torch.tanh(W_h @ torch.cat([r * h, x]))
+    joined = torch.cat([h, x])  # checkpoint: the joined vector
+    z = torch.sigmoid(W_z @ joined)  # checkpoint: the update gate
+    r = torch.sigmoid(W_r @ joined)  # checkpoint: the reset gate
+    candidate = torch.tanh(W_h @ torch.cat([r * h, x]))  # checkpoint: the candidate
     return (1 - z) * h + z * candidate
     # END SOLUTION
 
@@ -100,8 +100,8 @@ def cell_gradient(cell: nn.LSTMCell, xs: Tensor) -> float:
     c_0 = torch.zeros(1, cell.hidden_size, requires_grad=True)
     h, c = torch.zeros(1, cell.hidden_size), c_0
     for x in xs:
-        h, c = cell(x, (h, c))
-    (gradient,) = torch.autograd.grad(c.sum(), c_0)
+        h, c = cell(x, (h, c))  # checkpoint: the states after each step
+    (gradient,) = torch.autograd.grad(c.sum(), c_0)  # checkpoint: the gradient by c_0
     return gradient.abs().mean().item()
     # END SOLUTION
 

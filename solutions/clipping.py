@@ -25,7 +25,7 @@ def clip_gradients(parameters: Iterable[Tensor], max_norm: float) -> float:
     """
     # BEGIN SOLUTION
     gradients = [p.grad for p in parameters if p.grad is not None]
-    norm = math.sqrt(sum(torch.sum(g**2).item() for g in gradients))
+    norm = math.sqrt(sum(torch.sum(g**2).item() for g in gradients))  # checkpoint: the norm
     if norm > max_norm:
         # One factor for all keeps the direction of the update and only shortens it.
         for g in gradients:

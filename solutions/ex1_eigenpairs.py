@@ -61,7 +61,7 @@ def torch_eigenpairs(W: Tensor) -> list[tuple[float, Tensor]]:
     [(5, 0), (7, 2)]
     """
     # BEGIN SOLUTION
-    values, vectors = torch.linalg.eig(W)
+    values, vectors = torch.linalg.eig(W)  # checkpoint: the eigenvalues and eigenvectors
     # The eigenvectors are the columns. Taking real parts is safe only because these eigenvalues are real.
     return [(values[k].real.item(), vectors[:, k].real) for k in range(len(W))]
     # END SOLUTION

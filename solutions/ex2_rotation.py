@@ -16,7 +16,7 @@ def rotation(degrees: float) -> Tensor:
     tensor([-1.,  2.])
     """
     # BEGIN SOLUTION
-    angle = math.radians(degrees)
+    angle = math.radians(degrees)  # checkpoint: the angle in radians
     cos, sin = math.cos(angle), math.sin(angle)
     # The columns are where [1, 0] and [0, 1] land.
     return torch.tensor([[cos, -sin], [sin, cos]])
@@ -49,7 +49,7 @@ def length_after(x: Tensor, degrees: float, n: int) -> float:
     5.0
     """
     # BEGIN SOLUTION
-    turned = torch.linalg.matrix_power(rotation(degrees), n) @ x
+    turned = torch.linalg.matrix_power(rotation(degrees), n) @ x  # checkpoint: the turned vector
     return torch.linalg.norm(turned).item()
     # END SOLUTION
 

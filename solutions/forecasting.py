@@ -35,7 +35,7 @@ def chronological_split(
     """
     # BEGIN SOLUTION
     # Neighbouring windows overlap, so a random split would put the test values in the training set.
-    cut = int(train_fraction * len(X))
+    cut = int(train_fraction * len(X))  # checkpoint: the number of training rows
     return X[:cut], y[:cut], X[cut:], y[cut:]
     # END SOLUTION
 
@@ -73,7 +73,7 @@ class Forecaster(nn.Module):
 
     def forward(self, X: Tensor) -> Tensor:
         # BEGIN SOLUTION
-        states, _ = self.lstm(X)
+        states, _ = self.lstm(X)  # checkpoint: the LSTM's states
         return self.head(states[:, -1])
         # END SOLUTION
 

@@ -49,7 +49,7 @@ class Reader(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         # BEGIN SOLUTION
         # The first result has one form for all three cells; the second is a pair for the LSTM only.
-        states, _ = self.rnn(x)
+        states, _ = self.rnn(x)  # checkpoint: the recurrent layer's states
         return self.head(states[:, -1]).squeeze(-1)
         # END SOLUTION
 
@@ -66,7 +66,7 @@ def accuracy(model: nn.Module, x: Tensor, target: Tensor) -> float:
     """
     # BEGIN SOLUTION
     with torch.no_grad():
-        says_one = model(x) > 0
+        says_one = model(x) > 0  # checkpoint: the predictions
     return (says_one == target.bool()).float().mean().item()
     # END SOLUTION
 

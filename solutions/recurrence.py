@@ -19,7 +19,7 @@ def rnn_forward(xs: Tensor, W_xh: Tensor, W_hh: Tensor, b: Tensor) -> Tensor:
     # BEGIN SOLUTION
     h = torch.zeros_like(b)
     for x in xs:
-        h = torch.tanh(W_xh @ x + W_hh @ h + b)
+        h = torch.tanh(W_xh @ x + W_hh @ h + b)  # checkpoint: the state after each step
     return h
     # END SOLUTION
 
@@ -40,7 +40,7 @@ def bptt_jacobian(hs: Tensor, W_hh: Tensor) -> Tensor:
     jacobian = torch.eye(len(W_hh))
     for h in hs:
         # A newer step acts on what the older ones gave, so it multiplies from the left.
-        jacobian = torch.diag(1 - h**2) @ W_hh @ jacobian
+        jacobian = torch.diag(1 - h**2) @ W_hh @ jacobian  # checkpoint: the product of the steps so far
     return jacobian
     # END SOLUTION
 

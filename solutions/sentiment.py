@@ -30,6 +30,6 @@ class SentimentRNN(nn.Module):
         # BEGIN SOLUTION
         # Not the last output: at the last position the backward direction has read one token only.
         _, (final, _) = self.lstm(self.embed(tokens))
-        both = torch.cat([final[0], final[1]], dim=1)
+        both = torch.cat([final[0], final[1]], dim=1)  # checkpoint: the two final states, joined
         return self.head(both).squeeze(-1)
         # END SOLUTION

@@ -17,8 +17,8 @@ def is_eigenpair(W: Tensor, lam: float, v: Tensor, tol: float = 1e-4) -> bool:
     (True, False)
     """
     # BEGIN SOLUTION
-    length = torch.linalg.norm(v)
-    miss = torch.linalg.norm(W @ v - lam * v)
+    length = torch.linalg.norm(v)  # checkpoint: the length of v
+    miss = torch.linalg.norm(W @ v - lam * v)  # checkpoint: the length of the miss
     return bool(length > 0 and miss <= tol * length)
     # END SOLUTION
 
@@ -61,7 +61,7 @@ def gradient_after(W: Tensor, steps: int) -> float:
     # BEGIN SOLUTION
     g = torch.ones(len(W))
     for _ in range(steps):
-        g = W.T @ g
+        g = W.T @ g  # checkpoint: g after each step
     return torch.linalg.norm(g).item()
     # END SOLUTION
 

@@ -1,31 +1,37 @@
-"""The feedback on a failed task, once its score is settled."""
+"""The feedback on failed tasks, once every score is settled."""
 
-import ast
-from collections.abc import Iterable
+import dataclasses
+import re
+import traceback
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..errors import KitError
-from ..grades.results import TaskResult
+from ..grades.results import Line, TaskResult
 from ..intake.submission import Submission
-from ..kit.checks.account import Place
+from ..kit.checks.account import Account, Place
 from ..kit.checks.attempt import Attempt, attempt
 from ..kit.checks.cases import Case
 from ..kit.checks.check import Check
 from ..kit.checks.failure import Failure, Stopped
 from ..kit.checks.student import Student
-from ..kit.diagnosis.explain import name_mistake
-from ..kit.loader.outline import NOTEBOOK, PACKAGE, TaskOutline
+from ..kit.diagnosis.explain import explain, name_mistake
+from ..kit.loader.files import file_name
+from ..kit.loader.outline import TaskOutline
 from ..kit.loader.text import printable, shorten
-from ..lesson.solutions import Definition
 from ..sandbox.routes import SandboxFault
 from ..sandbox.session import Session
 from .known_mistakes import diagnose
-from .suite import Suite
+from .recording import recording
 
 if TYPE_CHECKING:
     from .grader import Grader
 
 ANSWER_LENGTH = 20_000
+TROUBLE = "The score stands, but the grader failed while it looked for the cause:"
+# The search is bounded by a count. This only ends code that is slow in ways which the count cannot see.
+_SECONDS_TO_LOCATE = 6
 
 
 def explain_failures(
@@ -34,61 +40,75 @@ def explain_failures(
     submission: Submission,
     failed: Iterable[tuple[TaskOutline, float, Attempt, TaskResult]],
 ) -> None:
-    """Explain each failed task, given with its seconds. Call this once every score is settled."""
+    """Explain each failed task, given with its seconds. No score can change here.
+
+    Explaining has an allowance of its own. Once that is spent, a failure is told as it was seen.
+    """
+    deadline = session.spent + grader.lesson.limits.submission_seconds / 2
     for task, seconds, made, result in failed:
-        session.refresh()
-        explain_failure(grader, session, task, seconds, made, result)
+        if review := made.review:
+            result.message, result.detail = review.seen, printable(shorten(review.answer, ANSWER_LENGTH))
+            continue
+        check, failure = made.failures[0]
+        account, errors = failure.account(check.name), list[Exception]()
+        try:
+            if session.spent < deadline:
+                account, result.mistake = _account(grader, session, task, seconds, made, errors.append)
+        except Exception as error:
+            errors.append(error)
+        result.detail = account.text()
+        for trouble in errors:
+            result.detail += printable(f"\n{TROUBLE}\n{''.join(traceback.format_exception(trouble))[-2000:]}")
+        if grader.feedback != "score":
+            result.account = account if grader.feedback == "input" else account.without_values()
+            result.message = result.account.text()
+            result.lines = [_line(place, submission) for place in account.places]
 
 
-def explain_failure(
-    grader: "Grader", session: Session, task: TaskOutline, seconds: float, made: Attempt, result: TaskResult
-) -> None:
-    """Fill in the messages. The score is settled by now, whatever happens here."""
-    if review := made.review:
-        result.message, result.detail = (
-            review.seen,
-            printable(shorten(review.answer, ANSWER_LENGTH)),
-        )
-        return
-    (check, failure), mistake = made.failures[0], None
-    if not made.stopped:
+def _account(
+    grader: "Grader",
+    session: Session,
+    task: TaskOutline,
+    seconds: float,
+    made: Attempt,
+    on_error: Callable[[Exception], None],
+) -> tuple[Account, str | None]:
+    suite, (check, failure) = grader.suite, made.failures[0]
+    session.refresh()
+    if check.cases and not made.stopped and not check.full:
         with session.task(task.name, seconds) as ask:
-            public = grader.suite.student(task, ask, "public")
-            trace = attempt(grader.suite.checks_of(task, "public"), public, every_case=True).trace
-            if not check.full:
-                failure = _shrunk(check, grader.suite.student(task, ask, "hidden")) or failure
-        mistake = diagnose(grader.suite, task, trace, made.trace)
-    account = failure.account(check.name)
-    account.also_failing = [] if made.stopped else [other.name for other, _ in made.failures[1:]]
-    account.places = _places(session, failure)
+            smaller = _shrunk(check, suite.student(task, ask, "hidden")) or failure
+        outcomes = [(other, smaller if other is check else failed) for other, failed in made.outcomes]
+        made = dataclasses.replace(made, outcomes=outcomes)
+        if grader.feedback != "input":
+            # A process that has seen no hidden input cannot pass one on in its replies.
+            session.refresh()
+    with session.task(task.name, seconds + _SECONDS_TO_LOCATE) as ask:
+        checks, student = suite.checks_of(task, "public"), suite.student(task, ask, "public")
+        public = made if made.stopped else attempt(checks, student, every_case=True)
+        account = explain(task, public, ask, recording(suite, task), made, partial(_place, session), on_error)
+    mistake = None if made.stopped else diagnose(suite, task, public.trace, made.trace)
     if mistake:
-        result.mistake = mistake.id
         name_mistake(account, task, mistake.says)
-    result.detail = account.text()
-    if grader.feedback != "score":
-        result.account = account if grader.feedback == "input" else account.without_values()
-        result.message = result.account.text()
+    return account, mistake.id if mistake else None
 
 
-def others(suite: Suite, task: TaskOutline) -> list[str]:
-    """Return the names of the code that is not a task's own: other tasks, and what is handed out."""
-    modules = [pieces for module, pieces in suite.sources().items() if "." not in module]
-    nodes = (node for pieces in modules for _, text in pieces for node in ast.parse(text).body)
-    return sorted({node.name for node in nodes if isinstance(node, Definition)} - {task.name})
+def _place(session: Session, file: str, line: int, name: str) -> Place:
+    """Take the line from the submission as it was read here, and nothing but its number from the sandbox."""
+    ((label, text),) = (
+        (label, text)
+        for module, pieces in session.request.sources.items()
+        for label, text in pieces
+        if file == file_name(module, label)
+    )
+    return Place(label, line, dict(enumerate(text.split("\n"), 1))[line])
 
 
-def _places(session: Session, failure: Failure) -> list[Place]:
-    pieces = {
-        f"<{label}>" if module == NOTEBOOK else f"{PACKAGE}/{module}.py": (label, text.split("\n"))
-        for module, found in session.request.sources.items()
-        for label, text in found
-    }
-    for frame in reversed(failure.frames):
-        match frame:
-            case [str(file), int(line)] if file in pieces and 0 < line <= len(pieces[file][1]):
-                label, lines = pieces[file]
-                return [Place(label, line, printable(shorten(lines[line - 1].strip(), 200)))]
-    return []
+def _line(place: Place, submission: Submission) -> Line:
+    """A cell's label is "cell 7", or in a further notebook "cell 7 of b.ipynb"."""
+    if cell := re.fullmatch(r"cell (\d+)(?: of (.+))?", place.label):
+        return Line(cell[2] or submission.notebook, place.line, int(cell[1]))
+    return Line(place.label, place.line)
 
 
 def _shrunk(check: Check, student: Student) -> Failure | None:

@@ -14,6 +14,7 @@ def test_set_forget_bias_sets_that_sum_and_nothing_else(student, case):
 @check(
     "ex3_memory.memory_accuracies",
     exactly(
+        {"kind": "lstm_open", "seeds": [2, 6], "length": 2, "n": 89, "steps": 1},
         {"kind": "lstm", "seeds": [3, 0, 8], "length": 2, "n": 151, "steps": 8},
         {"kind": "lstm_open", "seeds": [1, 4, 2], "length": 3, "n": 203, "steps": 8},
         {"kind": "gru", "seeds": [5, 2, 9], "length": 2, "n": 127, "steps": 8},

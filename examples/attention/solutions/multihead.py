@@ -22,7 +22,7 @@ def split_heads(x: Tensor, heads: int) -> Tensor:
     # BEGIN SOLUTION
     batch, n, features = x.shape
     # reshape keeps the order of the numbers, so it can cut an axis in two but cannot move one.
-    sliced = x.reshape(batch, n, heads, features // heads)
+    sliced = x.reshape(batch, n, heads, features // heads)  # checkpoint: the features cut into slices
     return sliced.transpose(1, 2)
     # END SOLUTION
 
@@ -51,11 +51,11 @@ def attention(q: Tensor, k: Tensor, v: Tensor, heads: int = 1, causal: bool = Fa
     """
     # BEGIN SOLUTION
     # Split first, so that the scale comes from the width of one head.
-    scores = scaled_scores(split_heads(q, heads), split_heads(k, heads))  # (batch, heads, n, m)
+    scores = scaled_scores(split_heads(q, heads), split_heads(k, heads))  # checkpoint: each head's scores
     if causal:
         scores = causal_mask(scores)
-    weights = softmax(scores, dim=-1)
-    mixed = weights @ split_heads(v, heads)  # (batch, heads, n, d_v)
+    weights = softmax(scores, dim=-1)  # checkpoint: the attention weights
+    mixed = weights @ split_heads(v, heads)  # checkpoint: each head's output
     # The steps of split_heads, undone in reverse order.
     return torch.flatten(mixed.transpose(1, 2), start_dim=2)
     # END SOLUTION

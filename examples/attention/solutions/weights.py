@@ -24,8 +24,8 @@ def softmax(x: Tensor, dim: int = -1) -> Tensor:
     # BEGIN SOLUTION
     # A shift cancels in the ratio. This one makes each slice's largest term exp(0) = 1,
     # so no term overflows and no sum is 0.
-    shifted = x - x.amax(dim=dim, keepdim=True)
-    terms = shifted.exp()
+    shifted = x - x.amax(dim=dim, keepdim=True)  # checkpoint: the shifted entries
+    terms = shifted.exp()  # checkpoint: their exponentials
     return terms / terms.sum(dim=dim, keepdim=True)
     # END SOLUTION
 
@@ -64,7 +64,7 @@ def causal_mask(scores: Tensor) -> Tensor:
     """
     # BEGIN SOLUTION
     position = torch.arange(scores.shape[-1], device=scores.device)
-    future = position[None, :] > position[:, None]
+    future = position[None, :] > position[:, None]  # checkpoint: the map of later keys
     # exp(-inf) is 0, so the softmax shares all the weight among the keys that are left.
     return scores.masked_fill(future, -math.inf)
     # END SOLUTION

@@ -19,6 +19,9 @@ class Attempt:
     # The same cases, each as its check, its place among that check's cases, and its failure.
     cases: list[tuple[Check, int, Failure | None]] = field(default_factory=list)
     stopped: Stopped | None = None
+    # The failures of the two rules for every task.
+    changed: Failure | None = None
+    signature: Failure | None = None
     # The error of every comparison of numbers, as a multiple of its tolerance.
     errors: list[float] = field(default_factory=list)
 
@@ -56,6 +59,9 @@ def attempt(checks: list[Check], student: Student, *, every_case: bool = False) 
             if made.stopped or (first and not every_case):
                 break
         made.outcomes.append((check, first))
+        if check.body is _keeps_the_signature and not made.stopped:
+            made.signature = first
+    made.changed = student.changed
     return made
 
 

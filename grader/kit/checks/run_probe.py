@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -38,11 +39,11 @@ def serve(
 
 def answer(subject: probes.Task, probe: Callable[..., Any], case: Case) -> dict[str, Any]:
     """Return {"value", "changed"}, or {"raised", "message", "frames"}, or {"refused"}."""
-    arguments = plain(case)
+    arguments = probes.arguments_for(subject.outline, case)
     try:
         seed_everything()
         result = probe(subject, **arguments)
-        changed = [name for name, before in case.items() if not _same(before, arguments[name])]
+        changed = [name for name, before in case.items() if not same(before, arguments[name])]
         return {"value": plain(result), "changed": changed}
     except probes.Refused as refusal:
         return {"refused": str(refusal)}
@@ -58,11 +59,16 @@ def frames_of(error: BaseException) -> list[list[Any]]:
     return [list(frame) for frame in dict.fromkeys(frames)][:_FRAMES]
 
 
-def _same(before: Any, after: Any) -> bool:
+def same(before: Any, after: Any) -> bool:
+    """Tell whether a plain value is still what it was, as a tensor or an array. A NaN stays itself."""
+    if isinstance(after, np.ndarray):
+        after = plain(after)
     if isinstance(before, Tensor):
-        return isinstance(after, Tensor) and before.dtype == after.dtype and torch.equal(before, after)
+        if not isinstance(after, Tensor) or (before.dtype, before.shape) != (after.dtype, after.shape):
+            return False
+        return torch.equal(before, after) or torch.allclose(before, after, 0, 0, equal_nan=True)
     if isinstance(before, list):
-        return isinstance(after, list) and len(before) == len(after) and all(map(_same, before, after))
+        return isinstance(after, list) and len(before) == len(after) and all(map(same, before, after))
     if isinstance(before, dict):
-        return isinstance(after, dict) and _same(list(before.values()), list(after.values()))
-    return before == after
+        return isinstance(after, dict) and same(list(before.values()), list(after.values()))
+    return not isinstance(after, Tensor) and (before == after or (before != before and after != after))

@@ -8,9 +8,11 @@ import inspect
 import linecache
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from types import CodeType, FunctionType, ModuleType
+from functools import cached_property
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from ..loader.methods import function_of
 from ..loader.outline import PACKAGE
 from ..loader.statements import Statement, parse
 
@@ -27,8 +29,30 @@ class Definition:
         return self.statement.node
 
     @property
+    def name(self) -> str:
+        return min(self.statement.binds, default="")
+
+    @cached_property
+    def slots(self) -> dict[ast.AST, tuple[ast.AST, str]]:
+        """The parent of each node, and the field that holds it there."""
+        return {
+            child: (parent, name)
+            for parent in ast.walk(self.node)
+            for name, value in ast.iter_fields(parent)
+            for child in (value if isinstance(value, list) else [value])
+            if isinstance(child, ast.AST)
+        }
+
+    @property
     def namespace(self) -> dict[str, Any]:
         return self.functions[0].__globals__
+
+    def function_nodes(self) -> list[ast.FunctionDef]:
+        """The nodes of `functions`, with `__init__` first. Of a class, a task may be one method only."""
+        names = {function.__code__.co_name for function in self.functions}
+        members = self.node.body if isinstance(self.node, ast.ClassDef) else [self.node]
+        nodes = [node for node in members if isinstance(node, ast.FunctionDef) and node.name in names]
+        return sorted(nodes, key=lambda node: node.name != "__init__")
 
     @contextlib.contextmanager
     def running_as(self, node: ast.stmt) -> Iterator[None]:
@@ -77,7 +101,8 @@ def _is_exercise(namespace: dict[str, Any]) -> bool:
 
 def _functions_of(value: Any) -> list[FunctionType]:
     members = vars(value).values() if isinstance(value, type) else [value]
-    unwrapped = (inspect.unwrap(item) for item in members if isinstance(item, FunctionType | staticmethod))
+    kinds = (FunctionType, MethodType, staticmethod, classmethod, property)
+    unwrapped = (inspect.unwrap(function_of(item)) for item in members if isinstance(item, kinds))
     return [item for item in unwrapped if isinstance(item, FunctionType)]
 
 

@@ -1,0 +1,128 @@
+"""What a run did that is wrong on the face of it, whatever the task."""
+
+import ast
+import inspect
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..checks.run_probe import same
+from ..checks.values import plain
+from .tracing import Step, name_of, parts
+
+# The first kind of fact that applies is told. In its sentence, {0} is the first of its lines.
+SENTENCES = {
+    "changed": "{0} writes into an argument.",
+    "ready-made": "{0} runs torch's ready-made version.",
+    "nan": "The first NaN is made on {0}.",
+    "cut": "The gradient is cut on {0}: what goes in carries one, and what comes out does not.",
+    "used up": "{0} reads an iterator for the second time. The first reading has left it empty.",
+    "wiped": "{0} clears the gradients after backward(), and before the update that needs them.",
+    "stale": "When backward() runs, the gradients of the update before are still there, and it adds to them.",
+    "clipped idly": "The clipping on {0} does not come between backward() and the update.",
+    "new optimiser": "{0} makes another optimiser for the same weights, so the first one's state is lost.",
+    "no backward": "The update on {0} has no backward() before it, and so no gradient to follow.",
+    "no update": "The gradients are computed, but no update is ever made from them.",
+}
+_SHAPE_ONLY = ("_like", "size", "dim", "numel", "len", "new_zeros", "new_ones")
+
+
+@dataclass
+class Facts:
+    """A watcher of a trace. `found` holds the lines of each kind of fact, where it was first seen."""
+
+    values: dict[ast.AST, Any] = field(default_factory=dict)
+    found: dict[str, list[Any]] = field(default_factory=dict)
+    _arguments: dict[str, Any] = field(default_factory=dict)
+    _before: dict[str, Any] = field(default_factory=dict)
+    _optimisers: list[torch.optim.Optimizer] = field(default_factory=list)
+    # The latest line of each of zero_grad, backward and step, the most recent last.
+    _training: dict[str, list[Any]] = field(default_factory=dict)
+
+    def guard(self, arguments: dict[str, Any]) -> None:
+        self._arguments, self._before = arguments, plain(arguments)
+
+    def __call__(self, step: Step, node: ast.AST, value: Any) -> None:
+        if isinstance(node, ast.stmt | ast.Call) and not same(self._before, self._arguments):
+            self.found.setdefault("changed", [step.line()])
+        if name := name_of(node):
+            if inspect.isgenerator(value) and inspect.getgeneratorstate(value) == inspect.GEN_CLOSED:
+                made = [step.sources[name].line()] if name in step.sources else []
+                self.found.setdefault("used up", [step.line(), *made])
+        elif isinstance(node, ast.expr):
+            self._watch_numbers(step, node, value)
+        if isinstance(node, ast.Attribute) and node.attr == "backward" and self._has_stale_gradients():
+            cleared = [self._training["zero_grad"]] if "zero_grad" in self._training else []
+            self.found.setdefault("stale", [*cleared, step.line()])
+        if isinstance(node, ast.Attribute) and node.attr == "step":
+            self._training.setdefault("named", step.line())
+        if isinstance(node, ast.Call):
+            self._watch_training(step, ast.unparse(node.func).rpartition(".")[2], value)
+
+    def finish(self) -> None:
+        """For a run that ended without an error."""
+        if self._optimisers and "backward" in self._training and "step" not in self._training:
+            self.found["no update"] = [self._training.get("named", self._training["backward"])]
+
+    def _watch_numbers(self, step: Step, node: ast.expr, value: Any) -> None:
+        if not _is_real(value):
+            return
+        if "nan" not in self.found and not math.isfinite(total := _total(value)):
+            # An infinity may be meant, as in a mask, until it leads to a NaN.
+            if math.isinf(total) and isinstance(node, ast.Call | ast.BinOp):
+                self.found.setdefault("infinite", [step.line(node)])
+            elif math.isnan(total) and has_nan(value):
+                self.found["nan"] = [step.line(node), *self.found.get("infinite", [])]
+        if "cut" not in self.found and isinstance(node, ast.Call | ast.BinOp | ast.Attribute):
+            is_shape = ast.unparse(getattr(node, "func", node)).endswith(_SHAPE_ONLY)
+            inputs = (self.values.get(part) for part in parts(node) if part is not node)
+            if not is_shape and not _carries_gradient(value) and any(map(_carries_gradient, inputs)):
+                self.found["cut"] = [step.line(node)]
+
+    def _watch_training(self, step: Step, called: str, value: Any) -> None:
+        done = [name for name in self._training if name != "named"]
+        if isinstance(value, torch.optim.Optimizer) and value not in self._optimisers:
+            if any(_weights(value)[0] is _weights(other)[0] for other in self._optimisers):
+                self.found.setdefault("new optimiser", [step.line()])
+            self._optimisers.append(value)
+        elif "clip_grad" in called and done[-1:] != ["backward"]:
+            self.found.setdefault("clipped idly", [step.line()])
+        elif called == "step" and self._optimisers and not step.called:
+            if done[-2:] == ["backward", "zero_grad"]:
+                self.found.setdefault("wiped", [self._training["zero_grad"]])
+            elif "backward" not in done:
+                self.found.setdefault("no backward", [step.line()])
+        if called in ("zero_grad", "backward", "step"):
+            self._training.pop(called, None)
+            self._training[called] = step.line()
+
+    def _has_stale_gradients(self) -> bool:
+        done = [name for name in self._training if name in ("backward", "step")]
+        weights = _weights(self._optimisers[-1]) if self._optimisers and done[-1:] == ["step"] else []
+        return any(weight.grad is not None and weight.grad.any() for weight in weights)
+
+
+def has_nan(value: Any) -> bool:
+    return _is_real(value) and bool((torch.as_tensor(value) != torch.as_tensor(value)).any())
+
+
+def _is_real(value: Any) -> bool:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind == "f"
+    return isinstance(value, float) or (isinstance(value, Tensor) and value.is_floating_point())
+
+
+def _total(value: Any) -> float:
+    return float(value.detach().sum() if isinstance(value, Tensor) else np.sum(value))
+
+
+def _carries_gradient(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.requires_grad
+
+
+def _weights(optimiser: torch.optim.Optimizer) -> list[Tensor]:
+    return [weight for group in optimiser.param_groups for weight in group["params"]]
