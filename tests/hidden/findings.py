@@ -1,9 +1,20 @@
 """One check for each question of a findings task."""
 
-from grader.kit.api import check, require
+from grader.kit.api import Failure, check
 
 from ..public.properties import chosen
 from .findings_key import KEY
+from .findings_reasons import REASONS
+
+
+def why_not(reasons, wrong):
+    """Say why the `wrong` options are wrong. Only the key's own words are used, never the student's."""
+    if isinstance(reasons, str):
+        return reasons
+    if not wrong:
+        return "No option that you chose is wrong, but not every one that holds is chosen."
+    told = [f"{option}: {reason}" for option, reason in reasons.items() if option in wrong]
+    return " ".join(told) or "It names an option that the question does not have."
 
 
 def question_checks(task_id):
@@ -12,7 +23,11 @@ def question_checks(task_id):
     def make(question, accepted):
         def test(student):
             picked = chosen(student.run(), question)
-            require(picked in accepted, f"The answer to {question!r} is not right.", sorted(picked))
+            if picked not in accepted:
+                reason = why_not(REASONS[name][question], picked - set().union(*accepted))
+                raise Failure(
+                    f"The answer to {question!r} is not right. {reason}", fingerprint=sorted(picked)
+                )
 
         test.__doc__ = f"answers the question {question}"
         return check(task_id)(test)

@@ -60,8 +60,9 @@ def locate(
         agrees = lines[0] in _lines(seen["suspects"])
         fact = f"{progress * agrees} {_repair_in_words(repair, len(lines))}".strip()
         return Location(lines, fact, repair.is_whole and not repair.needs_both)
-    # A probe that gives up has not run all of the code.
-    lines = [] if "refused" in call.reply else _sliced(seen, repair, is_one_missing)
+    # A probe that gives up has not run all of the code, and the fault of a text is not in the code around it.
+    has_numbers = not isinstance(call.reply.get("value", ""), str) or "raised" in call.reply
+    lines = _sliced(seen, repair, is_one_missing) if has_numbers else []
     doubt = "No small change was found that mends it, so take these as places to start."
     return Location(lines, f"{progress} {doubt * bool(lines)}".strip())
 

@@ -20,8 +20,13 @@ def outcome(shown: Collection[int], faulty: Collection[int]) -> Outcome:
     return "silent" if not shown else "right" if set(shown) & set(faulty) else "wrong"
 
 
-def located(answer: Answer, solution: Solution, result: TaskResult) -> Outcome:
-    """The lines never come from the catalogue, so this is how a mistake that it lacks would fare."""
+def located(answer: Answer, solution: Solution, result: TaskResult) -> Outcome | None:
+    """The lines never come from the catalogue, so this is how a mistake that it lacks would fare.
+
+    Repair tasks and tasks of form are given no lines on purpose, and so are not counted.
+    """
+    if answer.task.planted or answer.task.form_only:
+        return None
     return outcome([line.line for line in result.lines], changed_lines(solution.text, answer.source))
 
 
@@ -48,7 +53,7 @@ def given_away(answer: Answer, solution: Solution, result: TaskResult) -> list[s
     return [f"Its message shows code of the reference: {code}" for code in shown]
 
 
-def summary(outcomes: Iterable[Outcome]) -> str:
+def summary(outcomes: Iterable[Outcome | None]) -> str:
     counts = Counter(outcomes)
     return (
         f"With the catalogue's matching switched off, the faulty line is shown for {counts['right']}, "
