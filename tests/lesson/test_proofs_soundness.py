@@ -4,6 +4,7 @@ import math
 import random
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate
@@ -171,7 +172,12 @@ def test_every_formula_among_the_words_of_an_accepted_mutant_is_true(count: int)
         if check_proof("".join(pieces)).outcome == "accepted":
             accepted += 1
             for formula in pieces[1::2]:
-                assert all(world.holds(formula, t) for world in WORLDS for t in (2, 3, 49)), "".join(pieces)
+                # A remark such as g(t-48) >= 0 speaks of the indices at which it has a meaning.
+                truths = []
+                for t in (2, 3, 49, 52):
+                    with suppress(KeyError):
+                        truths += [world.holds(formula, t) for world in WORLDS]
+                assert truths and all(truths), "".join(pieces)
     assert accepted >= count / 30
 
 
