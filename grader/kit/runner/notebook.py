@@ -58,6 +58,9 @@ class Kit:
         task = screen.find_task(self._tasks, name)
         with self._runner(show_prints) as runner:
             verdict = runner.verdict(task)
+            if _is_nbgrader() and verdict.made and verdict.standing == "failed":
+                # Validation gives a cell 30 seconds, so it goes without the search for the faulty line.
+                verdict.words = verdict.made.describe
             text = screen.account(task, verdict)
         if verdict.failing_call:
             text += f'\n\nTo step through this call, run kit.debug("{task.name}") in a new cell.'

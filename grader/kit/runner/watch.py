@@ -4,7 +4,9 @@ import bdb
 import contextlib
 import os
 import select
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -46,6 +48,7 @@ class Watcher:
                 elif key == "n":
                     self._skip(runner)
                 else:
+                    _clear()
                     debugging.step_through(runner, self._task)
                     print(f"\n{self._footer(runner)}", flush=True)
                     continue
@@ -77,9 +80,10 @@ class Watcher:
         accounts = [screen.account(task, runner.verdict(task), self._paint) for task in shown]
         lines = [*screen.notes(runner), *accounts]
         if self._hints:
-            lines += ["", screen.hints(self._task, self._hints, "press h")]
-        clear = "\033[H\033[2J" if sys.stdout.isatty() else ""
-        print(clear + "\n".join([*lines, "", self._footer(runner)]), flush=True)
+            hints = screen.hints(self._task, self._hints, "press h").split("\n")
+            lines += ["", *(textwrap.fill(hint, shutil.get_terminal_size().columns - 1) for hint in hints)]
+        _clear()
+        print("\n".join([*lines, "", self._footer(runner)]), flush=True)
 
     def _footer(self, runner: LocalRunner) -> str:
         task, whole = self._task, sum(task.points for task in runner.tasks)
@@ -97,6 +101,10 @@ class Watcher:
                     return ""
                 if (key := _pressed().lower()) in ("h", "n", "d", "q"):
                     return key
+
+
+def _clear() -> None:
+    print("\033[H\033[2J" * sys.stdout.isatty(), end="")
 
 
 def _stamps() -> dict[Path, tuple[int, int]]:

@@ -114,3 +114,10 @@ def test_hand_in_loads_the_saved_file_and_takes_only_the_files_that_it_names(ses
         "one.txt",
     ]
     assert "There is no file" in session.run('kit.hand_in("nothing.pdf")')
+
+
+def test_a_check_that_nbgrader_interrupts_says_that_it_costs_nothing(session):
+    session.run("def affine(x, W, b):\n    raise KeyboardInterrupt")
+    session.run("import os; os.environ['NBGRADER_EXECUTION'] = 'validate'")
+    shown = session.check("affine") + session.run("kit.hand_in(); del os.environ['NBGRADER_EXECUTION']")
+    assert shown.startswith("nbgrader's time limit stopped this check") and shown.count("\n") == 1
