@@ -1,5 +1,6 @@
 """Students' code as HTML, with line numbers."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ _LONGEST_FILE = 200_000  # characters shown
 _LONGEST_LINE = 400
 _MOST_LINES = 30
 _AROUND = 6  # lines on each side of a marked one, where there are more than that
+_SPANS_LINES = re.compile(r"\"{3}|'{3}|\\$", re.MULTILINE)
 _LEXER = PythonLexer(stripnl=False)
 # Tags that mean something without a style sheet.
 _TAGS = [
@@ -61,13 +63,15 @@ def _around(label: str, source: str, line: int) -> list[tuple[int, str]]:
     return lines[max(0, line - 3) : line + 2] if 0 < line <= len(lines) else []
 
 
-@lru_cache(maxsize=1024)  # many students make the same mistake in the same words
 def _html(lines: tuple[tuple[int, str], ...], marked: tuple[int, ...]) -> Markup:
     shown = list(lines)
     if len(lines) > _MOST_LINES:
         near = [pair for pair in lines if any(abs(pair[0] - line) <= _AROUND for line in marked)]
         shown = [lines[0], *(pair for pair in near or lines[:_MOST_LINES] if pair != lines[0])]
-    texts = _highlighted("\n".join(printable(shorten(text, _LONGEST_LINE)) for _, text in shown))
+    texts = [printable(shorten(text, _LONGEST_LINE)) for _, text in shown]
+    # Line by line where no string spans two, since a class writes the same lines again and again.
+    whole = "\n".join(texts)
+    texts = _highlighted(whole) if _SPANS_LINES.search(whole) else [_highlighted(text)[0] for text in texts]
     parts, coloured = [], dict(zip((number for number, _ in shown), texts, strict=False))
     for at, (number, _) in enumerate(lines):
         if number in coloured:
@@ -78,6 +82,7 @@ def _html(lines: tuple[tuple[int, str], ...], marked: tuple[int, ...]) -> Markup
     return Markup("".join(parts))
 
 
+@lru_cache(maxsize=8192)
 def _highlighted(source: str) -> list[str]:
     """A line of HTML for each line. No tag spans two, so that each can be marked alone."""
     lines = [""]

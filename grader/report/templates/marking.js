@@ -42,6 +42,7 @@ const versionsOf = (q, a) => a.students.flatMap(student => marks.of(q.id, studen
 
 function markOf(q, a) {
   const versions = versionsOf(q, a), mark = versions.find(each => !isBlank(each)) ?? versions[0] ?? BLANK;
+  if (isBlank(mark)) return BLANK;
   const known = itemsOf(q).map(item => item.id);
   const points = mark.points === null || !mark.out_of ? null : scaled(mark, q);
   return { items: mark.items.filter(id => known.includes(id)), points, comment: mark.comment };
@@ -141,14 +142,14 @@ function listAnswers() {
   $("answers").replaceChildren(...question.answers.map(a => a.row));
 }
 
-function showFile(file) {
+function showFile(file, isFirst) {
   if (file.type === "text/plain") return make("figure", {}, make("figcaption", {}, file.name), make("pre", {}, file.text));
   // The type is the one that the grader found in the file's first bytes, so no page can pass as a picture.
   file.url ??= file.href ?? URL.createObjectURL(new Blob([Uint8Array.from(atob(file.data), c => c.charCodeAt(0))], { type: file.type }));
   const link = make("a", { href: file.url, target: "_blank", rel: "noopener noreferrer" }, file.name);
   if (file.type === "application/octet-stream") link.download = file.name;
   const picture = file.data && file.type.startsWith("image/") ? make("img", { src: file.url, alt: file.name }) : "";
-  return make("figure", {}, make("figcaption", {}, link, " ", make("kbd", {}, "A")), picture);
+  return make("figure", {}, make("figcaption", {}, link, " ", isFirst ? make("kbd", {}, "A") : ""), picture);
 }
 
 function show() {
@@ -160,7 +161,8 @@ function show() {
   say("place", `${question.answers.indexOf(answer) + 1} of ${question.answers.length}`);
   say("text", answer.text);
   say("code", answer.code);
-  $("files").replaceChildren(...answer.files.map(id => showFile(page.files[id])));
+  const files = answer.files.map(id => page.files[id]), first = files.find(file => file.type !== "text/plain");
+  $("files").replaceChildren(...files.map(file => showFile(file, file === first)));
   showMark();
   const list = $("answers"), top = answer.row.offsetTop;
   if (top < list.scrollTop || top > list.scrollTop + list.clientHeight - 40) list.scrollTop = top - list.clientHeight / 3;
@@ -212,8 +214,8 @@ function showProgress() {
       make("span", {}, q.id.split(".").pop().replace(/^[^a-z]+$/, name => name.toLowerCase().replaceAll("_", " "))), make("small", {}, `${value} / ${max}`), make("progress", { value, max }));
   }));
   for (const a of question.answers) {
-    const done = question.worth ? String(pointsOf(question, markOf(question, a))) : "✓";
-    const text = a.dispute || doubtAbout(question, a) ? "!" : isDone(question, a) ? done : "";
+    const done = isDone(question, a) ? (question.worth ? String(pointsOf(question, markOf(question, a))) : "✓") : "";
+    const text = done + (a.dispute || doubtAbout(question, a) ? " !" : "");
     if (a.row.lastChild.textContent !== text) a.row.lastChild.textContent = text;
     a.row.classList.toggle("current", a === answer);
   }
