@@ -33,7 +33,7 @@ def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str
         raise InputError(f"{place}: {type(error).__name__}: {error}") from None
     ids = [task.id for task in [*lesson.carried, *lesson.tasks]]
     for task_id, checks in found.items():
-        if task_id not in [*ids, *selection.left_out]:
+        if task_id not in ids and not selection.leaves_out(task_id):
             place = checks[0].place
             raise InputError(f"{place}: lesson.toml lists no task {task_id}.{suggestion(task_id, ids)}")
         for index, check in enumerate(checks):
@@ -46,8 +46,9 @@ def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str
                 f'or same("{task_id}", ...).'
             )
     # With no tests it was never a task, but a helper that its author meant to hide.
-    if untested := next((task_id for task_id in selection.supplied if task_id not in found), None):
-        module, name = untested.split(".")
+    tested = {*found, *(task_id.rpartition(".")[0] for task_id in found)}
+    if untested := next((task_id for task_id in selection.supplied if task_id not in tested), None):
+        module, name = untested.split(".", 1)
         raise InputError(
             f"{lesson.root / 'solutions' / module}.py:{selection.written[module].spans[name].start + 1}: "
             f"{name} has markers, but neither an entry in lesson.toml nor {side} tests. Make it a task, "

@@ -82,7 +82,7 @@ def read_catalogue(lesson: Lesson, solutions: dict[str, Solution]) -> list[Answe
                 raise _refusal(
                     path, name, "this is a module. Start with the task's bare name: [TASK.wrong.ID]"
                 )
-            elif name not in left_out:
+            elif not {name, name.partition(".")[0]} & set(left_out):
                 raise _refusal(path, name, f"lesson.toml lists no such task.{suggestion(name, tasks)}")
     usable = {
         key: item for key, item in answers.items() if not selection.lacks(item.task.module, item.source)

@@ -37,6 +37,10 @@ class Selection:
     def left_out(self) -> list[str]:
         return [*self.supplied, *self.dropped, *self.carried]
 
+    def leaves_out(self, task_id: str) -> bool:
+        """A class none of whose methods is listed reads as one task, which takes its methods with it."""
+        return not {task_id, task_id.rpartition(".")[0]}.isdisjoint(self.left_out)
+
     def solution_lines(self, task_id: str) -> list[str]:
         module, name = _split(task_id)
         written = self.written[module]

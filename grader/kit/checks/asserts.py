@@ -27,6 +27,8 @@ def failure_of(error: AssertionError, student: Student) -> Failure:
         failure = Failure(_FAILS)
         failure.error = " ".join(str(error).split())[:500]
     elif node := _assertion(frame, line):
+        # Under pytest, the error also holds pytest's own account of the values.
+        failure.seen = failure.seen.partition("\nassert ")[0] if node.msg else _FAILS
         sides, names = _sides(node.test), _names(frame, node.test, student)
         values = [_value(side, names) for side in sides]
         if sides and not any(value is _UNKNOWN for value in values):

@@ -32,11 +32,18 @@ _UNCHANGED = ""
 
 def read_records(lesson: Lesson) -> Records:
     """Read equivalent.toml, and any other file whose name starts like it."""
-    known = [name for solution in select(lesson).written.values() for name in solution.spans]
+    known = [task.name for task in lesson.tasks]
+    left_out = {task_id.partition(".")[2] for task_id in select(lesson).left_out}
     records: Records = {}
     for path in sorted((lesson.root / "tests/hidden").glob("equivalent*.toml")):
+        tables = by_task(read_toml(path), lesson)
+        tables = {
+            name: table
+            for name, table in tables.items()
+            if left_out.isdisjoint([name, name.partition(".")[0]])
+        }
         try:
-            found = msgspec.convert(by_task(read_toml(path), lesson), Records)
+            found = msgspec.convert(tables, Records)
         except msgspec.ValidationError:
             raise InputError(f'{path}: under each [task], every line must be "mutant" = "reason".') from None
         for name, reasons in found.items():

@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from grader.kit.checks.compare import expect
@@ -74,13 +74,20 @@ def test_damaged_bytes_are_a_value_or_refused(value, at, junk):
 
 @seeded
 @given(values, st.sampled_from([torch.ones(2), torch.eye(2), 1.5, 3, True, "a", [1.0, 2.0], {"a b": 1.0}]))
+# Drawn values almost never come near the expected ones.
+@example(torch.ones(2, dtype=torch.float64), torch.ones(2))
+@example([1, 1], torch.ones(2))
+@example(torch.full((2,), 1.01), torch.ones(2))
+@example(torch.ones(2, 2), torch.eye(2))
 def test_any_value_can_be_judged_and_shown(got, expected):
     try:
         expect(got).close_to(expected)
     except Failure as failure:
         assert "What happened" in failure.describe()
     else:
-        assert same_behaviour([[got]], [[expected]]) or isinstance(got, torch.Tensor)
+        # A list may stand for a vector, and either float type for the other.
+        as_list = [item.tolist() if isinstance(item, torch.Tensor) else item for item in (got, expected)]
+        assert same_behaviour([[as_list[0]]], [[as_list[1]]])
     assert not same_behaviour([[got]], [["no such mark"]])
     assert same_behaviour([[got]], [[got]])
 
