@@ -45,9 +45,9 @@ def verify(
     from ..release.verify.run import unproven, verify_suite
 
     loaded = load_lesson(lesson, part)
-    groups = {name for item in loaded.tasks for name in (item.module, item.owner)}
+    groups = {name for item in loaded.tasks for name in item.names}
     named = {name if name in groups else loaded.task(name).id for name in task or []}
-    tasks = [item for item in loaded.tasks if not task or named & {item.id, item.module, item.owner}]
+    tasks = [item for item in loaded.tasks if not task or named & item.names]
     if not tasks:
         raise InputError("That task is copied in from another part, and is verified there.")
     settings = Settings(seed=seed, feedback="input", confinement="none" if unconfined else "best")

@@ -80,6 +80,11 @@ class Task(_Named, kw_only=True):
     # For a repair task: the replacements that turn the solution into the faulty program which students get.
     planted: list[tuple[str, str]] = []
 
+    @property
+    def names(self) -> set[str]:
+        """The names by which a part or an option can choose it."""
+        return {self.id, self.name, self.owner, self.module}
+
 
 class Explanation(_Named, kw_only=True):
     manual_points: ManualPoints = 0
@@ -174,8 +179,7 @@ class Lesson(Manifest, kw_only=True):
 
     def home_of(self, task: Task) -> str:
         """Return the name of the separate part that a task belongs to, or "" for the default part."""
-        names = {task.id, task.name, task.module}
-        return next((name for name, p in self.parts.items() if p.separate and names & set(p.tasks)), "")
+        return next((name for name, p in self.parts.items() if p.separate and task.names & set(p.tasks)), "")
 
     @property
     def modules(self) -> list[str]:

@@ -7,7 +7,7 @@ import msgspec
 
 from ..errors import InputError
 from .manifest import WORD, Lesson, Part, Task
-from .reading import read_table, read_toml, suggestion, where
+from .reading import read_table, read_text, read_toml, suggestion, where
 from .selection import select
 
 
@@ -44,6 +44,10 @@ def _take_part(lesson: Lesson, choice: str) -> None:
     part = lesson.parts[lesson.part]
     lesson.title = part.title.strip() or f"{lesson.title}: {lesson.part}"
     lesson.tasks = _tasks_of(lesson, part, path, place)
+    if not lesson.tasks:
+        raise InputError(
+            f"{where(path, place + 'tasks')}: lesson.toml lists none of this part's tasks any more."
+        )
     homes = [lesson.parts[home] for home in dict.fromkeys(map(lesson.home_of, lesson.tasks)) if home]
     lesson.given = list(dict.fromkeys([*lesson.given, *(name for p in [*homes, part] for name in p.given)]))
     carried = select(lesson).carried
@@ -85,25 +89,36 @@ def _tasks_of(lesson: Lesson, part: Part, path: Path, place: str) -> list[Task]:
     """Return a part's tasks with its points, in the lesson's order."""
 
     def named(key: str, names: list[str], among: list[Task]) -> list[Task]:
-        known = {word for task in among for word in (task.id, task.name, task.module)}
-        if unknown := [name for name in names if name not in known]:
+        known = {word for task in among for word in task.names}
+        unknown = [name for name in names if name not in known]
+        # An instructor who deletes a task from lesson.toml need not look for it in the parts there.
+        if unknown := [name for name in unknown if not (place and _is_left_out(lesson, name))]:
             owner = "the lesson" if among is lesson.all_tasks else "this part"
             raise InputError(
                 f"{where(path, place + key)}: {owner} has no task or module {unknown[0]!r}."
                 f"{suggestion(unknown[0], known)}"
             )
-        return [task for task in among if {task.id, task.name, task.module} & set(names)]
+        return [task for task in among if task.names & set(names)]
 
     tasks = named("tasks", part.tasks, lesson.all_tasks)
     named("supply", part.supply, lesson.all_tasks)
     points = {task.id: task.points for task in tasks}
     for name, worth in part.points.items():
         points |= {task.id: worth for task in named("points", [name], tasks)}
-    if part.total:
+    if part.total and points:
         points = _scaled(points, part.total)
         if min(points.values()) < 0.01:
             raise InputError(f"{where(path, place + 'total')}: at this total a task would be worth nothing.")
     return [msgspec.structs.replace(task, points=points[task.id]) for task in tasks]
+
+
+def _is_left_out(lesson: Lesson, name: str) -> bool:
+    """Tell whether solutions/ has a module or a definition of this name that lesson.toml does not list."""
+    if any(name in task.names for task in lesson.all_tasks):
+        return False
+    modules = {path.stem: path for path in (lesson.root / "solutions").glob("*.py")}
+    defines = re.compile(rf"^[ \t]*(def|class) +{re.escape(name.rpartition('.')[2])}\b", re.MULTILINE)
+    return name in modules or any(defines.search(read_text(path)) for path in modules.values())
 
 
 def _scaled(points: dict[str, float], total: float) -> dict[str, float]:

@@ -43,8 +43,11 @@ def read_toml(path: Path) -> dict[str, object]:
 
 def read_table(path: Path, value: object, kind: type[Table]) -> Table:
     """Convert what a TOML file holds, or refuse it at the line of its first fault."""
-    _check(path, "", value, inspect.type_info(kind), inspect.type_info(kind))
-    return msgspec.convert(value, kind)
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        _check(path, "", value, inspect.type_info(kind), inspect.type_info(kind))
+        raise InputError(f"{path}: {error}.") from None
 
 
 def _check(path: Path, place: str, value: Any, kind: inspect.Type, top: Any) -> None:

@@ -8,6 +8,7 @@ import ast
 import copy
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
@@ -61,12 +62,12 @@ def select(lesson: Lesson) -> Selection:
     """Read solutions/, and refuse anything that would hand out the solution of a listed task."""
     written = _read_written(lesson)
     tasks = [(module, name) for module, solution in written.items() for name in solution.spans]
-    uses = Uses({module: solution.tree for module, solution in written.items()}, tasks)
+    uses = _uses(tuple((module, solution.tree) for module, solution in written.items()), tuple(tasks))
     listed = [_split(task.id) for task in lesson.tasks]
     needed: set[Name] = set()
     modules = lesson.modules
     supply = set(lesson.parts[lesson.part].supply) if lesson.part else set()
-    others = {task.id for task in lesson.other_tasks if not supply & {task.id, task.name, task.module}}
+    others = {task.id for task in lesson.other_tasks if not supply & task.names}
     order = [_split(task.id) for task in lesson.all_tasks]
     reached = {task.id: uses.reach(map(_split, [task.id, *task.needs])) for task in lesson.all_tasks}
     # Backwards, since the tests of a carried task may need an earlier one.
@@ -113,7 +114,11 @@ def select(lesson: Lesson) -> Selection:
             "so it cannot be in a separate part."
         )
     _check_given(lesson, selection)
-    for module in modules if left_out else []:
+    # Where other parts keep to modules of their own, there is nothing to cut out of this one's.
+    is_whole = all(module in lesson.modules for module in modules) and not any(
+        module in modules for module, _ in [*gone, *map(_split, left_out)]
+    )
+    for module in [] if is_whole else modules:
         text = _trimmed(written[module], selection, has_tasks=module in lesson.modules)
         selection.solutions[module] = _read(lesson, _path(lesson, module), text)
     for task in lesson.all_tasks:
@@ -127,6 +132,12 @@ def select(lesson: Lesson) -> Selection:
             except ValueError as cause:
                 raise InputError(f"{lesson.where_task(task.id, 'planted')}: {cause}.") from None
     return selection
+
+
+@lru_cache(maxsize=8)
+def _uses(trees: tuple[tuple[str, ast.Module], ...], tasks: tuple[Name, ...]) -> Uses:
+    """A module that has not changed has the same tree as before, as `read_module` remembers it."""
+    return Uses(dict(trees), tasks)
 
 
 def _split(task_id: str) -> Name:

@@ -61,12 +61,13 @@ def marked_notebook(released: NotebookNode, own: list[NotebookNode], result: Res
 def _fill_answers(cells: dict[str, NotebookNode], own: list[NotebookNode], result: Result) -> dict[int, str]:
     """Give each answer cell the student's last definition. Return the role that each cell of `own` got."""
     defined = [definitions([cell.source]) if cell.cell_type == "code" else {} for cell in own]
-    wanted = {answer_id(task.id): task.id for task in result.tasks}
+    # The methods of a class share the cell of the first.
+    wanted = {answer_id(task.id): task.id for task in result.tasks if answer_id(task.id) in cells}
     wanted |= {grade_id(item.id): item.id for item in result.explanations}
     written = {item.id: item.text for item in result.explanations}
     taken: dict[int, str] = {}
     for role, item in wanted.items():
-        name, cell = item.partition(".")[2], cells[role]
+        name, cell = item.split(".")[1], cells[role]
         holders = [(names[name], index) for index, names in enumerate(defined) if name in names]
         if holders and (index := max(holders)[1]) not in taken:
             taken[index] = role

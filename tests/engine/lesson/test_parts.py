@@ -106,6 +106,15 @@ def test_an_unknown_part_or_a_task_of_another_is_named(draft):
         draft.load().task("affine")
 
 
+def test_a_parts_tasks_can_be_deleted_from_lesson_toml_like_any_others(draft):
+    draft.leave_out("layers")
+    assert draft.load().modules == ["vectors"]
+    with pytest.raises(InputError, match="none of this part's tasks"):
+        load_lesson(draft.root, "second")
+    draft.edit("lesson.toml", '["layers"]', '["layer"]')
+    assert "no task or module 'layer'" in draft.refusal(select, "lesson.toml", '["layer"]')
+
+
 def test_the_default_part_cannot_build_on_a_separate_one(draft):
     draft.edit("lesson.toml", 'tasks = ["layers"]', 'tasks = ["row_lengths"]')
     assert "cannot be in a separate part" in draft.refusal(
