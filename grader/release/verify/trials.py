@@ -8,6 +8,7 @@ from ...grades.results import Result
 from ...intake.submission import Submission
 from ...kit.loader.outline import builds_on
 from ...lesson.catalogue import Answer
+from . import locating
 
 if TYPE_CHECKING:
     from ...grading.grader import Grader
@@ -33,6 +34,7 @@ class Finding:
     # The largest error of its numbers as a multiple of the tolerance, where a tolerance decided.
     error: float | None = None
     detail: str = ""
+    located: locating.Outcome | None = None
 
 
 def run_trial(grader: "Grader", trial: Trial) -> Finding:
@@ -90,6 +92,9 @@ def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
     elif own.mistake not in (None, answer.like or answer.id):
         finding.misses.append(f"It gets the diagnosis of {own.mistake}.")
     finding.is_diagnosed = own.mistake == (answer.like or answer.id)
+    solution = suite.solutions[answer.task.module]
+    finding.located = locating.located(answer, solution, own)
+    finding.misses += locating.given_away(answer, solution, own)
     beyond = [error for error in made.errors if error > 1] if made else []
     if made and beyond and len(beyond) == len(made.failures) and max(beyond) < math.inf:
         finding.error = max(beyond)

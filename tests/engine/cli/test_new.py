@@ -14,6 +14,7 @@ from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.release.folder import folder_files
 from grader.release.stubs import stale_stubs
 from grader.release.verify.leaks import find_leaks
+from grader.release.verify.stamp import needs_verifying
 from grader.release.writing import write_files
 
 from ..support.authoring import Draft
@@ -27,17 +28,34 @@ def run(*arguments, cwd):
     return subprocess.run([sys.executable, "-m", *arguments], cwd=cwd, capture_output=True, text=True)
 
 
+def follow_the_guide(draft, section):
+    """Make the edits that a section of the authors' guide shows, and count them."""
+    guide = (
+        (DEFAULT_LESSON / "docs/authors.md").read_text().partition(f"## {section}")[2].partition("\n## ")[0]
+    )
+    edits = re.findall(r"in `([\w/.]+)`[^`]*```\w+\n(.*?)```", guide, re.DOTALL)
+    for name, text in edits:
+        draft.write(name, (draft.read(name) + "\n\n" if (draft.root / name).exists() else "") + text)
+    return len(edits)
+
+
+def test_the_guides_shortest_lesson_passes_verify_and_is_told_what_is_unproven(tmp_path):
+    draft = Draft(tmp_path / "means", source=None)
+    assert follow_the_guide(draft, "The shortest lesson") == 3
+    assert needs_verifying(draft.load())
+    verified = run("grader", "verify", "--lesson", "means", "--jobs", "1", cwd=tmp_path)
+    assert verified.returncode == 0, verified.stdout + verified.stderr
+    said = " ".join(verified.stdout.split())
+    assert re.search(r"unexplained center [1-9]", said) and "there are no hidden tests" in said
+    assert "UNPROVEN center: no wrong answer is catalogued" in said
+    assert not needs_verifying(draft.load())
+
+
 def test_a_new_lesson_with_the_guides_task_added_passes_verify(tmp_path):
     assert run("grader", "new", "demo", cwd=tmp_path).returncode == 0
     draft = Draft(tmp_path / "demo", source=None)
     assert stale_stubs(draft.load()) == []
-    guide = (
-        (DEFAULT_LESSON / "docs/authors.md").read_text().partition("## Add a task")[2].partition("\n## ")[0]
-    )
-    edits = re.findall(r"in `([\w/.]+)`[^`]*```\w+\n(.*?)```", guide, re.DOTALL)
-    assert len(edits) == 5
-    for name, text in edits:
-        draft.write(name, (draft.read(name) + "\n\n" if (draft.root / name).exists() else "") + text)
+    assert follow_the_guide(draft, "Add a task") == 5
     said = run("grader", "stubs", "--lesson", "demo", cwd=tmp_path).stdout
     assert said == "Wrote exercises/vectors.py\nTasks: 5. Points: 12.\n"
     verified = run("grader", "verify", "--lesson", "demo", "--jobs", "1", cwd=tmp_path)
@@ -73,6 +91,7 @@ def test_a_copy_is_the_whole_lesson_and_nothing_else(tmp_path):
     assert copy.digest() == load_lesson().digest() and stale_stubs(copy) == []
     assert {path.name for path in tmp_path.iterdir()} == {
         "lesson.toml",
+        "rubrics.toml",
         "solutions",
         "exercises",
         "prose",
