@@ -91,7 +91,7 @@ def test_generate_draws_every_id_afresh_from_the_softmax(student, case):
     GENERATE,
     listed(
         deeper_inputs.sampling,
-        vocab_size=[12],
+        vocab_size=[100, 64],
         temperature=[0.005, 3.0],
         start=[1, 4],
         length=[12],

@@ -138,7 +138,7 @@ def _table_of_chances(numbers, vocab_size, temperature, rows):
     """At this temperature every row gives the same chances, each row to other ids."""
     rest = torch.linspace(2, 1, vocab_size - 2)
     chances = torch.cat([torch.tensor([0.5, 0.25]), 0.25 * rest / rest.sum()])
-    return _shuffled_rows(numbers, (chances.log() + 1) * temperature, rows)
+    return _shuffled_rows(numbers, (chances.log() + 1.5) * temperature, rows)
 
 
 def sampling(numbers, vocab_size, temperature, rows=11, start=2, length=8, calls=80):

@@ -26,12 +26,14 @@ LAYERS.update(dict.fromkeys(["CharModel", "ReviewReader"], ["embed", "lstm", "he
 
 def walks_a_graph(task, **arguments):
     """TASK(ARGUMENTS)"""
-    # However autograd is reached, it must fetch the tensors that the forward pass saved.
+    # However autograd is reached in this thread, it fetches the tensors that the forward pass saved.
     fetched = []
     hooks = torch.autograd.graph.saved_tensors_hooks(torch.detach, lambda saved: fetched.append(1) or saved)
-    with contextlib.suppress(Exception), hooks:
+    # From any thread, backward and grad go through this function.
+    watch = patch.object(torch.autograd, "_engine_run_backward", wraps=torch.autograd._engine_run_backward)
+    with watch as engine, contextlib.suppress(Exception), hooks:
         task(**arguments)
-    return bool(fetched)
+    return bool(fetched) or engine.called
 
 
 @contextlib.contextmanager
