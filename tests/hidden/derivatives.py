@@ -74,5 +74,5 @@ def gives(student, case, names, true, only=None):
                 # Rounding grows with the gradients that are added up, even where they cancel.
                 expect(part, name).close_to(wanted, atol=2e-5 * max(arriving, float(wanted.abs().max())))
     except Failure as failure:
-        failure.mark = [got]
+        failure.fingerprint = [got]
         raise

@@ -23,6 +23,11 @@ TABLE = json.loads((DEFAULT_LESSON / "tests/hidden/measured_deeper.json").read_t
 FIVES = np.array(list(itertools.combinations(measure_deeper.SEEDS, 5)))
 
 
+@pytest.fixture(scope="module")
+def catalogue():
+    return read_catalogue(LESSON, read_solutions(LESSON))
+
+
 def by_student(arm):
     """One row for each student who could have drawn five of the measured seeds."""
     return np.array(TABLE["arms"][arm]["values"])[FIVES]
@@ -57,7 +62,7 @@ def test_any_five_seeds_lead_to_the_key_on_directions(model):
 @pytest.mark.parametrize(
     "task", [task for task in LESSON.tasks if task.form_only], ids=lambda task: task.name
 )
-def test_every_wrong_option_has_an_entry_that_says_why(task):
+def test_every_wrong_option_has_an_entry_that_says_why(task, catalogue):
     def choices(source):
         namespace = {"__name__": f"solutions.{task.module}", "__package__": "solutions"}
         exec(source, namespace)
@@ -65,9 +70,8 @@ def test_every_wrong_option_has_an_entry_that_says_why(task):
         pairs = {(q, option) for q, chosen in found.items() for option in np.atleast_1d(chosen)}
         return pairs, namespace[task.name].__doc__
 
-    solutions = read_solutions(LESSON)
-    covered, docstring = choices(solutions[task.module].text)
-    for answer in read_catalogue(LESSON, solutions):
+    covered, docstring = choices((DEFAULT_LESSON / f"solutions/{task.module}.py").read_text(encoding="utf-8"))
+    for answer in catalogue:
         if answer.task.id == task.id and not answer.is_right:
             covered |= choices(answer.source)[0]
     offered = set()
@@ -80,6 +84,7 @@ def test_every_wrong_option_has_an_entry_that_says_why(task):
     assert offered == covered
 
 
+@pytest.mark.long
 def test_the_eigenbasis_experiment_shows_the_largest_eigenvalue_winning(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     deeper_lab.eigenbasis_experiment(vars(eigenbasis))

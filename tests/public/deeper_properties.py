@@ -18,7 +18,7 @@ def is_derived(student, case):
     try:
         student.avoids(case, deeper_probes.AUTOGRAD)
     except Failure as failure:
-        if failure.mark == ["ready-made"]:
+        if failure.fingerprint == ["ready-made"]:
             raise Failure(seen) from None
         raise
     student.avoids(case, probes.READY_MADE)
@@ -36,7 +36,7 @@ def converts(student, case, names=WEIGHTS):
         for name in names:
             expect(got[name], name).close_to(expected[name])
     except Failure as failure:
-        failure.mark = [got]
+        failure.fingerprint = [got]
         raise
 
 
@@ -85,4 +85,4 @@ def _was_tested(run, reported, labels, what):
     if not is_earned(1):
         clue = "training" if is_earned(0) else "half" if is_earned(1, 0.5) else reported > 1
         seen = f"{what} is {reported:.4g}, which is not what that model earns on the reviews of seed 1."
-        raise Failure(seen, mark=clue)
+        raise Failure(seen, fingerprint=clue)

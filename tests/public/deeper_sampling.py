@@ -25,12 +25,12 @@ def is_plausible(count, n, chance):
     return n * sum(q * math.log(q / p) for q, p in pairs if q) <= -math.log(RISK)
 
 
-def _happens_as_often(hits, chance, what, mark):
+def _happens_as_often(hits, chance, what, name):
     count, n = int(hits.sum()), hits.numel()
     way = "always" if count == n else "never" if not count else "more" if count > n * chance else "less"
     seen = f"{what} {count} times in {n}. The right distribution gives about {n * chance:.0f}."
-    # The count depends on the student's draws, so only its direction marks the mistake.
-    require(is_plausible(count, n, chance), seen, [mark, way])
+    # The count depends on the student's draws, so only its direction tells the mistake.
+    require(is_plausible(count, n, chance), seen, [name, way])
 
 
 def _follow_the_chances(ranks, chances):
@@ -67,9 +67,9 @@ def writes_the_likeliest(student, case):
     try:
         expect(torch.tensor(ids)).close_to(torch.tensor(student.expected(case, write)))
     except AssertionError as failure:
-        # Where the text goes wrong by chance, it would mark the same mistake differently each time.
+        # Where the text goes wrong by chance, one mistake would leave another fingerprint each time.
         is_random = ids != _new_ids(student.run(case, write), case)
-        failure.mark = ["random" if is_random else ids]
+        failure.fingerprint = ["random" if is_random else ids]
         raise
 
 
