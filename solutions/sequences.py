@@ -7,7 +7,7 @@ from .cells import lstm_cell
 
 
 def gru_parameter_count(n_x: int, n_h: int) -> int:
-    """Return how many numbers the first homework's `gru_cell` learns.
+    """Return how many numbers the GRU cell of the first homework learns.
 
     It has no biases. Each of W_z, W_r and W_h maps a state joined with an input to n_h numbers.
 

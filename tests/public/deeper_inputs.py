@@ -1,6 +1,5 @@
 """Builders of test inputs for the second homework."""
 
-import numpy as np
 import torch
 
 from grader.kit.api import Unsuitable
@@ -61,7 +60,7 @@ def basis(numbers, d, size=1, zero_corner=False):
     if zero_corner:
         V[0, 0] = 0
     x = numbers(d, low=-2, high=2)
-    if not (1 if d == 1 else 2) <= np.linalg.cond(V) < 8 or not x.all():
+    if not (1 if d == 1 else 2) <= torch.linalg.cond(V) < 8 or not x.all():
         raise Unsuitable
     return {"V": V * size, "x": x}
 
@@ -69,7 +68,7 @@ def basis(numbers, d, size=1, zero_corner=False):
 def powers(numbers, lams, n, size=1):
     """Every eigenvector has a fair share in x, so that rounding cannot decide which one wins."""
     case = basis(numbers, len(lams), size)
-    shares = np.abs(np.linalg.solve(case["V"], case["x"]))
+    shares = torch.linalg.solve(case["V"], case["x"]).abs()
     if shares.min() < shares.max() / 5:
         raise Unsuitable
     return {"lams": torch.tensor(lams, dtype=torch.float32), **case, "n": n}
