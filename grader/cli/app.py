@@ -8,7 +8,22 @@ import typer
 
 from ..errors import InputError, KitError
 from ..kit.loader.text import printable
-from . import check, doctor, drop, export, grade, history, mark, measure, new, release, report, stubs, verify
+from . import (
+    canvas,
+    check,
+    doctor,
+    drop,
+    export,
+    grade,
+    history,
+    mark,
+    measure,
+    new,
+    release,
+    report,
+    stubs,
+    verify,
+)
 
 app = typer.Typer(
     help="Hand a lesson's exercises out, and grade them.",
@@ -33,6 +48,7 @@ for command in (
     stubs.stubs,
 ):
     app.command()(command)
+app.add_typer(canvas.app, name="canvas")
 
 
 def _show_version(wanted: bool) -> None:
