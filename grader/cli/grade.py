@@ -74,6 +74,7 @@ def grade(
 ) -> None:
     """Grade a class. A second run grades only what has changed."""
     from ..grades.claim import check_place, locked
+    from ..grades.marks.rubric import keep_lesson_rubrics
     from ..grading.batch import Batch
     from ..intake import read_class
     from ..report import check_inputs, print_summary, update_policy
@@ -104,6 +105,7 @@ def grade(
             )
             check_inputs(out)
             keep_fingerprints(out, loaded, known)
+            keep_lesson_rubrics(out, loaded.root)
             _announce(batch, out)
             if batch.todo:
                 with _runner(loaded, settings, jobs, scheduler) as runner:

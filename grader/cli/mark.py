@@ -56,22 +56,21 @@ def mark(
     require_results(out, loaded.name if lesson else None)
     with locked(out):
         folder = Folder(out)
-        # Without --lesson, the results may be of another lesson than the one that ships with the kit.
-        is_theirs = next(folder.grades()).result.lesson == loaded.name
+        kept = out / rubric.FROM_LESSON
+        # A folder that an earlier grader wrote has no copy of the lesson's rubrics.
+        is_theirs = any(grade.result.lesson == loaded.name for grade in folder.grades(folder.students[:1]))
+        source = loaded.root / rubric.FILE if is_theirs and (lesson or not kept.exists()) else kept
         written = write_marking_pages(
             out,
             folder.grades(),
-            rubric.read_rubrics(loaded.root / rubric.FILE) if is_theirs else {},
+            rubric.read_rubrics(source),
             _listed(markers) or ["instructor"],
             by.value,
             questions=_listed(questions),
             anonymous=anonymous,
             comments=comments,
         )
-    lines = _describe(written, out, by)
-    if written.pages and not is_theirs and not (out / rubric.FILE).exists():
-        lines.append("The pages have no rubrics. To use those of your lesson, add --lesson DIR.")
-    print(printable("\n".join(lines)))
+    print(printable("\n".join(_describe(written, out, by))))
 
 
 def _listed(values: list[str] | None) -> list[str]:

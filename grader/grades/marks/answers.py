@@ -20,10 +20,12 @@ class Answer:
     # The task's definition, unless all that it does is return the text.
     code: str
     attachments: list[Path]
+    # Why the submission needs a person, where this is a task.
+    attention: tuple[str, ...] = ()
 
     @cached_property
     def digest(self) -> str:
-        """Changes when anything that the marker was shown does."""
+        """Changes when the answer or any attachment does."""
         files = sorted(hashlib.sha256(path.read_bytes()).hexdigest() for path in self.attachments)
         shown = [self.text.split(), self.code, files]
         return hashlib.sha256(msgspec.json.encode(shown)).hexdigest()[:16]
@@ -39,6 +41,7 @@ def answers_of(result: Result, out: Path) -> dict[str, Answer]:
             task.detail or task.message,
             _code(find_definition(pieces(result.code), task.id)),
             files,
+            tuple(result.attention),
         )
         for task in result.tasks
         if task.status in UNSETTLED and not result.problem

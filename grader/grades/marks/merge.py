@@ -60,7 +60,7 @@ class Marks:
         return dict(self._latest.get(self.key.alias(student), {})) if self._latest else {}
 
     def rubric(self, question: str) -> Rubric:
-        return self._rubrics.get(question.rpartition(".")[2], Rubric())
+        return self._rubrics.get(question.rpartition(".")[2], rubric.PLAIN)
 
     def items(self, question: str, worth: float) -> dict[str, Item]:
         """The items in real points. One in rubrics.toml goes before a marker's own of the same id."""

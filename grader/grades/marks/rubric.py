@@ -12,6 +12,8 @@ from ...errors import InputError
 from ...files import write_atomically
 
 FILE = "rubrics.toml"
+# The lesson's own, as they were when the class was graded.
+FROM_LESSON = Path("marks", "lesson-rubrics.toml")
 Points = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
 _HEADER = """\
@@ -39,8 +41,19 @@ class Rubric(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
         return {id: Item(item.points * factor, item.says) for id, item in self.items.items()}
 
 
+# For a question that has no rubric.
+PLAIN = Rubric(out_of=1, items={"full": Item(1, "Accepted."), "none": Item(0, "Not accepted.")})
+
+
+def keep_lesson_rubrics(out: Path, lesson_folder: Path) -> None:
+    """So that marking needs the output folder alone."""
+    source, copy = lesson_folder / FILE, out / FROM_LESSON
+    if source.is_file() and not (copy.is_file() and copy.read_bytes() == source.read_bytes()):
+        write_atomically(copy, source.read_bytes())
+
+
 def read_rubrics(path: Path) -> dict[str, Rubric]:
-    """The rubrics by the bare name of a task or an explanation. None, if there is no such file."""
+    """The rubrics by the bare name of a task or an explanation. A missing file has none."""
     if not path.is_file():
         return {}
     try:

@@ -84,7 +84,7 @@ def _card(grade: Grade, task: TaskResult) -> Card:
     if grade.result.feedback == "score":
         return card
     card.account = task.account or account_in(task.message)
-    if task.status == "failed":
+    if task.status == "failed" or card.account:
         card.checks = task.checks
         places = [(place.label, place.line) for place in card.account.places] if card.account else []
         places = places or [(f"cell {at.cell}" if at.cell else at.file, at.line) for at in task.lines]

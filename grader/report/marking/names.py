@@ -20,6 +20,8 @@ class Names:
         self._whole: dict[str, set[str]] = defaultdict(set)
         # A single part of a name, such as Long or Max, is hidden only in its bearer's own work.
         self._own: dict[str, set[str]] = {}
+        # Those of the parts that are long enough to be told inside a word, as in AQuill.
+        self._long: dict[str, set[str]] = defaultdict(set)
 
     def add(self, result: Result) -> None:
         origin = result.origin
@@ -36,8 +38,10 @@ class Names:
                 self._whole[order[0].casefold()].add(pattern)
                 own.add(pattern)
             for word in words:
-                if len(word) > 1 and not word.isdigit():
-                    own.add(f"(?i:{word})" if len(word) > 4 else f"{word.capitalize()}|{word.upper()}")
+                if len(word) > 4:
+                    self._long[result.student].add(f"(?i:{word})")
+                elif len(word) > 1 and not word.isdigit():
+                    own.add(f"{word.capitalize()}|{word.upper()}")
 
     def hide(self, text: str, student: str) -> str:
         text = _EMAIL.sub(_HIDDEN, unicodedata.normalize("NFC", text))
@@ -47,4 +51,5 @@ class Names:
             return text
         letter = f"[^\\W_{_UNSPACED}-\U0010ffff]"
         either = "|".join(sorted(patterns, key=len, reverse=True))
-        return re.sub(f"(?<!{letter})(?:{either})(?!{letter})", _HIDDEN, text)
+        inside = sorted(self._long[student], key=len, reverse=True)
+        return re.sub("|".join([f"(?<!{letter})(?:{either})(?!{letter})", *inside]), _HIDDEN, text)

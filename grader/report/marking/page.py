@@ -20,6 +20,7 @@ from ...grades.marks.rubric import Rubric, adopt_rubrics
 from ...grades.marks.saved import FORMAT
 from ...grades.values import fold, tidy
 from ...kit.loader.text import printable
+from ..accounts import account_in
 from ..templating import template
 from .attachments import Attachments
 from .grouping import group
@@ -168,9 +169,20 @@ class _Writer:
             self._attachments.add(f"{first.alias}-{n}", path, f"Attachment {n}" if names else path.stem, hide)
             for n, path in enumerate(first.answer.attachments, 1)
         ]
+
+        def shown(text: str) -> str:
+            for n, path in enumerate(first.answer.attachments if names else [], 1):
+                text = text.replace(path.name, f"Attachment {n}")
+            return printable(hide(text))
+
+        # A task that failed before it was held for review has the terminal's columns for its text.
+        text, code = first.answer.text, first.answer.code
+        if account := account_in(text):
+            text, code = account.happened, f"{code}\n\n{text}".strip("\n")
         return {
-            "text": printable(hide(first.answer.text)),
-            "code": printable(hide(first.answer.code)),
+            "text": shown(text),
+            "code": shown(code),
+            "attention": shown(" ".join(each for each in first.answer.attention if each != text)),
             "files": files,
             "alike": alike,
             "dispute": next((script.dispute for script in same if script.dispute), ""),

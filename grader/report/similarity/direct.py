@@ -14,7 +14,7 @@ _ENOUGH = 250
 # A small lesson has not that much code. There it takes all of it, if that is at least this.
 _LEAST = 90
 _MIN_SHARE = 0.85
-_MIN_COMMENTS = 2
+_MIN_COMMENTED = 2  # tasks
 
 
 def enough_for(reference: Work | None) -> float:
@@ -39,7 +39,7 @@ def compare(
     if not shared.total():
         return None
     share = shared.total() / min(sum(len(each[task].runs) for task in both) for each in (work, long))
-    if (share >= _MIN_SHARE and shared.total() >= enough) or comments.total() >= _MIN_COMMENTS:
+    if (share >= _MIN_SHARE and shared.total() >= enough) or len(ranked(comments)) >= _MIN_COMMENTED:
         tasks = list(dict.fromkeys([*ranked(comments), *ranked(shared)]))
         return Pair(student, other, share, tasks, is_known, comments.total())
     return None

@@ -160,6 +160,7 @@ function show() {
   $("who").textContent = size > 1 ? `The same from ${size} students${listed && ": "}${listed}` : listed || "One student";
   say("place", `${question.answers.indexOf(answer) + 1} of ${question.answers.length}`);
   say("text", answer.text);
+  say("attention", answer.attention);
   say("code", answer.code);
   const files = answer.files.map(id => page.files[id]), first = files.find(file => file.type !== "text/plain");
   $("files").replaceChildren(...files.map(file => showFile(file, file === first)));

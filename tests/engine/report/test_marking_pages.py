@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from grader.cli.app import app
 from grader.errors import InputError
 from grader.grades.folder import Folder
+from grader.grades.marks.rubric import keep_lesson_rubrics
 from grader.report import write_reports
 from grader.report.marking import attachments
 
@@ -72,7 +73,7 @@ def test_what_is_settled_goes_to_nobody_new(tmp_path):
 def test_a_page_without_names_has_none_anywhere(tmp_path):
     origin = {"name": "Zoë Quill", "ids": {"email": "zq77@example.edu", "sid": "20261234"}}
     text = "Zoë here (QUILL, 20261234, zq77@example.edu), with Max Long. A long window has max error W@h.T."
-    files = {"zoe_quill_notes.txt": b"by zquill", "Quill.png": picture()}
+    files = {"zoe_quill_notes.txt": b"by zquill, in ZoeQuillDraft", "Quill.png": picture()}
     add_answer(tmp_path, "zquill", text, files, origin=origin)
     add_answer(
         tmp_path,
@@ -116,6 +117,18 @@ def test_the_command_says_what_it_wrote_and_what_it_left_out(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             mark(*options)
+
+
+def test_the_rubrics_are_those_of_the_lesson_that_was_graded(tmp_path):
+    (tmp_path / "rubrics.toml").write_text('[WHY.items]\nours = { points = 1, says = "Ours." }\n')
+    add_answer(out := tmp_path / "out", "ada", "Because.", status="needs_review")
+    keep_lesson_rubrics(out, tmp_path)
+    CliRunner().invoke(app, ["mark", str(out)], catch_exceptions=False)
+    questions = data_of(out / "marking" / "instructor.html")["questions"]
+    assert [{item["id"]: item["points"] for item in each["items"]} for each in questions] == [
+        {"full": 40, "none": 0},
+        {"ours": 1},
+    ]
 
 
 def test_marking_by_keyboard_survives_a_reload_and_arrives_once(tmp_path, browser):
