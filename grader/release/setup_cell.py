@@ -12,7 +12,7 @@ _CHECKS = "lesson_checks"
 # Code finds the lesson's data files beside `__file__`, which a kernel does not set.
 _BESIDE_DATA = "notebook.py"
 _SOURCE = """\
-# kit: run this cell first. It unpacks the checks, and there is nothing in it to read or change.
+# kit: run this cell first. It only unpacks the checks.
 if __name__ == "__main__":
 
     def _unpack(parcel):

@@ -82,7 +82,7 @@ class Kit:
             tasks = [task for task in self._tasks if task.name in names]
             unfinished = [task.name for task in tasks if runner.verdict(task).standing != "passed"]
         if unfinished:
-            print(f"This experiment runs your own code. First get these to pass: {', '.join(unfinished)}.")
+            print(f"This experiment runs your own code.\nFirst get these to pass: {', '.join(unfinished)}.")
         elif not start:
             print("This experiment takes a while. Change start=False to start=True, and run the cell again.")
         return start and not unfinished

@@ -66,9 +66,12 @@ def take_folder(old: Path, new: Path, runner: LocalRunner) -> str:
 
 def _read(path: Path) -> str:
     try:
-        return decode(path.read_bytes())
+        text = decode(path.read_bytes())
     except (OSError, SyntaxError, ValueError, LookupError) as error:
         raise Refusal(f"{path} cannot be read as Python source: {error}") from None
+    if "\0" in text:
+        raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8, and run the command again.")
+    return text
 
 
 def _merged(own: str, new: str, tasks: list[TaskOutline]) -> tuple[str, list[str]]:

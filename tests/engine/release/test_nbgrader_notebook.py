@@ -7,6 +7,7 @@ import stat
 import pytest
 from nbclient import NotebookClient
 from nbformat import v4
+from nbgrader.preprocessors import CheckCellMetadata, ClearHiddenTests, ClearSolutions
 
 from grader.cli.release import Format, release
 from grader.errors import InputError
@@ -171,3 +172,22 @@ def test_the_solved_lesson_passes_and_draws_its_quick_experiments(tmp_path):
     assert f"Tasks: {len(lesson.tasks)} passed\n" in run_all(notebook, tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
+
+
+def test_a_slow_experiments_switch_is_in_sight(root):
+    (root / "prose/layers.md").write_text("```python slow row_lengths unit_rows affine cosines\npass\n```\n")
+    [source] = [cell.source for cell in notebook_of(root).cells if "kit.ready" in cell.source]
+    assert "\n        start=False," in source and max(map(len, source.split("\n"))) <= 80
+
+
+def test_nbgrader_releases_a_faulty_program_and_a_carried_stub_as_they_stand(root):
+    replace(root / "lesson.toml", 'id = "layers.affine"', 'id = "layers.affine"\nplanted = [["+ b", "- b"]]')
+    with (root / "lesson.toml").open("a") as file:
+        file.write('\n[parts.second]\nseparate = true\ntasks = ["layers"]\n')
+    notebook, resources = source_notebook(Suite(load_lesson(root, "second"))), {}
+    for step in (CheckCellMetadata, ClearSolutions, ClearHiddenTests):
+        notebook, resources = step().preprocess(notebook, resources)
+    text = "\n".join(cell.source for cell in notebook.cells)
+    assert "W.T) - b" in cell_of(notebook, "layers-affine-answer").source and "W.T) + b" not in text
+    assert 'NotImplementedError("vectors.unit_rows")' in text and 'kit.check("unit_rows")' in text
+    assert sum(cell.metadata.get("nbgrader", {}).get("points", 0) for cell in notebook.cells) == 6
