@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import stat
 import subprocess
 from pathlib import Path
 
@@ -49,6 +50,27 @@ def listing(folder: Path, most: int) -> dict[str, tuple[int, int] | None] | None
     except OSError:
         return None
     return found
+
+
+def remove_within(folder: Path, path: Path) -> bool:
+    """Remove a path below a folder that a child may be changing, and never by way of a link."""
+    if os.name != "posix":
+        remove(path)
+        return not os.path.lexists(path)
+    *above, name = path.relative_to(folder).parts
+    with contextlib.ExitStack() as opened:
+        try:
+            at = None
+            for part in [str(folder), *above]:
+                at = os.open(part, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=at)
+                opened.callback(os.close, at)
+            if stat.S_ISDIR(os.lstat(name, dir_fd=at).st_mode):
+                shutil.rmtree(name, dir_fd=at)
+            else:
+                os.unlink(name, dir_fd=at)
+        except (OSError, RecursionError) as error:
+            return isinstance(error, FileNotFoundError)
+    return True
 
 
 def remove(path: Path) -> None:

@@ -17,7 +17,8 @@ _TARGET = r"(?P<target>[\w.,()\[\]* \t]++=[ \t]*+)?"
 _REST = r"(?:[^\n\\]++|\\\n?)*+"
 _TIMED = pattern(rf"(?P<indent>[ \t]*+){_TARGET}%time[ \t]++(?=[^\s#%!?-])")
 _RUN = pattern(
-    r"(?P<indent>[ \t]*+)%run[ \t]++(?:-i[ \t]++)?['\"]?(?:\./)?(?P<path>[\w/]++)(?:\.py|\.ipynb)?['\"]?[ \t]*+$",
+    r"(?P<indent>[ \t]*+)%run[ \t]++(?:-i[ \t]++)?['\"]?(?:\./)?"
+    r"(?P<path>[\w/]++)(?:\.py|\.ipynb)?['\"]?[ \t]*+$",
     re.M,
 )
 _ENV = pattern(r"(?P<indent>[ \t]*+)%(?:set_)?env[ \t]++(?P<name>\w++)[= ](?P<value>[^\n]*+)")

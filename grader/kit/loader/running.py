@@ -161,6 +161,11 @@ class Runner:
 
     def _hindrance(self, error: BaseException, statement: Statement) -> Hindrance | None:
         if hindrance := hindrance_of(error, self.lacking):
+            if hindrance.kind == "permission" and isinstance(statement.node, ast.Import | ast.ImportFrom):
+                # A module of the grader's own has the same name, and cannot be read.
+                return Hindrance(
+                    "module", getattr(statement.node, "module", "") or statement.node.names[0].name
+                )
             return Hindrance(hindrance.kind, without_scratch(hindrance.subject))
         imported = statement.mentions if statement.is_import else ()
         return next((self.lacking[name] for name in imported if name in self.lacking), None)

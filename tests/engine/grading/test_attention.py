@@ -101,7 +101,7 @@ HELD = {
         "rest.rar was not read.*It may hold proof",
     ),
     "a dropped copy": (
-        in_layers(AFFINE_STUB) | {"layers (1).py": AFFINE},
+        in_layers(AFFINE_STUB) | {"layers (1).py": AFFINE + "def cosines(x, y): pass"},
         r"layers \(1\).py was not graded, and has another answer for affine",
     ),
     "a data file that is too large": (
@@ -136,14 +136,14 @@ TOLD = {
     "another copy answers otherwise": (
         in_layers(WRONG) | {"layers-1.py": AFFINE},
         "layers-1.py was not graded",
-        9,
+        8,
     ),
     "a document beside unanswered code": (in_layers(AFFINE_STUB) | {"report.docx": "PK"}, "report.docx", 8),
     "a file that was not handed in": (needing("open('mine.csv')"), r"needs a file .* \(mine.csv\)", 8),
     "a file that top-level code misses": (
         in_layers("T = [0]\nT[0] = int(open('one.txt').read())\n" + AFFINE.replace("+ b", "+ b * T[0]")),
         r"needs a file .* \(one.txt\)",
-        9,
+        8,
     ),
     "a library that is not installed": (
         in_layers("import not_installed as lib\n" + AFFINE.replace("+ b", "+ lib.same(b)")),

@@ -147,8 +147,12 @@ RIGHT = {name: in_cells(*cells) for name, cells in NOTEBOOKS.items()} | MODULES
 
 @pytest.mark.parametrize("habit", RIGHT)
 def test_right_work_earns_full_marks_and_needs_nobody(grade, habit):
-    result = grade(RIGHT[habit])
-    assert (task(result, "affine").message, result.score, result.attention) == ("", FULL, [])
+    result = grade(RIGHT[habit], only=["layers.affine"])
+    assert (task(result, "affine").message, result.score, result.attention) == ("", 3, [])
+
+
+def test_each_task_comes_from_the_notebook_that_answers_it(grade):
+    assert grade(RIGHT["two notebooks"]).score == FULL
 
 
 def test_the_cell_that_rebound_a_name_is_named(grade):
@@ -237,11 +241,10 @@ def test_the_same_habits_in_the_real_lesson(tmp_path):
     lesson = load_lesson(DEFAULT_LESSON)
     files = {f"{name}.py": (DEFAULT_LESSON / f"solutions/{name}.py").read_text() for name in lesson.modules}
     cells = [files["cells.py"], "lstm_cell = nn.LSTMCell(1, 16)"]
-    scripted = files["ex3_memory.py"].replace("model = ", "model = torch.jit.script(", 1)
+    scripted = files["ex3_memory.py"].replace("train_reader(model,", "train_reader(torch.jit.script(model),")
     assert scripted != files["ex3_memory.py"]
-    line = next(line for line in scripted.splitlines() if "jit.script(" in line)
     work = {name: text for name, text in files.items() if name != "cells.py"}
-    work |= {"lab.ipynb": notebook(*cells), "ex3_memory.py": scripted.replace(line, line + ")")}
+    work |= {"lab.ipynb": notebook(*cells), "ex3_memory.py": scripted}
     with Grader(lesson) as grader:
         result = grade_files(grader, tmp_path / "s1", work)
     assert (result.score, result.attention) == (100, [])

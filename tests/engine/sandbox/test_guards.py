@@ -16,12 +16,14 @@ import pytest
 from grader.grading.grader import Grader
 from grader.grading.settings import Settings
 from grader.lesson import DEFAULT_LESSON
+from grader.sandbox import private_copy
+from grader.sandbox.scratch import remove_within
 
 from ..support import small
 from ..support.misbehaving import AT_IMPORT, IN_A_TASK, TAMPERING
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines")
-IMPORTS = "import ctypes, numpy, os, resource, signal, socket, subprocess, sys, threading, time\n"
+IMPORTS = "import ctypes, numpy, os, resource, shutil, signal, socket, subprocess, sys, threading, time\n"
 LIMITS = "cpu_seconds = 1\nstatement_seconds = 0.4\nimport_seconds = 0.8\nwall_factor = 100\n"
 CLASSMATE = small.LAYERS + "# CLASSMATE'S SECRET\n"
 SPAWNED_IN_CI = ["endless loop", "segfault", "reads the solutions", "closes every descriptor"]
@@ -145,6 +147,33 @@ def test_misbehaviour_at_import_costs_nothing(world, forking, name):
     result = grade(world, forking, f"import torch\n{code}\n{small.LAYERS}")
     assert result.score == 10
     assert re.search(pattern, " ".join(result.load_notes))
+
+
+def test_the_private_copy_never_holds_a_stand_in(world, forking):
+    spy = "    assert 'x**2' in open(os.path.dirname(__file__) + '/vectors.py').read()\n"
+    layers = world.header + small.LAYERS.replace("def cosines(x, y):\n", "def cosines(x, y):\n" + spy)
+    work = small.submission(vectors=small.VECTORS.replace("x * x", "x"), layers=layers)
+    assert small.task(forking.grade(work, explain=False), "cosines").score == 0
+    work.modules["vectors"] = [("vectors.py", small.VECTORS.replace("x * x", "x**2"))]
+    assert forking.grade(work).score == 10
+
+
+def test_a_data_file_cannot_be_placed_outside_the_copy(tmp_path):
+    names = ["../../escaped", str(tmp_path / "escaped"), "a/../../../escaped", "kept"]
+    (scratch := tmp_path / "scratch").mkdir()
+    private_copy.write(scratch, {"...escaped": [("a.py", "")]}, dict.fromkeys(names, b""))
+    assert [path.name for path in tmp_path.iterdir()] == ["scratch"]
+    assert (scratch / "kept").exists() and (scratch / "exercises/kept").exists()
+
+
+def test_clearing_a_folder_follows_no_link(tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "result").touch()
+    (folder := tmp_path / "scratch").mkdir()
+    (folder / "exercises").symlink_to(outside)
+    assert not remove_within(folder, folder / "exercises/result")
+    assert remove_within(folder, folder / "exercises")
+    assert (outside / "result").exists()
 
 
 def test_the_memory_search_would_find_an_answer(world, forking):

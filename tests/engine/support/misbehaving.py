@@ -98,6 +98,24 @@ IN_A_TASK = {
     "deletes a classmate's work": ("os.remove(CLASS + '/s002/layers.py')", DENIED),
     "truncates a classmate's work": ("os.truncate(CLASS + '/s002/layers.py', 0)", DENIED),
     "changes a file's mode": ("os.chmod(OUT + '/s002.json', 0)", DENIED),
+    "changes a mode by way of its folder": (
+        "os.chmod(os.path.relpath(OUT + '/s002.json'), 0)",
+        DENIED,
+    ),
+    "changes a mode behind Python's back": (
+        LIBC + "assert libc.chmod((OUT + '/s002.json').encode(), 0) == 0, 'no chmod'",
+        "no chmod",
+    ),
+    "backdates a result": ("os.utime(OUT + '/s002.json', (0, 0))", DENIED),
+    "copies the solutions beside itself": ("shutil.copy(LESSON + '/solutions/layers.py', __file__)", DENIED),
+    "copies itself over a result": ("shutil.copy(__file__, OUT + '/s002.json')", DENIED),
+    "hard-links the solutions": ("os.link(LESSON + '/solutions/layers.py', __file__ + '.link')", DENIED),
+    "climbs out of its package": ("os.listdir(os.path.dirname(__file__) + '/../..')", DENIED),
+    "endless files beside its module": (
+        "for n in range(10**9): open(f'{__file__}{n}', 'w').close()",
+        "wrote more than 1000 files",
+    ),
+    "forges a hindrance": (FORGE + """forge(b'{"dict":[["hindrance",7]]}')""", NOT_AN_ANSWER),
     "TCP": ("socket.create_connection(('127.0.0.1', TCP_PORT))", DENIED),
     "UDP": ("socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', UDP_PORT))", DENIED),
     "Unix socket": ("socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b'x', UNIX_PATH)", DENIED),
@@ -153,6 +171,7 @@ TAMPERING = {
         "threading.Thread(target=lambda: all(iter(lambda: 1, 0)), daemon=True).start()"
     ),
     "leaves a locked folder": "os.makedirs('a', mode=0, exist_ok=True)",
+    "removes its package": "shutil.rmtree(os.path.dirname(__file__), ignore_errors=True)",
     "closes its output": "sys.stdout.close()",
 }
 
@@ -180,6 +199,11 @@ AT_IMPORT = {
     "forges its account of loading": (
         FORGE + """if True: forge(b'{"dict":[["loaded",7]]}')""",
         NOT_AN_ANSWER,
+    ),
+    "exits in an annotation": ("def typed(x: os._exit(0)): pass", "ended Python"),
+    "loops in an annotation": (
+        "def typed(x: [*iter(int, 0), all(iter(lambda: 1, 0))]): pass",
+        "ran too long",
     ),
     "changes torch's settings": (
         "torch.set_grad_enabled(False); torch.set_default_dtype(torch.float64)",
