@@ -41,7 +41,9 @@ def diagnose(suite: Suite, task: TaskOutline, public: list[Any], hidden: list[An
     if any(public):
         alike = [item for item in mistakes(suite, task) if _could_match(suite, item, public)]
         alike = [item for item in alike if same_behaviour(public, trace(suite, item, "public"))]
-        if len(alike) < 2:
+        # A few wrong answers of yes or no can agree with a known mistake by chance.
+        is_thin = all(isinstance(item[0], bool) for item in public if item)
+        if len(alike) < 2 and not is_thin:
             return next(iter(alike), None)
     else:
         alike = [item for item in mistakes(suite, task) if not any(trace(suite, item, "public"))]

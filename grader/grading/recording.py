@@ -53,7 +53,9 @@ def _defined(suite: Suite) -> set[str]:
 
 def _calls(suite: Suite, task: TaskOutline, answers: dict[str, Any]) -> dict[str, Any]:
     """Return, for each call that a public case makes, its checkpoints and the name of its answer."""
-    ask, names, calls = suite.asker(suite.reference, task), _checkpoints(suite, task), {}
+    # Loaded anew, since the source that Python holds for a file is that of the latest work to be loaded.
+    ask = suite.asker(suite.trusted_work(suite.sources()), task)
+    names, calls = _checkpoints(suite, task), {}
     asked: list[tuple[Probe, Case]] = []
     compared: list[tuple[Probe, Case, str | None]] = []
 

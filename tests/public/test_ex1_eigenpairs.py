@@ -1,4 +1,6 @@
-from grader.kit.api import check, listed
+import torch
+
+from grader.kit.api import check, exactly, listed
 
 from . import inputs, properties
 
@@ -24,4 +26,9 @@ def test_tenth_power_stretches_either_eigenvector(student, case):
 
 @check("ex1_eigenpairs.torch_eigenpairs", listed(inputs.real_spectrum, n=[2, 3, 4, 1]))
 def test_torch_eigenpairs_satisfy_the_definition(student, case):
+    properties.are_eigenpairs(student.run(case), case["W"], tolerance=2e-4)
+
+
+@check("ex1_eigenpairs.torch_eigenpairs", exactly({"W": torch.tensor([[0.0, 1.0], [0.0, 2.0]])}))
+def test_torch_eigenpairs_include_an_eigenvalue_of_zero(student, case):
     properties.are_eigenpairs(student.run(case), case["W"], tolerance=2e-4)

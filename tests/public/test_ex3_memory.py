@@ -18,6 +18,8 @@ def test_set_forget_bias_sets_that_sum_and_nothing_else(student, case):
         {"kind": "lstm", "seeds": [3, 0, 8], "length": 2, "n": 151, "steps": 8},
         {"kind": "lstm_open", "seeds": [1, 4, 2], "length": 3, "n": 203, "steps": 8},
         {"kind": "gru", "seeds": [5, 2, 9], "length": 2, "n": 127, "steps": 8},
+        # Every row is right well before the last step.
+        {"kind": "lstm", "seeds": [9], "length": 1, "n": 6, "steps": 16},
     ),
 )
 def test_memory_accuracies_follows_the_protocol(student, case):

@@ -60,6 +60,11 @@ def test_reader_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)
 
 
+@rule(READER, listed(inputs.reader, N=[1], T=[205], hidden=[1], cell=["RNN"]))
+def test_reader_lets_the_gradient_reach_every_step(student, case):
+    student.agrees(case, probes.connected_steps)
+
+
 @check("memory.accuracy", listed(inputs.logits, N=[4, 7, 1, 301], low=[-2, -0.4], high=[2, 0.4]))
 def test_accuracy_is_the_share_of_right_signs(student, case):
     student.agrees(case, probes.score)
@@ -72,7 +77,9 @@ def test_accuracy_reads_a_logit_of_zero_as_no(student, case):
 
 @check(
     "memory.train_reader",
-    listed(inputs.reader_training, N=[4, 5, 70], T=[2], steps=[3], lr=[0.1, None, 0.05], size=[1, 1, 50]),
+    listed(
+        inputs.reader_training, N=[4, 5, 70, 1100], T=[2], steps=[3], lr=[0.1, None, 0.05], size=[1, 1, 50]
+    ),
 )
 def test_train_reader_takes_full_batch_adam_steps(student, case):
     protocols.takes_the_same_steps(student, case)

@@ -3,9 +3,13 @@
 import ast
 import contextlib
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
 
 from .neighbours import Scope, expression_changes, is_alike
 from .own_code import Definition
@@ -25,8 +29,19 @@ class Edit:
     changes: Changes
 
 
-def edits_of(code: list[Definition], trace: Trace) -> Iterator[Edit]:
-    """Yield the edits of the statements that ran. What values they had rules most edits out."""
+def edits_of(code: list[Definition], trace: Trace) -> list[Edit]:
+    """Return the edits of the statements that ran. What values they had rules most edits out."""
+    shared = (item.namespace.get(name) for item in code for name in item.statement.mentions)
+    # An edit must not write into the data of a student's notebook.
+    is_exposed = any(isinstance(value, Tensor | np.ndarray | nn.Module | list) for value in shared)
+    return [edit for edit in _all_edits(code, trace) if not (is_exposed and _writes_in_place(edit))]
+
+
+def _writes_in_place(edit: Edit) -> bool:
+    return any(re.search(r"[-+*/]= |_$|_\(", text) for text in edit.changes.values())
+
+
+def _all_edits(code: list[Definition], trace: Trace) -> Iterator[Edit]:
     for item in code:
         names = [node for node in ast.walk(item.node) if isinstance(node, ast.Name)]
         read = {node.id for node in names if isinstance(node.ctx, ast.Load)}

@@ -55,6 +55,9 @@ class Facts:
                 self.found.setdefault("used up", [step.line(), *made])
         elif isinstance(node, ast.expr):
             self._watch_numbers(step, node, value)
+        if isinstance(step.node, ast.Return) and node is step.node.value and "cut" in self.found:
+            for part in filter(_carries_gradient, value if isinstance(value, list | tuple) else [value]):
+                part.register_hook(self._note_gradient)
         if isinstance(node, ast.Attribute) and node.attr == "backward" and self._has_stale_gradients():
             cleared = [self._training["zero_grad"]] if "zero_grad" in self._training else []
             self.found.setdefault("stale", [*cleared, step.line()])
@@ -67,6 +70,11 @@ class Facts:
         """For a run that ended without an error."""
         if self._optimisers and "backward" in self._training and "step" not in self._training:
             self.found["no update"] = [self._training.get("named", self._training["backward"])]
+
+    def _note_gradient(self, gradient: Tensor) -> None:
+        """The test asks for gradients, so one that is cut matters."""
+        if not self._training:
+            self.found["differentiated"] = []
 
     def _watch_numbers(self, step: Step, node: ast.expr, value: Any) -> None:
         if not _is_real(value):

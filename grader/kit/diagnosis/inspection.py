@@ -8,11 +8,13 @@ import io
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
 import numpy as np
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from ..checks import probes
 from ..checks.cases import Case
@@ -25,7 +27,7 @@ from .edits import Edit, applied, edits_of
 from .facts import Facts
 from .fingerprints import is_near
 from .own_code import Definition, own_code
-from .tracing import Step, Trace, name_of, parts
+from .tracing import LOOPS, Step, Trace, name_of, parts
 
 # Code that waits for a person or touches files is not run again, least of all in edited forms.
 _HANDS_OFF = {
@@ -38,9 +40,30 @@ _WORK_OF_A_LINE = 5
 _WORK_OF_A_CALL = {"forward": 25, "backward": 50, "step": 50}
 _WORK_OF_AN_EDIT = 120
 _LARGEST_REPLY = 500_000
-# What the latest questions found, for the next ones: the edits, known by their numbers, and the task's files.
-_edits: list[Edit] = []
-_files: set[str] = set()
+
+
+@dataclass
+class _Found:
+    """What the latest questions found, for the next ones."""
+
+    files: set[str] = field(default_factory=set)
+    # The other side knows them by their numbers.
+    edits: list[Edit] = field(default_factory=list)
+    uses_linalg: bool = False
+
+
+class _FiniteLinalg(TorchFunctionMode):
+    """A NaN can crash the whole process inside LAPACK, and an edit easily makes one."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__name__", "").startswith(("linalg_", "svd")):
+            _found.uses_linalg = True
+            if not all(item.isfinite().all() for item in args if isinstance(item, Tensor)):
+                raise ValueError("A NaN or an infinity is handed to torch.linalg.")
+        return func(*args, **(kwargs or {}))
+
+
+_found = _Found()
 
 
 class _OutOfFuel(BaseException):
@@ -52,8 +75,8 @@ def extent(task: Task, others: list[str]) -> dict[str, Any]:
     code = own_code(task.function, others)
     functions = [(item, node) for item in code for node in item.function_nodes()]
     nodes = [(item.statement.file, node) for item, top in functions for node in ast.walk(top)]
-    _files.clear()
-    _files.update(file for file, _ in nodes)
+    _found.files, _found.edits = {file for file, _ in nodes}, []
+    _found.uses_linalg = any("linalg" in item.statement.mentions for item in code)
     is_harmless = not any(item.statement.mentions & _HANDS_OFF for item in code)
     return {
         "spans": [[item.statement.file, item.name, node.lineno, node.end_lineno] for item, node in functions],
@@ -76,7 +99,7 @@ def survey(
         facts.guard(arguments)
         return task.probes[probe](task, **arguments)
 
-    with _quietly(), trace.running():
+    with _quietly(), _FiniteLinalg(), trace.running():
         reply = answer(task, guarded, case)
     if "value" in reply and trace.is_whole:
         facts.finish()
@@ -84,19 +107,21 @@ def survey(
         facts.found["ready-made"] = [trace.steps[_first_step_that_uses(task, code, case, trace)].line()]
     left = matcher.suspects(trace.steps)
     is_cleared = {step.node for step in matcher.cleared} - {step.node for step in left}
-    _edits[:] = edits_of(code, trace)
-    for edit in _edits:
+    edits = _found.edits = edits_of(code, trace)
+    for edit in edits:
         edit.rank += 2 * (edit.statement in is_cleared)
-    _edits.sort(key=lambda edit: edit.rank)
+    edits.sort(key=lambda edit: edit.rank)
     raising = _raising_step(trace, reply.get("frames", []))
+    read = raising.sources.values() if raising else []
+    sources = [step for step in read if step not in matcher.cleared and not isinstance(step.node, LOOPS)]
     return {
         "facts": facts.found,
         "matched": {name: len(indexes) for name, indexes in matcher.matched.items()},
         "suspects": [step.line() for step in left] if trace.is_whole else [],
         "usual": [step.line() for step in left if step in matcher.usual],
         "shapes": _shapes(raising, trace) if raising else {},
-        "sources": [step.line() for step in reversed(left) if raising and step in raising.sources.values()],
-        "edits": [[edit.definition.statement.file, edit.line, edit.rank] for edit in _edits],
+        "sources": [step.line() for step in [*reversed(left), *sources] if step in sources],
+        "edits": [[edit.definition.statement.file, edit.line, edit.rank] for edit in edits],
     }
 
 
@@ -155,11 +180,12 @@ def _metered(task: Task, edits: list[int], fuel: int, run: Callable[[], Any]) ->
         work += _WORK_OF_A_CALL.get(frame.f_code.co_name, 1) if event == "call" else _WORK_OF_A_LINE
         if work > fuel:
             raise _OutOfFuel
-        return count if frame.f_code.co_filename in _files else None
+        return count if frame.f_code.co_filename in _found.files else None
 
     previous = sys.gettrace()
+    guard = _FiniteLinalg() if edits and _found.uses_linalg else contextlib.nullcontext()
     try:
-        with applied([_edits[number] for number in edits]):
+        with applied([_found.edits[number] for number in edits]), guard:
             sys.settrace(count)
             try:
                 return run(), work

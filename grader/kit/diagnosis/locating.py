@@ -50,10 +50,11 @@ def locate(
     if raised_at:
         return _raised(raised_at[0], seen, repair)
     progress, is_one_missing = _progress(call.checkpoints, seen["matched"])
-    # A gradient that is cut comes out as zeros.
+    # Where no gradient flows at all, it comes out as zeros.
     is_zero = isinstance(failure.got, Tensor) and not failure.got.any()
+    cut_matters = is_zero or "differentiated" in seen["facts"]
     cut = _lines(seen["facts"].get("cut", []))
-    if cut and (cut[0] in repair.lines or is_zero and not repair.lines):
+    if cut and (cut[0] in repair.lines or cut_matters and not repair.lines):
         return Location(cut, facts.SENTENCES["cut"], repair.is_whole and not repair.needs_both)
     if lines := _lines(repair.lines)[:2]:
         # The checkpoints see numbers only, so they can be content with a line that gets a shape wrong.

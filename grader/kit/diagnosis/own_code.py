@@ -6,7 +6,7 @@ import ast
 import contextlib
 import inspect
 import linecache
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -73,19 +73,20 @@ class Definition:
 def own_code(task: Any, others: Collection[str]) -> list[Definition]:
     """Return the task's definition, then the helpers that it names. `others` are not its own."""
     found: dict[tuple[str, int], Definition] = {}
-    files: dict[str, list[Statement]] = {}
+    files: dict[str, list[ast.stmt]] = {}
     waiting = _functions_of(task)
     home = waiting[0].__globals__ if waiting else {}
     for function in waiting:
-        file, line = function.__code__.co_filename, function.__code__.co_firstlineno
+        file = function.__code__.co_filename
         if function.__globals__ is not home and not _is_exercise(function.__globals__):
             continue
         if file not in files:
-            files[file] = parse(file, file, "".join(linecache.getlines(file)))[0]
-        # A decorated function starts above the line of its statement.
-        statement = next((item for item in files[file] if line <= (item.node.end_lineno or 0)), None)
-        if statement is None:
+            statements = parse(file, file, "".join(linecache.getlines(file)))[0]
+            files[file] = list(_definitions(item.node for item in statements))
+        node = next((node for node in files[file] if _defines(node, function.__code__)), None)
+        if node is None:
             continue
+        statement = Statement(file, file, node)
         found.setdefault((file, statement.node.lineno), Definition(statement)).functions.append(function)
         names = sorted(statement.mentions.difference(others))
         values = [function.__globals__.get(name) for name in names]
@@ -93,6 +94,25 @@ def own_code(task: Any, others: Collection[str]) -> list[Definition]:
         values += [module.get(name) for module in modules for name in names]
         waiting += dict.fromkeys(new for item in values for new in _functions_of(item) if new not in waiting)
     return list(found.values())
+
+
+def _definitions(nodes: Iterable[ast.AST]) -> Iterator[ast.stmt]:
+    """Yield the outermost functions and classes, including those under an `if` or a `try`."""
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node
+        elif not isinstance(node, ast.expr):
+            yield from _definitions(ast.iter_child_nodes(node))
+
+
+def _defines(definition: ast.stmt, code: CodeType) -> bool:
+    """Name and line must both fit, in case the source that Python holds is not the one that ran."""
+    return any(
+        node.name == code.co_name
+        and min(item.lineno for item in [node, *node.decorator_list]) == code.co_firstlineno
+        for node in (definition.body if isinstance(definition, ast.ClassDef) else [definition])
+        if isinstance(node, ast.FunctionDef)
+    )
 
 
 def _is_exercise(namespace: dict[str, Any]) -> bool:
