@@ -120,8 +120,9 @@ class Session:
         now, kept = self._listing(), self._kept
         if now is None or kept is None or not kept.keys() <= now.keys():
             return False
-        for path in now.keys() - kept.keys():
-            scratch.remove(Path(path))
+        folder = Path(self.request.scratch)
+        if not all(scratch.remove_within(folder, Path(path)) for path in sorted(now.keys() - kept.keys())):
+            return False
         # A file that top-level code made, such as a log, may go on growing.
         self._kept = {path: now[path] for path in kept}
         copied = (str(Path(self.request.scratch, name)) for name in self._copy)
