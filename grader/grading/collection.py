@@ -130,11 +130,15 @@ def _fault(check: Check, earlier: list[Check]) -> str:
         inspect.signature(check.body).bind(*arguments)
     except TypeError:
         return f"a test {'with' if check.cases else 'without'} cases takes ({', '.join(arguments)})."
-    sizes = getattr(check.cases, "sizes", {})
+    return next(filter(None, map(_cases_fault, getattr(check.cases, "built", [check.cases]))), "")
+
+
+def _cases_fault(cases: Cases | None) -> str:
+    sizes = getattr(cases, "sizes", {})
     for name, values in sizes.items():
         if not isinstance(values, Sequence) or isinstance(values, str) or not values:
             return f"{name} must be a list or a range of at least one value."
-    if build := getattr(check.cases, "build", None):
+    if build := getattr(cases, "build", None):
         try:
             inspect.signature(build).bind("numbers", **sizes)
         except TypeError as error:

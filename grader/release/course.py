@@ -26,6 +26,8 @@ c.KitExporter.lessons = {lessons!r}
 c.KitExporter.parts = {parts!r}
 # True grades without protecting your files. Only for code that you trust.
 c.KitExporter.unconfined = False
+# Validation allows a cell 30 seconds, which a slow machine can need just to import torch.
+c.Validator.Execute.timeout = 600
 """
 
 

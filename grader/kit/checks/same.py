@@ -1,6 +1,7 @@
 """A check in one line: the same as the reference, on these inputs."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,14 +72,19 @@ class _Inputs(Cases):
     def __init__(self, inputs: tuple[Any, ...]) -> None:
         # With no input at all, the task is called with no arguments.
         self._inputs = inputs or ((),)
+        self.built = [item for item in inputs if isinstance(item, Cases)]
 
     def draw(self, seed: int) -> list[Case]:
         return [case for item in self._inputs for case in _cases(item, seed)]
 
-    def shrink(self, seed: int, fails: Any) -> Case | None:
-        for cases in (item for item in self._inputs if isinstance(item, Cases)):
-            if smaller := cases.shrink(seed, lambda case: fails({"kwargs": case})):
-                return {"kwargs": smaller}
+    def shrink(self, seed: int, fails: Callable[[Case], bool]) -> Case | None:
+        # The caller knows a case by its identity.
+        tried: dict[int, Case] = {}
+        for cases in self.built:
+            if smaller := cases.shrink(
+                seed, lambda case: fails(tried.setdefault(id(case), {"kwargs": case}))
+            ):
+                return tried[id(smaller)]
         return None
 
 

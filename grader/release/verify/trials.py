@@ -76,7 +76,8 @@ def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
     if trial.kind == "idle":
         if own.score or own.status not in ("failed", "needs_review"):
             finding.misses.append(
-                f"It has no work in it, yet is {own.status} with {own.score:g} points.\n{own.detail}"
+                f"It has no work in it, yet is {own.status} with {own.score:g} points. "
+                f"Give each check inputs with different results, or make it a rule.\n{own.detail}"
             )
         return finding
     finding.fails_publicly = any(trace(suite, answer, "public"))

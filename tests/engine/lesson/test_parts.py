@@ -135,6 +135,6 @@ def test_a_repair_task_goes_out_as_its_faulty_program(draft):
 
 def test_the_shipped_lessons_default_part_is_the_first_homework_alone():
     first, second = load_lesson(), load_lesson(part="deeper")
-    assert (len(first.tasks), first.max_score, len(first.modules), second.max_score) == (42, 100, 12, 100)
+    assert (len(first.tasks), first.max_score, len(first.modules), second.max_score) == (42, 100, 13, 100)
     own = {f"{module}.py" for module in second.modules} | set(second.parts["deeper"].given)
     assert own.isdisjoint(stub_files(first))
