@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,23 +10,18 @@ import torch
 from torch import nn
 
 from grader.lesson import DEFAULT_LESSON, load_lesson
-from grader.lesson.catalogue import read_catalogue
 from grader.release.stubs import read_solutions
-from solutions import deeper_lab, eigenbasis, ex7_temperature, ex8_directions, repairs
+from solutions import deeper_lab, eigenbasis, ex7_temperature, ex8_directions, limits, repairs
 from solutions.language import CharModel, generate, next_token_loss
 from solutions.reviews import PLACES
 from solutions.sentences import ALPHABET, decode, is_sentence, training_text
 from tests.hidden import measure_deeper
-from tests.hidden.deeper_findings import KEY
+from tests.hidden.deeper_findings import KEY, REASONS
+from tests.public.properties import questions
 
 LESSON = load_lesson(None, "deeper")
 TABLE = json.loads((DEFAULT_LESSON / "tests/hidden/measured_deeper.json").read_text(encoding="utf-8"))
 FIVES = np.array(list(itertools.combinations(measure_deeper.SEEDS, 5)))
-
-
-@pytest.fixture(scope="module")
-def catalogue():
-    return read_catalogue(LESSON, read_solutions(LESSON))
 
 
 def by_student(arm):
@@ -60,28 +56,15 @@ def test_any_five_seeds_lead_to_the_key_on_directions(model):
 
 
 @pytest.mark.parametrize(
-    "task", [task for task in LESSON.tasks if task.form_only], ids=lambda task: task.name
+    "task", [ex7_temperature.temperature_findings, ex8_directions.direction_findings, limits.limits_findings]
 )
-def test_every_wrong_option_has_an_entry_that_says_why(task, catalogue):
-    def choices(source):
-        namespace = {"__name__": f"solutions.{task.module}", "__package__": "solutions"}
-        exec(source, namespace)
-        found = namespace[task.name]()
-        pairs = {(q, option) for q, chosen in found.items() for option in np.atleast_1d(chosen)}
-        return pairs, namespace[task.name].__doc__
-
-    covered, docstring = choices((DEFAULT_LESSON / f"solutions/{task.module}.py").read_text(encoding="utf-8"))
-    for answer in catalogue:
-        if answer.task.id == task.id and not answer.is_right:
-            covered |= choices(answer.source)[0]
-    offered = set()
-    for line in docstring.splitlines():
-        name, colon, _ = line.strip().partition(": ")
-        if colon and name in KEY[task.name] and not line.startswith(" " * 8):
-            question = name
-        elif colon and name.isidentifier():
-            offered.add((question, name))
-    assert offered == covered
+def test_every_option_is_in_the_key_or_has_a_reason_against_it(task):
+    asked = questions(SimpleNamespace(expected=lambda probe: task.__doc__))
+    assert list(asked) == list(KEY[task.__name__]) == list(REASONS[task.__name__])
+    for question, (options, _) in asked.items():
+        (right,), reasons = KEY[task.__name__][question], REASONS[task.__name__][question]
+        assert right < set(options)
+        assert isinstance(reasons, str) or reasons.keys() == set(options) - right
 
 
 @pytest.mark.long
