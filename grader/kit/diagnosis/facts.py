@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -79,12 +78,8 @@ class Facts:
     def _watch_numbers(self, step: Step, node: ast.expr, value: Any) -> None:
         if not _is_real(value):
             return
-        if "nan" not in self.found and not math.isfinite(total := _total(value)):
-            # An infinity may be meant, as in a mask, until it leads to a NaN.
-            if math.isinf(total) and isinstance(node, ast.Call | ast.BinOp):
-                self.found.setdefault("infinite", [step.line(node)])
-            elif math.isnan(total) and has_nan(value):
-                self.found["nan"] = [step.line(node), *self.found.get("infinite", [])]
+        if "nan" not in self.found and has_nan(value):
+            self.found["nan"] = [step.line(node)]
         if "cut" not in self.found and isinstance(node, ast.Call | ast.BinOp | ast.Attribute):
             is_shape = ast.unparse(getattr(node, "func", node)).endswith(_SHAPE_ONLY)
             inputs = (self.values.get(part) for part in parts(node) if part is not node)
@@ -115,17 +110,13 @@ class Facts:
 
 
 def has_nan(value: Any) -> bool:
-    return _is_real(value) and bool((torch.as_tensor(value) != torch.as_tensor(value)).any())
+    return _is_real(value) and bool(torch.as_tensor(value != value).any())
 
 
 def _is_real(value: Any) -> bool:
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype.kind == "f"
     return isinstance(value, float) or (isinstance(value, Tensor) and value.is_floating_point())
-
-
-def _total(value: Any) -> float:
-    return float(value.detach().sum() if isinstance(value, Tensor) else np.sum(value))
 
 
 def _carries_gradient(value: Any) -> bool:

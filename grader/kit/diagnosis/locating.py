@@ -43,7 +43,7 @@ def locate(
         return Location(raised_at)
     question = {"probe": call.probe, "case": call.case, "others": recorded["others"], "known": _known(call)}
     seen = ask(inspection.survey, question)["value"]
-    if not raised_at and (fact := _fact(seen["facts"], made, failure)):
+    if not raised_at and (fact := _fact(seen, made, failure)):
         return fact
     edits = [((file, line), rank) for file, line, rank in seen["edits"]]
     repair = Repair() if failure.raised in _PLAIN_ERRORS else search.run(edits, call)
@@ -64,7 +64,7 @@ def locate(
     # A probe that gives up has not run all of the code, and the fault of a text is not in the code around it.
     has_numbers = not isinstance(call.reply.get("value", ""), str) or "raised" in call.reply
     lines = _sliced(seen, repair, is_one_missing) if has_numbers else []
-    doubt = "No small change was found that mends it, so take these as places to start."
+    doubt = "No small change was found that mends it, so this is only where to start looking."
     return Location(lines, f"{progress} {doubt * bool(lines)}".strip())
 
 
@@ -81,11 +81,18 @@ def _lines(found: list[Any]) -> list[Line]:
     return list(dict.fromkeys((file, line) for file, line in found))
 
 
-def _fact(found: dict[str, Any], made: Attempt, failure: Failure) -> Location | None:
+def _fact(seen: dict[str, Any], made: Attempt, failure: Failure) -> Location | None:
     """Some facts can be harmless, and are told only if the failure is of their kind."""
     symptoms = {"changed": failure is made.changed, "nan": facts.has_nan(failure.got), "cut": False}
-    kinds = (kind for kind in facts.SENTENCES if kind in found and symptoms.get(kind, True))
-    return next((Location(_lines(found[kind])[:2], facts.SENTENCES[kind]) for kind in kinds), None)
+    kind = next(
+        (kind for kind in facts.SENTENCES if kind in seen["facts"] and symptoms.get(kind, True)), None
+    )
+    if kind is None:
+        return None
+    lines, fact = _lines(seen["facts"][kind])[:2], facts.SENTENCES[kind]
+    if kind == "nan" and len(both := _lines([*lines, *seen["suspects"][:1]])) == 2:
+        return Location(both, f"{fact} The first line that leads to no right value is {{1}}.")
+    return Location(lines, fact)
 
 
 def _raised(line: Line, seen: dict[str, Any], repair: Repair) -> Location:
@@ -104,7 +111,7 @@ def _repair_in_words(repair: Repair, count: int) -> str:
     change = "A small change to {0}" + " or to {1}" * (count == 2)
     if repair.is_whole and not repair.needs_both:
         return f"{change} makes every public check pass."
-    return f"{change} mends part of what fails, but more than one thing is wrong."
+    return f"{change} mends part of what fails, but not all of it."
 
 
 def _progress(checkpoints: dict[str, Any], matched: dict[str, int]) -> tuple[str, bool]:
