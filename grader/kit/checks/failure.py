@@ -1,5 +1,9 @@
 """A failed check, and the way it is shown."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -12,6 +16,7 @@ from .values import Opaque
 
 _ABSENT: Any = object()
 _PICTURED = 24
+_met: ContextVar[set[Any] | None] = ContextVar("met", default=None)
 
 
 class Failure(AssertionError):
@@ -99,6 +104,19 @@ def require(condition: object, seen: str, fingerprint: Any = _ABSENT, *, mark: A
     """Fail with the sentence `seen` unless `condition` holds. Give a `fingerprint` if the sentence varies."""
     if not condition:
         raise Failure(seen, fingerprint=fingerprint, mark=mark)
+    if (met := _met.get()) is not None:
+        caller = sys._getframe(1)
+        met.add((caller.f_code, caller.f_lineno))
+
+
+@contextmanager
+def requirements_met() -> Iterator[set[Any]]:
+    """Collect the places where `require` is satisfied, which tells how far a check gets."""
+    token = _met.set(met := set[Any]())
+    try:
+        yield met
+    finally:
+        _met.reset(token)
 
 
 def _differing(got: Any, expected: Any) -> list[list[bool]]:

@@ -20,6 +20,7 @@ SENTENCES = {
     "nan": "The first NaN is made on {0}.",
     "cut": "The gradient is cut on {0}: what goes in carries one, and what comes out does not.",
     "used up": "{0} reads an iterator for the second time. The first reading has left it empty.",
+    "shared list": "{0} puts one and the same list in several places, so that they all grow together.",
     "wiped": "{0} clears the gradients after backward(), and before the update that needs them.",
     "stale": "When backward() runs, the gradients of the update before are still there, and it adds to them.",
     "clipped idly": "The clipping on {0} does not come between backward() and the update.",
@@ -54,6 +55,8 @@ class Facts:
                 self.found.setdefault("used up", [step.line(), *made])
         elif isinstance(node, ast.expr):
             self._watch_numbers(step, node, value)
+        if isinstance(node, ast.Call | ast.BinOp) and _repeats_an_empty_list(value):
+            self.found.setdefault("shared list", [step.line(node)])
         if isinstance(step.node, ast.Return) and node is step.node.value and "cut" in self.found:
             for part in filter(_carries_gradient, value if isinstance(value, list | tuple) else [value]):
                 part.register_hook(self._note_gradient)
@@ -111,6 +114,11 @@ class Facts:
 
 def has_nan(value: Any) -> bool:
     return _is_real(value) and bool(torch.as_tensor(value != value).any())
+
+
+def _repeats_an_empty_list(value: Any) -> bool:
+    items = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    return len(items) > 1 and items[0] is items[1] and isinstance(items[0], list) and not items[0]
 
 
 def _is_real(value: Any) -> bool:

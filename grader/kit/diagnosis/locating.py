@@ -39,14 +39,15 @@ def locate(
 ) -> Location:
     """Find where the first failure of `made` comes from. `raised_at` is the line that raised, if one did."""
     failure, search = made.failures[0][1], Search(task, made, ask, recorded)
-    if not (call := search.failing_call()):
+    start = search.first_outcome()
+    if not (call := start.call):
         return Location(raised_at)
     question = {"probe": call.probe, "case": call.case, "others": recorded["others"], "known": _known(call)}
     seen = ask(inspection.survey, question)["value"]
     if not raised_at and (fact := _fact(seen, made, failure)):
         return fact
     edits = [((file, line), rank) for file, line, rank in seen["edits"]]
-    repair = Repair() if failure.raised in _PLAIN_ERRORS else search.run(edits, call)
+    repair = Repair() if failure.raised in _PLAIN_ERRORS else search.run(edits, start)
     if raised_at:
         return _raised(raised_at[0], seen, repair)
     progress, is_one_missing = _progress(call.checkpoints, seen["matched"])
@@ -135,7 +136,7 @@ def _sliced(seen: dict[str, Any], repair: Repair, is_one_missing: bool) -> list[
     unusual = [line for line in lines if line not in usual]
     if len(unusual) <= 3 or is_one_missing:
         return lines[:2]
-    return [line for line in unusual if hints[line]][:2]
+    return [line for line in lines if hints[line]][:2]
 
 
 def _listed(items: list[str]) -> str:

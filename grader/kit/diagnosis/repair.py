@@ -1,14 +1,14 @@
 """Searching for an edit that makes the public checks pass. The verdicts are reached on this side."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..checks import probes
 from ..checks.attempt import Attempt
 from ..checks.cases import Case
 from ..checks.check import Check
-from ..checks.failure import Failure, Stopped
+from ..checks.failure import Failure, Stopped, requirements_met
 from ..checks.run_probe import same
 from ..checks.student import Ask, Probe, Student
 from ..loader.outline import TaskOutline
@@ -50,13 +50,22 @@ class Call:
         return {"probe": self.probe, "case": self.case, "fuel": fuel}
 
 
+@dataclass(order=True)
+class Outcome:
+    """How far some code gets: the cases that pass in a row, then the requirements that the next one meets."""
+
+    passed: int
+    met: int = 0
+    call: Call | None = field(default=None, compare=False)
+
+
 @dataclass
 class Repair:
     lines: list[Line] = field(default_factory=list)
     # Every public check passes: with an edit of either line, or if `needs_both`, with one of each.
     is_whole: bool = False
     needs_both: bool = False
-    # The lines at which an edit mends the first failing case, but not its whole check.
+    # The lines at which an edit gets furthest, where none mends a whole check.
     hints: list[Line] = field(default_factory=list)
 
 
@@ -72,31 +81,37 @@ class Search:
         self._cases = [(check, index) for check, index, _ in order]
         self._of_lead = sum(check is lead for check, _ in self._cases)
 
-    def failing_call(self) -> Call | None:
-        return self._first_failure([], self._cases, BUDGET)[1]
+    def first_outcome(self) -> Outcome:
+        return self._try([], self._cases, BUDGET)
 
-    def run(self, edits: list[tuple[Line, int]], call: Call) -> Repair:
+    def run(self, edits: list[tuple[Line, int]], start: Outcome) -> Repair:
         """`edits` holds the line and the rank of each, likeliest first."""
-        reached = self._try_each(edits, [], self._cases, call, wanted=2)
-        if whole := [edits[number][0] for number, (count, _) in reached.items() if count == len(self._cases)]:
-            return Repair(whole, is_whole=not self._may_change)
-        if not reached:
+        better = self._try_each(edits, [], self._cases, start, wanted=2)
+        if not better:
             return Repair()
-        best = max(reached, key=lambda number: reached[number][0])
-        count, next_call = reached[best]
-        ahead = self._cases[count:] + self._cases[:count]
-        seconds = self._try_each(edits, [best], ahead, next_call, wanted=1) if next_call else {}
-        for number, (passed, _) in seconds.items():
-            if passed == len(ahead):
-                return Repair([edits[best][0], edits[number][0]], not self._may_change, needs_both=True)
-        furthest = [edits[number][0] for number in reached if reached[number][0] == count]
-        return Repair(furthest) if count >= self._of_lead else Repair(hints=furthest)
+        first = max(better, key=better.__getitem__)
+        best = better[first]
+        lines = [edits[number][0] for number, outcome in better.items() if outcome == best]
+        if best.passed == len(self._cases):
+            return Repair(lines, is_whole=not self._may_change)
+        ahead = self._cases[best.passed :] + self._cases[: best.passed]
+        for second, outcome in self._try_each(
+            edits, [first], ahead, replace(best, passed=0), wanted=1
+        ).items():
+            if outcome.passed == len(ahead):
+                return Repair([edits[first][0], edits[second][0]], not self._may_change, needs_both=True)
+        return Repair(lines) if best.passed >= self._of_lead else Repair(hints=lines)
 
     def _try_each(
-        self, edits: list[tuple[Line, int]], kept: list[int], cases: list[PublicCase], call: Call, wanted: int
-    ) -> dict[int, tuple[int, Call | None]]:
-        """Return `_first_failure` for each edit that passes a case, until `wanted` lines are mended."""
-        reached = {}
+        self,
+        edits: list[tuple[Line, int]],
+        kept: list[int],
+        cases: list[PublicCase],
+        start: Outcome,
+        wanted: int,
+    ) -> dict[int, Outcome]:
+        """Return the edits that get further than `start`. Stop once `wanted` lines are mended."""
+        better: dict[int, Outcome] = {}
         mended: dict[Line, int] = {}
 
         def is_open(number: int) -> bool:
@@ -104,16 +119,18 @@ class Search:
             is_as_likely = rank <= min(mended.values(), default=rank) + 2
             return self._left > 0 and len(mended) < wanted and line not in mended and is_as_likely
 
-        for start in range(0, len(edits), _BATCH):
-            batch = list(filter(is_open, range(len(edits))[start : start + _BATCH]))
-            for number in filter(is_open, self._promising(batch, kept, call)):
-                count, _ = outcome = self._first_failure([*kept, number], cases, call.question["fuel"])
-                if count:
-                    reached[number] = outcome
-                if count == len(cases):
+        if not start.call:
+            return better
+        for at in range(0, len(edits), _BATCH):
+            batch = list(filter(is_open, range(len(edits))[at : at + _BATCH]))
+            for number in filter(is_open, self._promising(batch, kept, start.call)):
+                outcome = self._try([*kept, number], cases, start.call.question["fuel"])
+                if outcome > start:
+                    better[number] = outcome
+                if outcome.passed == len(cases):
                     mended.update([edits[number]])
                     self._left = min(self._left, _FOR_A_SECOND_LINE)
-        return reached
+        return better
 
     def _promising(self, batch: list[int], kept: list[int], call: Call) -> Iterator[int]:
         """Where the answer is known, the other side rules most edits out for a fraction of the work."""
@@ -124,8 +141,7 @@ class Search:
             self._left = max(self._left - max(reply["work"], _WORK_OF_A_QUESTION), len(batch))
         yield from batch
 
-    def _first_failure(self, edits: list[int], cases: list[PublicCase], fuel: int) -> tuple[int, Call | None]:
-        """Return how many cases in a row pass with these edits, and the call that then fails."""
+    def _try(self, edits: list[int], cases: list[PublicCase], fuel: int) -> Outcome:
         asked: list[tuple[Probe, Case, Any]] = []
 
         def ask(probe: Probe, case: Case) -> Any:
@@ -139,20 +155,21 @@ class Search:
         for count, (check, index) in enumerate(cases):
             asked.clear()
             try:
-                failure = check.try_case(student, check.inputs(student.seed)[index], index)
+                with requirements_met() as met:
+                    failure = check.try_case(student, check.inputs(student.seed)[index], index)
             except Exception:
                 # Edited code gives a check stranger answers than its author foresaw.
                 self._left -= _WORK_OF_A_QUESTION
-                return count, None
+                return Outcome(count)
             if isinstance(failure, Stopped):
                 self._left = -BUDGET
             # An edit that has passed a case is seen through, even some way past the budget.
             if self._left < -BUDGET // 2:
-                return count, None
+                return Outcome(count)
             if failure := failure or (None if self._may_change else student.changed):
-                return count, self._call(asked, check, index, failure) if asked else None
+                return Outcome(count, len(met), self._call(asked, check, index, failure) if asked else None)
             fuel = BUDGET
-        return len(cases), None
+        return Outcome(len(cases))
 
     def _call(self, asked: list[tuple[Probe, Case, Any]], check: Check, index: int, failure: Failure) -> Call:
         at = next((k for k, (_, case, _) in enumerate(asked) if same(case, failure.inputs)), len(asked) - 1)
