@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..kit.loader.text import printable
 from ..lesson import load_lesson
 from .options import LessonOption
 
@@ -29,19 +28,42 @@ def export(
     ] = None,
     scale: Annotated[bool, typer.Option(help="Scale the grades to the column's maximum.")] = True,
     lesson: LessonOption = None,
+    feedback_zip: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Also write the feedback pages, as Moodle or Brightspace takes them."
+        ),
+    ] = None,
+    group_folders: Annotated[
+        bool,
+        typer.Option("--group-folders", help="In Moodle's zip, one folder for a group, not for each member."),
+    ] = False,
+    zero_missing: Annotated[
+        bool, typer.Option("--zero-missing", help="Give 0 to those in the roster who handed nothing in.")
+    ] = False,
+    comments: Annotated[
+        bool, typer.Option(help="Write a short comment into Moodle's or Blackboard's empty comment cells.")
+    ] = True,
 ) -> None:
     """Print the file that the LMS imports. Whoever is unmatched or unsettled is listed on stderr."""
     from ..grades.folder import require_results
     from ..report.exports.gradebook import export_grades
+    from ..report.screen import print_warnings
 
     require_results(out, load_lesson(lesson).name if lesson else None)
-    made = export_grades(out, to.value, roster, column, scale)
+    made = export_grades(
+        out,
+        to.value,
+        roster,
+        column,
+        scale,
+        zero_missing=zero_missing,
+        comments=comments,
+        feedback_zip=feedback_zip,
+        group_folders=group_folders,
+    )
     sys.stdout.buffer.write(made.content)
     sys.stdout.buffer.flush()
-    for heading, cases in made.warnings.items():
-        print(f"{heading} ({len(cases)}):", file=sys.stderr)
-        for case in cases:
-            print("  " + " ".join(printable(case).split()), file=sys.stderr)
-    print(printable(made.outcome), file=sys.stderr)
+    print_warnings(made.warnings, made.outcome)
     if not made.filled:
         raise InputError("The file holds no new grade, so there is nothing to upload.")

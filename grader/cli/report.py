@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from ..grades.values import count
 from ..lesson import load_lesson
 from .known import KnownOption, keep_fingerprints
 from .options import LessonOption, PartOption
@@ -41,6 +42,9 @@ def report(
     keep_higher: KeepHigherOption = None,
     known: KnownOption = None,
     part: PartOption = None,
+    worksheet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Moodle's grading worksheet, to take the times from.")
+    ] = None,
 ) -> None:
     """Apply marks, overrides.csv and the policy, and write the reports again, without grading."""
     from ..grades.claim import locked
@@ -66,9 +70,23 @@ def report(
             loaded = load_lesson(lesson, part)
             require_results(out, loaded.name)
             keep_fingerprints(out, loaded, known)
+        if worksheet:
+            _take_times(out, worksheet)
         summary = write_reports(out)
     print_summary(summary)
     if summary.faulty_overrides:
         raise InputError(f"Not every row of {out / 'overrides.csv'} could be applied. Correct those listed.")
     if summary.grader_errors:
         raise typer.Exit(1)
+
+
+def _take_times(out: Path, worksheet: Path) -> None:
+    from ..grades.folder import Folder
+    from ..grades.times import add_times
+    from ..report.exports.rosters import read_roster
+    from ..report.exports.worksheet import read_facts
+    from ..report.screen import print_warnings
+
+    facts = read_facts(Folder(out), read_roster("moodle", worksheet))
+    add_times(out, facts.times)
+    print_warnings(facts.warnings, f"Took {count(len(facts.times), 'new time')} from {worksheet}.")

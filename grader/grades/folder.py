@@ -18,8 +18,9 @@ from .overrides import Complaint, Override, Rank
 from .results import Origin, Result, is_same_work, read_fields, read_result
 from .results import result_files as result_files
 from .slip_days import spent_slip_days
-from .tables import decode
+from .times import read_times
 from .unfinished import require_finished
+from .unread import unread_files
 from .values import fold
 
 
@@ -37,7 +38,7 @@ class Absence(NamedTuple):
     origin: Origin
 
 
-class _Heading(msgspec.Struct):
+class Heading(msgspec.Struct):
     lesson: str = ""
     submission_digest: str = ""
     origin: Origin = msgspec.field(default_factory=Origin)
@@ -55,14 +56,17 @@ class Folder:
         self.own_files, self.dropped = result_files(out), result_files(out, "dropped")
         # Rows of overrides.csv that name nobody.
         self.complaints: list[Complaint] = []
-        self.notices = [Notice("unread file", text) for text in _unread_files(out)]
+        self.notices = [Notice("unread file", text) for text in unread_files(out)]
         self.absent = {student: Absence("dropped", self._origin(student)) for student in self.dropped}
         self._marks = Marks(out)
         self.notices += [Notice("marks", note) for note in self._marks.notes]
         self._spent = spent_slip_days(out, self.policy.slip_days_spent_in)
+        self._times = read_times(out)
         self._groups: dict[str, groups.Group] = {}
         # The result that each student is graded on, which in a group may be another member's.
         self.files = {name: path for name, path in self.own_files.items() if name not in self.dropped}
+        # Submissions under a group's name, which have no row of their own in a gradebook.
+        self.group_entries: set[str] = set()
         self._read_groups()
         self.students = sorted(self.files, key=lambda name: (fold(name), name))
         self.names = Names([*self.students, *self.dropped], self._origin)
@@ -103,6 +107,8 @@ class Folder:
         group = self._groups.get(student)
         # The file's name is what pages and overrides go by, even if it was copied or renamed.
         result.student = owner = (group and group.owner) or student
+        if (owner, result.submission_digest) in self._times and not result.origin.submitted_at:
+            result.origin.submitted_at = self._times[owner, result.submission_digest]
         for item in result.explanations if self.policy.explanation_points is not None else ():
             item.manual_points = self.policy.explanation_points or 0
         rows, unused = [*self._for_everyone, *self._rows.get(student, [])], []
@@ -137,20 +143,23 @@ class Folder:
             grade.group, grade.rivals = group.name, group.rivals
         return grade
 
-    def _heading(self, student: str) -> _Heading:
+    def heading(self, student: str) -> Heading:
         try:
-            return read_fields(self.own_files.get(student) or self.dropped[student], _Heading)
+            return read_fields(self.own_files.get(student) or self.dropped[student], Heading)
         except InputError:
-            return _Heading()  # a damaged result must not stop the run that is about to rewrite it
+            return Heading()  # a damaged result must not stop the run that is about to rewrite it
 
     def _origin(self, student: str) -> Origin:
         if student in self.own_files or student in self.dropped:
-            return self._heading(student).origin
+            return self.heading(student).origin
         return self._groups[student].members[student]
 
     def _read_groups(self) -> None:
         def work(student: str) -> tuple[str, Origin]:
-            heading = self._heading(student)
+            heading = self.heading(student)
+            heading.origin.submitted_at = heading.origin.submitted_at or self._times.get(
+                (student, heading.submission_digest)
+            )
             return heading.submission_digest, heading.origin
 
         handed_in = self.own_files | self.dropped
@@ -163,6 +172,7 @@ class Folder:
                 self.notices.append(Notice("waiting", text))
             for student in group.members.keys() - self.dropped.keys():
                 self._groups[student] = group
+                self.group_entries |= {student} & set(group.entries)
                 if group.owner:
                     self.files[student] = handed_in[group.owner]
 
@@ -170,7 +180,10 @@ class Folder:
         by_name = {fold(group.name): group for group in self._groups.values()}
         by_owner = {group.owner: group for group in self._groups.values()}
         for row in overrides.read_overrides(self.out):
-            group = None if self.names.exactly(row.student) else by_name.get(fold(row.student))
+            named = self.names.exactly(row.student)
+            group = None if named else by_name.get(fold(row.student))
+            if named and named[0] in self.group_entries:
+                group = self._groups[named[0]]
             if fold(row.student).removeprefix("'") == overrides.EVERYONE:
                 self._for_everyone.append(
                     replace(row, rank=Rank.EVERYONE, source=f"{row.source}, for everyone")
@@ -202,19 +215,6 @@ class Folder:
         self.notices.append(Notice("waiting", str(row.complaint(text.strip()))))
 
 
-def _unread_files(out: Path) -> Iterator[str]:
-    """Files that somebody probably meant to take effect, and that do not, or not as typed."""
-    for name in (overrides.FILE, groups.FILE, policy.FILE):
-        real = out / name
-        for path in sorted(out.iterdir()) if out.is_dir() else ():
-            is_like = real.stem in fold(path.name) and not path.name.startswith((".", "~"))
-            is_backup = path.name.endswith(("~", ".bak"))
-            if is_like and not is_backup and path.is_file() and not (real.exists() and path.samefile(real)):
-                yield f"{path.name} is not read. Only {name} is."
-        if real.is_file() and not decode(real).encoding.startswith(("utf", "ascii")):
-            yield f"The encoding of {name} is not UTF-8, so it was read as Western European."
-
-
 def require_results(out: Path, lesson: str | None) -> None:
     """Refuse a folder that was never graded into, or whose results are not for the lesson of this name."""
     require_finished(out)
@@ -222,6 +222,6 @@ def require_results(out: Path, lesson: str | None) -> None:
     if not files:
         raise InputError(f"{out} holds no results. Name the folder that `grader grade --out` wrote.")
     for student, path in files.items() if lesson else ():
-        found = read_fields(path, _Heading).lesson
+        found = read_fields(path, Heading).lesson
         if found and found != lesson:
             raise InputError(f"The result of {student} in {out} is for the lesson {found!r}, not {lesson!r}.")

@@ -28,6 +28,8 @@ class Group:
     members: dict[str, Origin] = field(default_factory=dict)
     # The members with an `x` under `counts`.
     chosen: list[str] = field(default_factory=list)
+    # Submissions that the download names after the group, and not after a person.
+    entries: list[str] = field(default_factory=list)
     # The member whose submission counts for all.
     owner: str | None = None
     # The members who handed in different work, where nothing says whose counts.
@@ -90,6 +92,9 @@ def read_groups(out: Path, names: Names) -> list[Group]:
         group.members[student] = Origin(name=_cell(table, row.cells, ("name",)), ids=ids)
         if fold(_cell(table, row.cells, ("counts",))) not in ("", "no", "false", "0"):
             group.chosen.append(student)
+    for group in groups.values():
+        group.entries = [name for name in names.named_after(group.name) if name not in placed]
+        group.members |= {name: Origin() for name in group.entries}
     return list(groups.values())
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..errors import InputError
 from .results import Origin
-from .values import fold
+from .values import bare, fold
 
 
 class Names:
@@ -27,6 +27,10 @@ class Names:
         """Also by full name, email or id, since an extension is written before the download names anyone."""
         return self.exactly(typed) or self._known_as.get(fold(typed), [])
 
+    def named_after(self, group: str) -> list[str]:
+        """The submissions that bear a group's name. A bare number is more likely some student's id."""
+        return [] if bare(group).isdigit() else self._bare.get(bare(group), [])
+
     def guess(self, typed: str) -> str:
         """A question that names whom the writer may have meant, or nothing."""
         alike = self.find(typed)
@@ -44,6 +48,13 @@ class Names:
         if len(found := self.find(typed)) != 1:
             raise InputError(f"In {place}, {self.missing(typed)}")
         return found[0]
+
+    @cached_property
+    def _bare(self) -> dict[str, list[str]]:
+        known = defaultdict(dict[str, None])
+        for name, students in [*self._folded.items(), *self._known_as.items()]:
+            known[bare(name)] |= dict.fromkeys(students)
+        return {name: list(students) for name, students in known.items() if name}
 
     @cached_property
     def _known_as(self) -> dict[str, list[str]]:

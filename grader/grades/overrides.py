@@ -75,10 +75,6 @@ class Override:
         return Complaint(FILE, self.line, text)
 
 
-def line_of(complaint: Complaint) -> int:
-    return complaint.line
-
-
 def create_overrides(out: Path) -> None:
     if not (out / FILE).exists():
         # The byte-order mark makes Excel open, and so save, the file as UTF-8.

@@ -24,6 +24,11 @@ def fold(text: str) -> str:
     return tidy(text).casefold()
 
 
+def bare(name: str) -> str:
+    """A group's name as any download spells it: they drop spaces, `_` and what a file's name cannot hold."""
+    return re.sub(r"[\W_]", "", fold(name))
+
+
 def plain(number: float) -> str:
     """Write points to the hundredth, without needless zeros."""
     return f"{number + 0:.2f}".rstrip("0").rstrip(".")

@@ -48,7 +48,12 @@ def split(items: list[Item]) -> tuple[list[HandIn], list[Item]]:
         user = _USERNAME.fullmatch(origin.name)
         if user and (user[1] or not user[4].islower()):
             origin.ids["username"], origin.name = user[1] or user[3], user[2] or user[4]
-        hand_in = students.setdefault((match["id"], match["person"]), HandIn(match["id"], origin, []))
+        # In group work the group's name comes first, and any member may upload.
+        group, _, member = match["person"].rpartition(" - ")
+        if " " in group.strip():
+            origin.name, origin.ids = member, {"id": match["id"], "group": group}
+        whose = origin.ids.get("group", match["person"])
+        hand_in = students.setdefault((match["id"], whose), HandIn(match["id"], origin, []))
         key = match.group("id", "person", "time")
         if key not in attempts:
             attempts[key] = Attempt(time=_time(match["time"]))

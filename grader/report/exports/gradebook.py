@@ -1,143 +1,159 @@
 """The file that an LMS imports: its own export, with one column filled in."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...errors import InputError
-from ...grades.arithmetic import hundredths
+from ...grades.claim import locked
 from ...grades.folder import Folder
-from ...grades.overrides import line_of
 from ...grades.results import Origin
-from ...grades.tables import as_text
-from ...grades.values import count, fold, plain, tidy
-from ..feedback import feedback_page
-from ..summary import CONCERNS, timing_concern
+from ...grades.times import add_times
+from ...grades.values import count, with_name
+from ..build import write_reports
+from ..concerns import CONCERNS, timing_concern
+from ..stamps import Stamps
+from . import feedback_zip as zips
+from .absences import find_absent, refuse_unsafe_zeros
+from .comments import comment_on
 from .matching import Matches, match
-from .rosters import Column, Person, Roster, choose_column, read_roster
+from .rosters import Person, Roster, choose_column, read_roster
+from .sheet import Export, Outcome, Sheet, render
+from .worksheet import read_facts
 
-
-@dataclass(frozen=True)
-class _Mark:
-    score: float | None
-    maximum: float
-    holds: list[str]
-    timing: str | None
-    outdated: list[str]
-
-
-@dataclass
-class Export:
-    content: bytes = b""
-    filled: int = 0
-    outcome: str = ""
-    # What the instructor should see before uploading, by heading.
-    warnings: dict[str, list[str]] = field(default_factory=dict)
-
-    def warn(self, heading: str, *cases: str) -> None:
-        if cases:
-            self.warnings.setdefault(heading, []).extend(cases)
+_ANONYMOUS = (
+    "Canvas hid the authors of this download, and its gradebook does not give their anonymous ids. "
+    "Turn anonymous grading off, download the submissions again, and grade them into a new folder. "
+    "Or add a column `Anonymous ID` to the roster, with the ids in the first column of grades.csv."
+)
 
 
 def export_grades(
-    out: Path, system: str, roster_path: Path, wanted: str | None = None, scale: bool = True
+    out: Path,
+    system: str,
+    roster_path: Path,
+    wanted: str | None = None,
+    scale: bool = True,
+    *,
+    zero_missing: bool = False,
+    comments: bool = True,
+    feedback_zip: Path | None = None,
+    group_folders: bool = False,
 ) -> Export:
-    roster, folder = read_roster(system, roster_path), Folder(out)
-    marks: dict[str, _Mark] = {}
-    origins: dict[str, Origin] = {}
-    complaints, lesson, title = list(folder.complaints), "", ""
-    export = Export()
-    for grade in folder.grades():
-        result = grade.result
-        marks[result.student] = _Mark(
-            grade.final, grade.maximum, grade.holds, timing_concern(grade, folder.policy), grade.outdated
-        )
-        page = folder.page(result.student)
-        if page.is_file() and page.read_bytes() != feedback_page(grade).encode():
-            export.warn(f"Feedback that is out of date until you run `grader report {out}`", result.student)
-        origins[result.student] = result.origin
-        complaints += grade.complaints
-        lesson, title = result.lesson, result.title
-    if complaints:
-        complaints.sort(key=line_of)
-        raise InputError("\n  ".join([f"Nothing was exported. In {out}, correct:", *map(str, complaints)]))
-    column = choose_column(roster, wanted, lesson, title)
-    matches = match(origins, roster)
+    if feedback_zip:
+        zips.check_zip(system, feedback_zip, roster_path)
+    roster, folder, export = read_roster(system, roster_path), Folder(out), Export()
+    facts = read_facts(folder, roster) if system == "moodle" else None
+    if facts and facts.times and folder.policy.due:
+        # Stored, and the reports made again, so that the pages show the penalty that the gradebook gets.
+        with locked(out):
+            add_times(out, facts.times)
+            write_reports(out)
+        folder = Folder(out)
+    outcomes, origins, names = _read_grades(export, folder)
+    for heading, cases in facts.warnings.items() if facts else ():
+        export.warn(heading, *cases)
+    column = choose_column(roster, wanted, *names)
+    matches = match({name: origins[name] for name in origins if name not in folder.group_entries}, roster)
     if not matches.students and not matches.ambiguous:
-        raise InputError(
-            f"No submission, such as {', '.join(matches.unmatched[:3])}, is in {roster_path}. "
-            "Export the gradebook of this course and assignment, with names, usernames and emails."
+        raise InputError(_ANONYMOUS if matches.anonymous else _nobody_matches(matches, roster))
+    absent = find_absent(folder, roster, matches)
+    sheet = Sheet(export, roster, column, roster.maximum(column) if scale else None, comments)
+    for person, student in matches.students.items():
+        sheet.fill(person, student, outcomes[student])
+    # Where groups.csv names the other members, they have the grade too.
+    matches.lone = {name: text for name, text in matches.lone.items() if not outcomes[name].in_group}
+    _report_matches(export, matches)
+    if zero_missing:
+        refuse_unsafe_zeros(folder, matches, absent)
+    for person in _without_work(roster, matches):
+        sheet.fill_missing(
+            person, folder.absent[absent[person]].reason if person in absent else "", zero_missing
         )
-    limit = roster.maximum(column) if scale else None
-    export.filled = _fill(export, roster, column, matches, marks, limit)
-    _report_matches(export, roster, matches)
-    export.content = _render(roster, column)
-    export.outcome = f"Wrote {count(export.filled, 'grade')} into {tidy(roster.table.header[column.index])!r}"
-    maxima = " or ".join(map(plain, sorted({mark.maximum for mark in marks.values()})))
-    if limit and plain(limit) != maxima:
-        export.outcome += f", scaled from {maxima} to its {count(limit, 'point')} (--no-scale keeps them)."
-    elif scale and not limit:
-        export.outcome += f", out of {maxima} and not scaled: the file gives the column no maximum."
-    else:
-        export.outcome += f", out of {maxima}."
+    export.content = render(roster, column)
+    export.outcome = sheet.describe({outcome.maximum for outcome in outcomes.values()}, scale)
+    if facts and facts.times and folder.policy.due:
+        export.outcome += (
+            f" Took {count(len(facts.times), 'time')} from the worksheet, and renewed the reports."
+        )
+    if feedback_zip:
+        settled = {name: origins[name] for name, outcome in outcomes.items() if outcome.score is not None}
+        folders = _zip_folders(export, system, settled, matches, group_folders)
+        zips.write_zip(feedback_zip, folders, folder)
+        export.outcome += f" Wrote {count(len(folders), 'feedback page')} into {feedback_zip}."
     return export
 
 
-def _fill(
-    export: Export,
-    roster: Roster,
-    column: Column,
-    matches: Matches,
-    marks: dict[str, _Mark],
-    limit: float | None,
-) -> int:
-    """A row that gets no grade keeps its cell: in Canvas, a blank would erase the grade that is there."""
-    filled, decimal_mark = 0, roster.decimal_mark
-    for person, student in matches.students.items():
-        mark, old = marks[student], tidy(person.row.cells[column.index])
-        if mark.score is None:
-            kept = f"; its present grade, {old}, is kept" if old else ""
-            who = str(person) if student in str(person) else f"{person}, there called {student}"
-            export.warn("No grade until settled in overrides.csv", f"{who}: {', '.join(mark.holds)}{kept}")
-        elif fold(old) in ("ex", "excused", "exempt") or person.locked:
-            export.warn(
-                "Excused or locked in the gradebook, and left so", f"{person}: earned {plain(mark.score)}"
-            )
-        else:
-            score = hundredths(mark.score * limit / mark.maximum) if limit else mark.score
-            text = f"{score:.2f}" if roster.system in ("canvas", "moodle") else plain(score)
-            person.row.cells[column.index] = text.replace(".", decimal_mark)
-            filled += 1
-            if old not in ("", "-") and _number(old) != score and fold(old) != "needs grading":
-                export.warn("Replaces an earlier grade", f"{person}: {old} becomes {plain(score)}")
-            export.warn(CONCERNS["outdated override"][0], *(f"{person}: {text}" for text in mark.outdated))
-            if mark.timing:
-                export.warn(CONCERNS[mark.timing][0], str(person))
-    return filled
+def _read_grades(
+    export: Export, folder: Folder
+) -> tuple[dict[str, Outcome], dict[str, Origin], tuple[str, str]]:
+    """Also returns the lesson's name and title."""
+    outcomes, origins, names = {}, {}, ("", "")
+    complaints, stale, stamps = set(folder.complaints), [], Stamps(folder.out)
+    for grade in folder.grades():
+        result = grade.result
+        timing = timing_concern(grade, folder.policy)
+        outcomes[result.student] = Outcome(
+            grade.final,
+            grade.maximum,
+            grade.holds,
+            grade.excused,
+            timing,
+            grade.outdated,
+            comment_on(grade),
+            bool(grade.group),
+        )
+        origins[result.student] = result.origin
+        who = with_name(result.student, result.origin.name)
+        export.warn(CONCERNS["attention"][0], *(f"{who}: {sentence}" for sentence in result.attention))
+        if (page := folder.page(result.student)).is_file() and not stamps.has_page(page, grade):
+            stale.append(result.student)
+        complaints.update(grade.complaints)
+        names = (f"{result.lesson} {result.part}".strip(), result.title)
+    if complaints:
+        lines = [f"Nothing was exported. In {folder.out}, correct:", *map(str, sorted(complaints))]
+        raise InputError("\n  ".join(lines))
+    for notice in folder.notices:
+        export.warn(CONCERNS[notice.kind][0], notice.text)
+    export.warn(f"Feedback that is out of date until you run `grader report {folder.out}`", *stale)
+    return outcomes, origins, names
 
 
-def _number(cell: str) -> float | None:
-    return float(cell.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", cell) else None
+def _nobody_matches(matches: Matches, roster: Roster) -> str:
+    return (
+        f"No submission, such as {', '.join(matches.unmatched[:3])}, is in {roster.table.path}. "
+        "Export the gradebook of this course and assignment, with names, usernames and emails. "
+        "If these are groups, name their members in groups.csv."
+    )
 
 
-def _report_matches(export: Export, roster: Roster, matches: Matches) -> None:
-    def is_missing(person: Person) -> bool:
-        is_test_student = roster.system == "canvas" and person.known_as.get("name") == "Student, Test"
-        return person not in matches.students and person not in matches.contested and not is_test_student
-
+def _report_matches(export: Export, matches: Matches) -> None:
     export.warn("Matched by name or likeness, not by an id", *matches.weak)
     export.warn("Ambiguous, so not exported", *matches.ambiguous)
     export.warn("Submitted, but not in the roster", *matches.unmatched)
-    export.warn("In the roster, with no submission", *map(str, filter(is_missing, roster.people)))
+    export.warn("Anonymous, and not under `Anonymous ID` in the roster", *matches.anonymous)
+    export.warn("Seems to be group work; name the other members in groups.csv", *matches.lone.values())
 
 
-def _render(roster: Roster, column: Column) -> bytes:
-    table = roster.table
-    kept = roster.keep(column) if roster.keep else range(len(table.header))
+def _without_work(roster: Roster, matches: Matches) -> Iterable[Person]:
+    for person in roster.people:
+        is_test_student = roster.system == "canvas" and person.known_as.get("name") == "Student, Test"
+        if person not in matches.students and person not in matches.contested and not is_test_student:
+            yield person
 
-    def cell(index: int, text: str) -> str:
-        # An apostrophe would hide the row from the LMS, and a plain login can call nothing.
-        return text if index in roster.keys and re.fullmatch(r"[\w.@+-]+", text) else as_text(text)
 
-    rows = ([cell(index, row.cells[index]) for index in kept] for row in table.rows)
-    return table.to_bytes([[table.header[index] for index in kept], *rows])
+def _zip_folders(
+    export: Export, system: str, settled: dict[str, Origin], matches: Matches, by_group: bool
+) -> dict[str, str]:
+    """For each folder of the zip, the student whose page goes there."""
+    if system == "moodle":
+        students = {person: name for person, name in matches.students.items() if name in settled}
+        if matches.groups and not by_group:
+            export.warn(
+                "Check the zip before you upload it",
+                "It has a folder for each member of a group. If your Moodle's download has one for each "
+                "group, its importer may read their numbers as groups': export again with --group-folders.",
+            )
+        return dict(zips.moodle_folders(students, settled, set(matches.groups) if by_group else set()))
+    found = {student: zips.brightspace_folder(origin) for student, origin in settled.items()}
+    export.warn("Not from a Brightspace download, so not in the zip", *(s for s in found if not found[s]))
+    return {name: student for student, name in found.items() if name}

@@ -1,7 +1,7 @@
 """Each LMS's own gradebook export, as people and the columns that can take their grades."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,14 +10,17 @@ from ...grades.tables import Row, Table, label, read_table
 from ...grades.values import fold, parse_number, tidy
 
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
+_COMMENTS = re.compile(r"^feedback to (learner|user)|^(?!submission).*[ck]omm?ent")
 
 
 @dataclass(eq=False)
 class Person:
     row: Row
-    # By kind: "id" (this LMS's own), "username", "email", "sid", "name", "group".
+    # By kind: "id" (this LMS's own), "username", "email", "sid", "name", "anonymous".
     known_as: dict[str, str]
     locked: bool = False
+    # What Moodle calls everyone under blind marking, in the worksheet's language.
+    title: str = ""
 
     def __str__(self) -> str:
         name = self.known_as.get("name")
@@ -45,6 +48,24 @@ class Roster:
     keys: list[int | None]
     # The columns that its import takes, if not all of them.
     keep: Callable[[Column], list[int]] | None = None
+    # The columns that might name each person's group.
+    group_columns: Sequence[int] = ()
+
+    @property
+    def comment_column(self) -> int | None:
+        """The column whose text the import shows to the student, if its header tells."""
+        header = self.table.header if self.system in ("moodle", "blackboard") else []
+        grades = {column.index for column in self.columns if column.id}
+        found = (at for at, text in enumerate(header) if at not in grades and _COMMENTS.search(fold(text)))
+        return max(found, default=None)
+
+    @property
+    def text_columns(self) -> set[int | None]:
+        """Those that the import stores as they are, so that a changed cell would change the gradebook."""
+        # In a language that is not known here, Moodle's comments are still the last column.
+        is_translated = self.system == "moodle" and self.table.column("Identifier") is None
+        last = len(self.table.header) - 1 if is_translated else None
+        return {self.comment_column, last, self.table.column("Grading Notes", "Notes")}
 
     def maximum(self, column: Column) -> float | None:
         if not tidy(column.maximum):
@@ -77,6 +98,10 @@ def read_roster(system: str, path: Path) -> Roster:
     roster = _READERS[system](path)
     if not roster.people:
         raise InputError(f"{path} lists no students.")
+    table = roster.table
+    taken = {table.column(name) for name in ("First Name", "Last Name", "Full name", "Marker", "Section")}
+    taken |= {*roster.keys, roster.comment_column, *(each.index for each in roster.columns if each.id)}
+    roster.group_columns = [at for at in range(len(table.header)) if at not in taken]
     return roster
 
 
@@ -114,7 +139,15 @@ def _canvas(path: Path) -> Roster:
             columns.append(Column(index, found[1], found[2], maximum, points.line if points else 0))
     sid, username = table.column("SIS User ID"), table.column("SIS Login ID")
     rows = [row for row in table.rows if row is not points]
-    people = _people(table, rows, id=id, sid=sid, username=username, name=table.column("Student"))
+    people = _people(
+        table,
+        rows,
+        id=id,
+        sid=sid,
+        username=username,
+        name=table.column("Student"),
+        anonymous=table.column("Anonymous ID"),
+    )
     return Roster("canvas", table, people, columns, [id, sid, username])
 
 
@@ -146,10 +179,10 @@ def _moodle(path: Path) -> Roster:
         email=table.column("Email address") or email,
         username=table.column("Username"),
         sid=table.column("ID number"),
-        group=table.column("Group"),
     )
     changeable = table.column("Grade can be changed")
     for person in people:
+        person.title = re.sub(r"\d", "", person.known_as["id"])
         person.known_as["id"] = re.sub(r"\D", "", person.known_as["id"])
         person.locked = changeable is not None and fold(person.row.cells[changeable]) == "no"
     return Roster("moodle", table, people, _moodle_columns(table, rows), [identifier or 0])

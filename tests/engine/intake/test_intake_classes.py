@@ -181,6 +181,12 @@ def test_threads_can_read_one_zip_at_once(tmp_path, lesson):
         ("team_1_40117_9001234_cells.py", "40117", False),
         ("team_1_LATE_40117_9001234_cells.py", "40117", True),
         ("ada_40117_9001234_2026_cells.py", "40117", False),
+        ("quillada_40117_9001234_20261005_cells.py", "40117", False),
+        ("quillada_40117_9001234_202610051430_2_cells.py", "40117", False),
+        ("quillada_40117_9001234_123456789_cells.py", "40117", False),
+        ("quillada_117_9001_20261005_cells.py", "117", False),
+        ("team_101_40117_9001234_cells.py", "40117", False),
+        ("team_2026_40117_9001234_20261005_cells.py", "40117", False),
         ("ada_40117_9001234_x_LATE_1_2_cells.py", "40117", False),
         ("LATE_anon_x7Kp2_9001234_cells.py", "x7Kp2", True),
     ],
@@ -188,6 +194,34 @@ def test_threads_can_read_one_zip_at_once(tmp_path, lesson):
 def test_canvas_names_are_read_whatever_numbers_they_hold(read, name, student, late):
     submission = read({name: CELLS})[student]
     assert (submission.origin.marked_late, submission.problem) == (late, None)
+
+
+def test_the_other_files_of_a_canvas_download_tell_which_number_is_the_file_id(read):
+    names = [
+        "team_5150_40117_9001234_cells.py",
+        "bo_118_9001301_123456789_cells.py",
+        "cy_40119_9001400_cells.py",
+    ]
+    assert list(read(dict.fromkeys(names, CELLS))) == ["118", "40117", "40119"]
+
+
+def test_canvas_partners_may_share_their_files(read):
+    files = {"9001234_cells.py": CELLS, "9001235_memory.py": MEMORY}
+    found = read({f"{who}_{name}": text for who in ("ada_40117", "bo_40118") for name, text in files.items()})
+    assert {student: sorted(s.modules) for student, s in found.items()} == {
+        "40117": ["cells", "memory"],
+        "40118": ["cells", "memory"],
+    }
+
+
+def test_the_members_of_a_brightspace_group_upload_one_submission(read):
+    [submission] = read(
+        {
+            "77-88120 - Group 1 - Ada Quill - Oct 5, 2026 914 PM/cells.py": CELLS,
+            "77-88120 - Group 1 - Bo Fern - Oct 5, 2026 920 PM/memory.py": MEMORY,
+        }
+    ).values()
+    assert (sorted(submission.modules), submission.origin.ids["group"]) == (["cells", "memory"], "Group 1")
 
 
 @pytest.mark.parametrize("pattern", ["{}_2026_1005_lab", "lab_2026_1005_{}"])
