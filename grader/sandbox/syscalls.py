@@ -26,7 +26,7 @@ _ALLOWED = """
     clock_gettime clock_getres gettimeofday time times alarm getitimer setitimer getpid getppid gettid
     getuid geteuid getgid getegid getpgrp getrlimit getrusage sysinfo uname getrandom pipe pipe2 poll
     ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 recvfrom recvmsg sendto
-    getsockname getsockopt wait4 exit exit_group restart_syscall
+    getsockname getsockopt umask wait4 exit exit_group restart_syscall
 """
 
 
@@ -71,6 +71,11 @@ def submission_filter(may_signal: bool) -> bytes:
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
     # LLVM's OpenMP aborts if it cannot pin its thread, so the call succeeds and does nothing.
     rules.add_rule(seccomp.ERRNO(0), "sched_setaffinity")
+    # SQLite and dbm lock their files. A child is alone in its folder, so these too succeed and do nothing.
+    for name in ("flock", "fchmod"):
+        rules.add_rule(seccomp.ERRNO(0), name)
+    for command in (fcntl.F_SETLK, fcntl.F_SETLKW):
+        rules.add_rule(seccomp.ERRNO(0), "fcntl", Arg(1, EQ, command))
     # A datagram pair could be aimed at any Unix socket on the machine.
     allow("socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM))
     allow("prlimit64", Arg(0, EQ, 0))

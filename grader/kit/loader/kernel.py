@@ -11,6 +11,7 @@ from .statements import Statement, closure, is_main_guard
 # Libraries that only show things in a notebook. Grading does without them.
 DISPLAY_LIBRARIES = {"IPython", "ipywidgets"}
 _ABSENT = object()
+_OUTPUTS, _SHOW = ("_", "__", "___"), "__output__"
 
 
 class Inert:
@@ -30,9 +31,43 @@ class Inert:
         return None
 
 
-def built_ins() -> dict[str, Any]:
-    history: dict[str, Any] = {"In": [""], "Out": {}, "_": "", "__": "", "___": ""}
-    return {"display": Inert(), "get_ipython": Inert(), "__IPYTHON__": True} | history
+class Shell(Inert):
+    """What `get_ipython()` returns. Making one gives a notebook's namespace IPython's own names."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+        self._outputs: list[Any] = ["", "", ""]
+        self._cleared: dict[str, Any] = {}
+        namespace |= {"get_ipython": lambda: self, "__IPYTHON__": True, "In": [""], "Out": {}}
+        namespace |= dict.fromkeys(_OUTPUTS, "") | {_SHOW: self._show}
+        self._own = set(namespace)
+
+    def reset(self) -> None:
+        """Clear the variables, as `%reset` does, but only until `undo_resets`."""
+        for name, value in list(self._namespace.items()):
+            if name not in self._own and not callable(value) and not isinstance(value, ModuleType):
+                self._cleared[name] = self._namespace.pop(name)
+
+    def undo_resets(self) -> None:
+        """The cell may have been run before those above it."""
+        for name, value in self._cleared.items():
+            self._namespace.setdefault(name, value)
+
+    def _show(self, value: Any) -> None:
+        # IPython leaves these names alone once the student has assigned to one.
+        if value is not None and self._namespace.get("_") is self._outputs[0]:
+            self._outputs = [value, *self._outputs[:2]]
+            self._namespace.update(zip(_OUTPUTS, self._outputs, strict=True))
+
+
+def keep_outputs(statements: list[Statement]) -> None:
+    """Make each cell's last value the next `_`, if the notebook reads that name."""
+    if any(item.reads & set(_OUTPUTS) for item in statements):
+        for last in {item.label: item for item in statements}.values():
+            if isinstance(last.node, ast.Expr) and not last.changes:
+                call = ast.Call(ast.Name(_SHOW, ast.Load()), [last.node.value], [])
+                last.node.value = ast.copy_location(call, last.node.value)
+                ast.fix_missing_locations(last.node)
 
 
 def unguarded(statements: list[Statement], tasks: Collection[str]) -> list[Statement]:

@@ -218,7 +218,11 @@ class Runner:
             self._exec(forgiving, statement.file, namespace)
 
     def _exec(self, node: ast.stmt, file: str, namespace: dict[str, Any], flags: int = 0) -> None:
-        code = compile(ast.Module([node], []), file, "exec", flags, True)
+        code = compile(ast.Module([node], []), file, "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
         seconds = self._options.statement_seconds / (10 if len(self.slow) >= _SLOW_STATEMENTS else 1)
         with cpu_budget(seconds, self._options.import_seconds, barrier=code):
-            exec(code, namespace)
+            # It has a value only if it awaits something, which a notebook's cell may do.
+            if awaiting := eval(code, namespace):
+                import asyncio
+
+                asyncio.run(awaiting)

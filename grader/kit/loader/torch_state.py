@@ -1,11 +1,15 @@
 """The global state that every task starts from."""
 
+import functools
 import random
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 
 _entropy = random.Random()
+_SCRIPTERS: dict[str, Callable[..., Any]] = {"script": torch.jit.script, "trace": torch.jit.trace}
 
 
 def seed_everything(seed: int = 0) -> None:
@@ -43,6 +47,27 @@ def changed_setting() -> str:
 def keep_scripts_in_python() -> None:
     """Make `torch.jit.script` and `trace` return what they are given. The checks cannot watch a script."""
     torch.jit._state.disable()  # type: ignore[no-untyped-call]
+    for name, real in _SCRIPTERS.items():
+        setattr(torch.jit, name, functools.partial(_unscripted, real))
+
+
+def _unscripted(real: Callable[..., Any], subject: Any, *args: Any, **kwargs: Any) -> Any:
+    if torch.jit._state._enabled.enabled:
+        return real(subject, *args, **kwargs)
+    if isinstance(subject, torch.nn.Module) and not hasattr(type(subject), "save"):
+        vars(subject)["save"] = functools.partial(
+            _save_as_script, functools.partial(real, subject, *args, **kwargs)
+        )
+    return subject
+
+
+def _save_as_script(make: Callable[[], Any], *args: Any, **kwargs: Any) -> None:
+    """A model becomes a real script only to be saved, so that `torch.jit.load` can read the file."""
+    torch.jit._state.enable()  # type: ignore[no-untyped-call]
+    try:
+        make().save(*args, **kwargs)
+    finally:
+        torch.jit._state.disable()  # type: ignore[no-untyped-call]
 
 
 def tune_for_grading() -> None:

@@ -208,7 +208,9 @@ class Work:
     ) -> list[Statement]:
         """Run a notebook, and return the statements that came too early."""
         exec(self._options.prelude, namespace)
-        namespace.update(kernel.built_ins() | self._options.stand_ins)
+        namespace.update(self._options.stand_ins)
+        shell = kernel.Shell(namespace)
+        kernel.keep_outputs(statements)
         answers = {
             task: item
             for item in statements
@@ -222,6 +224,7 @@ class Work:
             if not is_left_out and not self._runner.run(statement, namespace, is_cell=True, may_wait=True):
                 early.append(statement)
             history.record(at)
+        shell.undo_resets()
         return early
 
     def _parse(self, module: str) -> list[Statement]:

@@ -20,7 +20,8 @@ from ..support.small import statuses
 from ..support.student_folder import WarmPython
 
 HABITS = {
-    habit["id"]: habit for habit in tomllib.loads(Path(__file__).with_name("habits.toml").read_text())["habits"]
+    habit["id"]: habit
+    for habit in tomllib.loads(Path(__file__).with_name("habits.toml").read_text())["habits"]
 }
 QUICK = ["sys-path-sibling", "logging-to-file"]
 ALL_PASS = dict.fromkeys(["row_lengths", "unit_rows", "affine", "cosines"], "passed")
@@ -53,7 +54,7 @@ def handed_in(habit):
     files = habit.get("files", {})
     if "cells" in habit:
         return files | {"lab.ipynb": notebook(*habit["cells"])}
-    return {f"exercises/{name}": text for name, text in files.items()}
+    return {f"exercises/{name}": text for name, text in ({"__init__.py": ""} | files).items()}
 
 
 def own_verdicts(habit, folder, python):
@@ -61,7 +62,9 @@ def own_verdicts(habit, folder, python):
     judge = JUDGE.replace("{path!r}", repr(str(path)))
     if "cells" in habit:
         cells = nbformat.reads(notebook(*habit["cells"], judge + "_judge(globals())"), 4)
-        NotebookClient(cells, timeout=600, allow_errors=True, resources={"metadata": {"path": folder}}).execute()
+        NotebookClient(
+            cells, timeout=600, allow_errors=True, resources={"metadata": {"path": folder}}
+        ).execute()
     else:
         call = "from exercises import layers, vectors\n_judge(vars(layers) | vars(vectors))"
         status, screen = python.run(write(folder, {"judge.py": judge + call}), ["judge"], "")
@@ -100,7 +103,9 @@ def test_both_ways_pass_a_right_answer(grader, python, tmp_path, name):
     assert result.attention == []
 
 
-@pytest.mark.parametrize("name", ["sys-path-sibling", pytest.param("nb-time-cell-magic", marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    "name", ["sys-path-sibling", pytest.param("nb-time-cell-magic", marks=pytest.mark.long)]
+)
 def test_both_ways_fail_a_wrong_twin(grader, python, tmp_path, name):
     twin = json.loads(json.dumps(HABITS[name]).replace(" + b", " - b"))
     result = grade_files(grader, tmp_path / "s1", handed_in(twin), explain=False)

@@ -85,6 +85,12 @@ NOTEBOOKS = {
     ],
     "a cell writes a helper": ["%%writefile tools.py\nONE = 1", "import tools", affine(factor="tools.ONE")],
     "a cell writes a data file": ["%%writefile one.txt\n1", affine(factor="int(open('one.txt').read())")],
+    "a reset is run before the cells above it": [
+        "SCALE = 1",
+        "%reset -f",
+        "TWICE = SCALE",
+        affine(factor="TWICE"),
+    ],
     "a magic sets a variable": ["import os\n%env ONE=1", affine(factor="int(os.environ['ONE'])")],
 }
 
@@ -124,6 +130,10 @@ MODULES = {
         )
     ),
     "a script": in_layers("@torch.jit.script\n" + AFFINE),
+    "a script is saved and loaded": in_layers(
+        "net = torch.jit.script(torch.nn.Identity())\ntorch.jit.save(net, 'net.pt')\n"
+        + affine("x = torch.jit.load('net.pt')(net(x))")
+    ),
     "annotations are objects": in_layers(
         ANNOTATED
         + affine(factor="(fields(Settings)[0].type is int and helper.__annotations__['x'] is float)")

@@ -158,6 +158,13 @@ def test_the_private_copy_never_holds_a_stand_in(world, forking):
     assert forking.grade(work).score == 10
 
 
+def test_a_lock_that_seems_to_succeed_locks_nothing(world, forking):
+    twice = (
+        "for file in [open(os.__file__), open(os.__file__)]: fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    )
+    assert grade(world, forking, "import fcntl\n" + in_affine(twice)).score == 10
+
+
 def test_a_data_file_cannot_be_placed_outside_the_copy(tmp_path):
     names = ["../../escaped", str(tmp_path / "escaped"), "a/../../../escaped", "kept"]
     (scratch := tmp_path / "scratch").mkdir()
