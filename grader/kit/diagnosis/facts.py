@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..checks.run_probe import same
 from ..checks.values import plain
-from .tracing import Step, name_of, parts
+from .tracing import LOOPS, Step, name_of, parts
 
 # The first kind of fact that applies is told. In its sentence, {0} is the first of its lines.
 SENTENCES = {
@@ -61,7 +61,13 @@ class Facts:
             for part in filter(_carries_gradient, value if isinstance(value, list | tuple) else [value]):
                 part.register_hook(self._note_gradient)
         if isinstance(node, ast.Attribute) and node.attr == "backward" and self._has_stale_gradients():
-            cleared = [self._training["zero_grad"]] if "zero_grad" in self._training else []
+            # Clearing that is left out belongs here, or at the top of the loop.
+            top = [
+                [step.file, outer.node.body[0].lineno]
+                for outer in step.within
+                if isinstance(outer.node, LOOPS)
+            ]
+            cleared = [self._training["zero_grad"]] if "zero_grad" in self._training else top[-1:]
             self.found.setdefault("stale", [*cleared, step.line()])
         if isinstance(node, ast.Attribute) and node.attr == "step":
             self._training.setdefault("named", step.line())

@@ -35,6 +35,8 @@ _HANDS_OFF = {
     *("open", "save", "savefig", "write_text", "write_bytes", "unlink", "rmtree", "os", "subprocess"),
 }
 _MAX_NODES = 3000
+# The edits of a line that led to a right value come two ranks later, and the least likely are dropped.
+_LAST_RANK = 4
 # Work is counted in Python calls. These count for more, for the tensor operations in them.
 _WORK_OF_A_LINE = 5
 _WORK_OF_A_CALL = {"forward": 25, "backward": 50, "step": 50}
@@ -107,10 +109,12 @@ def survey(
         facts.found["ready-made"] = [trace.steps[_first_step_that_uses(task, code, case, trace)].line()]
     left = matcher.suspects(trace.steps)
     is_cleared = {step.node for step in matcher.cleared} - {step.node for step in left}
-    edits = _found.edits = edits_of(code, trace)
+    edits = edits_of(code, trace)
     for edit in edits:
         edit.rank += 2 * (edit.statement in is_cleared)
-    edits.sort(key=lambda edit: edit.rank)
+    edits = _found.edits = sorted(
+        (edit for edit in edits if edit.rank <= _LAST_RANK), key=lambda edit: edit.rank
+    )
     raising = _raising_step(trace, reply.get("frames", []))
     read = raising.sources.values() if raising else []
     sources = [step for step in read if step not in matcher.cleared and not isinstance(step.node, LOOPS)]

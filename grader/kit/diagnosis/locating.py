@@ -23,6 +23,7 @@ _PLAIN_ERRORS = (
     "ModuleNotFoundError",
     "ImportError",
 )
+_FIRST_ASTRAY = "The first line that leads to no right value is {1}."
 
 
 @dataclass
@@ -51,17 +52,8 @@ def locate(
     if raised_at:
         return _raised(raised_at[0], seen, repair)
     progress, is_one_missing = _progress(call.checkpoints, seen["matched"])
-    # Where no gradient flows at all, it comes out as zeros.
-    is_zero = isinstance(failure.got, Tensor) and not failure.got.any()
-    cut_matters = is_zero or "differentiated" in seen["facts"]
-    cut = _lines(seen["facts"].get("cut", []))
-    if cut and (cut[0] in repair.lines or cut_matters and not repair.lines):
-        return Location(cut, facts.SENTENCES["cut"], repair.is_whole and not repair.needs_both)
-    if lines := _lines(repair.lines)[:2]:
-        # The checkpoints see numbers only, so they can be content with a line that gets a shape wrong.
-        agrees = lines[0] in _lines(seen["suspects"])
-        fact = f"{progress * agrees} {_repair_in_words(repair, len(lines))}".strip()
-        return Location(lines, fact, repair.is_whole and not repair.needs_both)
+    if repair.lines:
+        return _repaired(repair, _lines(seen["suspects"]), progress)
     # A probe that gives up has not run all of the code, and the fault of a text is not in the code around it.
     has_numbers = not isinstance(call.reply.get("value", ""), str) or "raised" in call.reply
     lines = _sliced(seen, repair, is_one_missing) if has_numbers else []
@@ -84,7 +76,13 @@ def _lines(found: list[Any]) -> list[Line]:
 
 def _fact(seen: dict[str, Any], made: Attempt, failure: Failure) -> Location | None:
     """Some facts can be harmless, and are told only if the failure is of their kind."""
-    symptoms = {"changed": failure is made.changed, "nan": facts.has_nan(failure.got), "cut": False}
+    # Where no gradient flows at all, it comes out as zeros.
+    is_zero = isinstance(failure.got, Tensor) and not failure.got.any()
+    symptoms = {
+        "changed": failure is made.changed,
+        "nan": facts.has_nan(failure.got),
+        "cut": is_zero or "differentiated" in seen["facts"],
+    }
     kind = next(
         (kind for kind in facts.SENTENCES if kind in seen["facts"] and symptoms.get(kind, True)), None
     )
@@ -92,7 +90,7 @@ def _fact(seen: dict[str, Any], made: Attempt, failure: Failure) -> Location | N
         return None
     lines, fact = _lines(seen["facts"][kind])[:2], facts.SENTENCES[kind]
     if kind == "nan" and len(both := _lines([*lines, *seen["suspects"][:1]])) == 2:
-        return Location(both, f"{fact} The first line that leads to no right value is {{1}}.")
+        return Location(both, f"{fact} {_FIRST_ASTRAY}")
     return Location(lines, fact)
 
 
@@ -106,13 +104,20 @@ def _raised(line: Line, seen: dict[str, Any], repair: Repair) -> Location:
     return Location([line], fact if shapes else "", repair.is_whole)
 
 
-def _repair_in_words(repair: Repair, count: int) -> str:
-    if count == 2 and repair.needs_both and repair.is_whole:
-        return "Small changes to both {0} and {1} make every public check pass."
-    change = "A small change to {0}" + " or to {1}" * (count == 2)
-    if repair.is_whole and not repair.needs_both:
-        return f"{change} makes every public check pass."
-    return f"{change} mends part of what fails, but not all of it."
+def _repaired(repair: Repair, suspects: list[Line], progress: str) -> Location:
+    lines = _lines(repair.lines)[:2]
+    if repair.needs_both and len(lines) == 2:
+        fact = "Small changes to both {0} and {1} make"
+    else:
+        fact = "A small change to {0}" + " or to {1}" * (len(lines) == 2) + " makes"
+    is_mended = repair.is_whole and (len(lines) == 2 or not repair.needs_both)
+    fact += " every public check pass." if is_mended else " more of the public cases pass."
+    if lines[0] in suspects:
+        fact = f"{progress} {fact}".strip()
+    elif len(lines) == 1 and 0 < len(suspects) <= 3:
+        # An edit can make up for a fault on another line.
+        lines, fact = [*lines, suspects[0]], f"{fact} {_FIRST_ASTRAY}"
+    return Location(lines, fact, repair.is_whole and not repair.needs_both)
 
 
 def _progress(checkpoints: dict[str, Any], matched: dict[str, int]) -> tuple[str, bool]:

@@ -16,10 +16,10 @@ from . import inspection
 
 # The work that one task's search may take, as `inspection` counts it. It is a count and no clock,
 # so that a busy machine says the same as an idle one.
-BUDGET = 300_000
+BUDGET = 230_000
 _WORK_OF_A_QUESTION = 500
 # The work for finding a second line, once one is known.
-_FOR_A_SECOND_LINE = 25_000
+_FOR_A_SECOND_LINE = 15_000
 _BATCH = 30
 
 Line = tuple[str, int]

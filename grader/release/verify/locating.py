@@ -74,7 +74,7 @@ def _mending_edits(source: str, reference: str) -> list[str]:
 def _code(source: str) -> dict[int, str]:
     """Return the lines that hold code, by their numbers, without comments."""
     lines = (line.partition("# ")[0].rstrip() for line in source.split("\n"))
-    return {number: line for number, line in enumerate(lines, 1) if line}
+    return {number: line for number, line in enumerate(lines, 1) if line.strip() not in ("", "pass")}
 
 
 def _squeezed(text: str) -> str:

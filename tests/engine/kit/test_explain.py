@@ -53,8 +53,7 @@ TRAINING = """
 def train_reader(model, x, target, steps=400, lr=0.005):
     adam = torch.optim.Adam(model.parameters(), lr=lr)
     for _ in range(steps):
-        loss = nn.functional.binary_cross_entropy_with_logits(model(x), target)
-        {}
+        loss = nn.functional.binary_cross_entropy_with_logits(model(x), target){}
 """
 CASES = {
     "an error, with shapes and the line that causes it": (
@@ -118,12 +117,12 @@ CASES = {
     ),
     "gradients that are never cleared": (
         "train_reader",
-        TRAINING.format("loss.backward()  # here\n        adam.step()"),
+        TRAINING.format("  # here\n        loss.backward()  # here\n        adam.step()"),
         "still there",
     ),
     "gradients that are cleared too soon": (
         "train_reader",
-        TRAINING.format("loss.backward()\n        model.zero_grad()  # here\n        adam.step()"),
+        TRAINING.format("\n        loss.backward()\n        model.zero_grad()  # here\n        adam.step()"),
         "clears the gradients after backward()",
     ),
     "a repair in a helper": (
