@@ -1,5 +1,5 @@
 """Parse, call, print: one module for each command."""
 
-from .app import main
+from .commands import app, main
 
-__all__ = ["main"]
+__all__ = ["app", "main"]

@@ -132,7 +132,8 @@ class Grader:
         """Run a known right answer in the sandbox. Raise if it fails, as every student's would."""
         task = self.suite.tasks[0]
         try:
-            session = self.open(Load("", self.suite.sources(), [task.name for task in self.suite.tasks]))
+            names = [task.name for task in self.suite.tasks]
+            session = self.open(Load("", self.suite.sources(), names, files=self.suite.data))
             with contextlib.closing(session), session.task(task.name, _SELF_CHECK_SECONDS) as ask:
                 require(not session.loaded.notes, " ".join(map(str, session.loaded.notes)))
                 answer = Student(task, ask, oracle=lambda *question: None).run({}, self_check.known_answer)

@@ -5,7 +5,7 @@ import importlib
 import pytest
 import typer
 
-from grader.cli.app import app
+from grader.cli import app
 
 NAMES = {
     "grader.kit.api": "Case Failure NeedsReview Numbers Refused Student Task Unsuitable check exactly expect "
@@ -18,7 +18,7 @@ NAMES = {
     "grader.course.feedback": "KitFeedback",
     "grader.course.export": "KitExport",
     "grader.gradescope.run": "run",
-    "grader.cli": "main",
+    "grader.cli": "app main",
     "grader.grading": "Grader",
     "grader.intake": "read_class read_submission",
     "grader.lesson": "Lesson load_lesson",

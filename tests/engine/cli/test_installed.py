@@ -10,7 +10,7 @@ import sysconfig
 import pytest
 import typer
 
-from grader.cli.app import app
+from grader.cli import app
 from grader.lesson import DEFAULT_LESSON
 from tests.released.test_names import FLAGS, NAMES
 

@@ -6,7 +6,7 @@ import textwrap
 import pytest
 from typer.testing import CliRunner
 
-from grader.cli.app import app
+from grader.cli import app
 from grader.errors import InputError
 from grader.release.stubs import read_solutions
 from grader.release.verify.mutants import RECORDS, misses_of, read_records

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from grader.cli.app import app
+from grader.cli import app
 from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.grades.marks.rubric import keep_lesson_rubrics
