@@ -30,7 +30,8 @@ def group(scripts: list[Script]) -> list[list[list[Script]]]:
     left, sets, at = np.ones(len(answers), bool), [], 0
     while left.any():
         near = left & (likeness[at] >= _ALIKE) & ~has_files & ~has_files[at]
-        members = [at, *(n for n in sorted(np.flatnonzero(near), key=lambda n: -likeness[at, n]) if n != at)]
+        nearest = sorted(np.flatnonzero(near).tolist(), key=likeness[at].tolist().__getitem__, reverse=True)
+        members: list[int] = [at, *(other for other in nearest if other != at)]
         del members[_MOST_ALIKE:]
         sets.append([answers[member] for member in members])
         left[members] = False
@@ -44,4 +45,4 @@ def _vector(text: str) -> np.ndarray:
     vector = np.zeros(_FEATURES, np.float32)
     for feature in {*words, *map(" ".join, pairwise(words))}:
         vector[zlib.crc32(feature.encode(errors="replace")) % _FEATURES] = 1
-    return vector / max(np.linalg.norm(vector), 1)
+    return vector / max(float(np.linalg.norm(vector)), 1)

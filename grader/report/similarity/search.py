@@ -12,7 +12,7 @@ from ...grades.tables import as_text
 from ..output import write_if_changed
 from .classmates import MIN_GROUP, Group
 from .direct import compare, enough_for
-from .fingerprints import fingerprint
+from .fingerprints import Work, fingerprint
 from .known import REFERENCE, read_known
 from .pair import Pair
 
@@ -40,7 +40,8 @@ def find_pairs(out: Path, submissions: Iterable[tuple[str, Code, list[str]]]) ->
         item for each in known if len(each.solutions) <= _ONE_BY_ONE for item in each.solutions.items()
     ]
     enough = enough_for(dict(sources).get(REFERENCE))
-    group, first_few, pairs = Group(), [], []
+    group, pairs = Group(), []
+    first_few: list[tuple[str, Work]] = []
     for student, code, tasks in submissions:
         if work := fingerprint(code, tasks, handed_out):
             group.add(student, work)
