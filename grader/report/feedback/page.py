@@ -11,28 +11,20 @@ from ..listing import whole_file
 from ..templating import asset, template
 from .cards import cards_of
 
-# Points that a person gave in the other system, by the id of the task.
-Scores = dict[str, float]
-
 
 def feedback_page(grade: Grade) -> str:
     files = [(label, *whole_file(source)) for label, source in grade.code if source.strip()]
     return template("feedback.html").render(grade=grade, cards=cards_of(grade), files=files, WHOLE=WHOLE)
 
 
-def feedback_fragment(result: Result, *, tasks: bool = True, scores: Scores | None = None) -> str:
-    """The notices, the tasks in the order to mend them, and the notes, as one <div>.
+def task_fragments(result: Result) -> dict[str, str]:
+    """By id, what the page says under each task's heading. Empty where the status says it all.
 
-    It reads well bare, for a system that strips styles, and looks like the page under `fragment_style()`.
+    Each reads well bare, for a system that strips styles, and looks like the page under `fragment_style()`.
     """
-    grade = _grade(result, scores)
-    return str(_parts().fragment(grade, cards_of(grade) if tasks else None))
-
-
-def task_fragments(result: Result, *, scores: Scores | None = None) -> dict[str, str]:
-    """By id, what the page says under each task's heading. Empty where the status says it all."""
-    cards = cards_of(_grade(result, scores)).all
-    return {card.task.id: str(_parts().task_fragment(card)) if card.has_body else "" for card in cards}
+    parts: Any = template("tasks.html").module
+    cards = cards_of(make_grade(result, [], Policy())).all
+    return {card.task.id: str(parts.task_fragment(card)) if card.has_body else "" for card in cards}
 
 
 def fragment_style() -> str:
@@ -42,13 +34,3 @@ def fragment_style() -> str:
             asset("colours.css"), asset("base.css", "tasks.css")
         )
     )
-
-
-def _grade(result: Result, scores: Scores | None) -> Grade:
-    grade = make_grade(result, [], Policy())
-    grade.scores |= scores or {}
-    return grade
-
-
-def _parts() -> Any:
-    return template("tasks.html").module

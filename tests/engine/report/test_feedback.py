@@ -9,7 +9,7 @@ from grader.grades.results import Line, TaskResult
 from grader.kit.checks.account import Account, Place
 from grader.report import write_reports
 from grader.report.accounts import account_in
-from grader.report.feedback import feedback_fragment, task_fragments
+from grader.report.feedback import task_fragments
 from grader.report.listing import excerpts
 
 from ..support.report_support import add, make_result, override, page
@@ -124,16 +124,8 @@ def test_fragments_come_from_a_result_alone_and_hold_nothing_of_the_instructors(
     result = make_result("ada", feedback=level, code={"shapes": [("shapes.py", "def volume(): '<script>'")]})
     fragments = task_fragments(result)
     assert fragments["shapes.area"] == ""
-    for html in [fragments["shapes.volume"], feedback_fragment(result)]:
-        assert "Got 3, expected 4" in html
-        assert ("a cube holds" in html) == (level == "input")
-        for hidden in ["eyes", "off-by-one", "<script"]:
-            assert hidden not in html
-
-
-def test_a_fragment_shows_a_mark_from_another_system():
-    result = make_result("ada", 0, "needs_review")
-    assert "needs review" in feedback_fragment(result)
-    marked = feedback_fragment(result, scores={"shapes.volume": 30})
-    assert "30 / 40" in marked
-    assert "needs review" not in marked
+    html = fragments["shapes.volume"]
+    assert "Got 3, expected 4" in html
+    assert ("a cube holds" in html) == (level == "input")
+    for hidden in ["eyes", "off-by-one", "<script"]:
+        assert hidden not in html
