@@ -38,6 +38,7 @@ from .kit.runner.updating import main
 if __name__ == "__main__":
     main()
 '''
+_FOR_NOTEBOOKS = "kit/runner/notebook"
 _RUN_FILE = "kit/runner/run_file.py"
 _RUN_BUTTON = """\
 if __name__ == "__main__" and not __package__ and "__file__" in globals():
@@ -71,7 +72,11 @@ def folder_files(suite: Suite) -> dict[str, bytes]:
         "pytest.ini": _PYTEST_INI.encode(),
         "tests/take_work.py": _TAKE_WORK.encode(),
         **{f"exercises/{name}": content for name, content in _runnable_stubs(suite).items()},
-        **{f"tests/{name}": content for name, content in test_files(suite).items()},
+        **{
+            f"tests/{name}": content
+            for name, content in test_files(suite).items()
+            if not name.startswith(_FOR_NOTEBOOKS)
+        },
     }
 
 

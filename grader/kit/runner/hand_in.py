@@ -8,23 +8,20 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from ..loader.cells import cell_pieces
-from ..loader.files import DATA_BYTES, KIT_FILES, read_folder, too_much_data
+from ..loader.files import KIT_FILES, read_folder
 from ..loader.outline import PACKAGE
 from ..loader.text import printable, shorten
 from .as_graded import FINDINGS, Findings
 from .local import EXERCISES, TESTS, LocalRunner, Refusal, no_breakpoints
-from .updating import read_notebook
 
 ZIP = "hand-in.zip"
 _LISTED = 20
 
 
 def hand_in_folder(runner: LocalRunner) -> tuple[str, bool]:
-    """Return what to tell the student, and whether all their work would count."""
     root, folder = EXERCISES.parent, read_folder(EXERCISES)
     modules = [f"{module.replace('.', '/')}.py" for module in folder.sources]
     paths = [EXERCISES / name if (EXERCISES / name).is_file() else root / name for name in modules]
@@ -42,49 +39,13 @@ def hand_in_folder(runner: LocalRunner) -> tuple[str, bool]:
         for path in passed_over
         if path.suffix in reasons and path.name not in KIT_FILES
     ]
-    return _hand_in(runner, root, paths, left_out, None)
+    return hand_in(runner, root, paths, left_out, None)
 
 
-def hand_in_notebook(runner: LocalRunner, notebook: Path, also: Sequence[str]) -> tuple[str, bool]:
-    """A notebook may lie among private files, so only those that its code names come along, and `also`."""
-    root, cells = notebook.parent, read_notebook(notebook)["cells"]
-    for name in also:
-        if not (root / name).is_file() or not _is_inside(name):
-            raise Refusal(f"There is no file {name} in the notebook's folder, {root.resolve()}.")
-    named = _named_in("\n".join(text for _, text in cell_pieces(cells)), root)
-    paths, left_out, room = [notebook], [], DATA_BYTES
-    for path in dict.fromkeys([*(root / name for name in also), *named]):
-        if (size := path.stat().st_size) > room:
-            left_out.append((path, too_much_data()))
-        else:
-            paths.append(path)
-            room -= size
-    return _hand_in(runner, root, paths, left_out, notebook.name)
-
-
-def _named_in(code: str, root: Path) -> list[Path]:
-    """The files that code names in a string or imports, and those that its helper files name in turn."""
-    texts, found = [code], list[Path]()
-    for text in texts:
-        names = re.findall(r"""["']([\w./ -]{1,200}\.\w+)["']""", text)
-        imports = re.findall(r"(?m)^\s*(?:from|import) +([\w.]+)", text)
-        names += [f"{name.replace('.', '/')}.py" for name in imports]
-        for path in (
-            root / name for name in names if _is_inside(name) and not name.endswith((ZIP, ".ipynb"))
-        ):
-            if path not in found and path.is_file():
-                found.append(path)
-                texts += [path.read_text("utf-8", "replace")] if path.suffix == ".py" else []
-    return found
-
-
-def _is_inside(name: str) -> bool:
-    return not Path(name).is_absolute() and ".." not in Path(name).parts
-
-
-def _hand_in(
+def hand_in(
     runner: LocalRunner, root: Path, paths: list[Path], left_out: list[tuple[Path, str]], notebook: str | None
 ) -> tuple[str, bool]:
+    """Zip these files. Return what to tell the student, and whether all their work would count."""
     names = [path.relative_to(root).as_posix() for path in paths]
     try:
         with zipfile.ZipFile(root / ZIP, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection, Iterator
 
 from ..loader.methods import Definition, definition_in
+from ..loader.outline import TaskOutline
 from ..loader.statements import Statement, parse
 
 _GIVEN = "{} is given code, and now stands as the new handout has it."
@@ -11,15 +12,17 @@ _GIVEN = "{} is given code, and now stands as the new handout has it."
 _Edit = tuple[int, int, list[str]]
 
 
-def merged(own: str, new: str, tasks: Collection[str], texts: Collection[str]) -> tuple[str, list[str]]:
+def merged(own: str, new: str, outline: list[TaskOutline]) -> tuple[str, list[str]]:
     """Return `own` with what `new` adds or corrects, and a sentence for each change that matters.
 
-    A task that is begun keeps its code and gets the new description. `texts` are the strings that
-    students write. Everything else that `new` defines is given code, and its version counts.
+    A task that is begun keeps its code and gets the new description. An explanation is kept too.
+    Everything else that `new` defines is given code, and its version counts.
     """
+    tasks = [task.name for task in outline]
+    texts = [name for task in outline for name in task.explanations]
     statements, unreadable = parse("", "", own)
     broken = {name for block in unreadable for name in block.names}
-    owners = {task.partition(".")[0] for task in tasks}
+    owners = {task.owner for task in outline}
     lines, edits, notes, after = own.split("\n"), list[_Edit](), [], 0
     for fresh in parse("", "", new)[0]:
         name = "" if fresh.is_import or isinstance(fresh.node, ast.If) else min(fresh.binds, default="")

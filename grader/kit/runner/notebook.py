@@ -16,8 +16,8 @@ import torch
 from ..loader.torch_state import restore_settings
 from ..loader.work import Work
 from . import debugging, screen
-from .live_work import CellErrors, LiveWork
 from .local import LocalRunner, Refusal, read_outline, require_working_torch
+from .notebook_work import CellErrors, LiveWork
 
 _TOO_SLOW = (
     "nbgrader's time limit stopped this check. That says nothing about your grade. "
@@ -100,7 +100,7 @@ class Kit:
 
         `files` are further files to put in, such as a scanned proof.
         """
-        from .hand_in import hand_in_notebook
+        from .notebook_hand_in import hand_in_notebook
 
         if not _is_nbgrader():
             with self._runner() as runner:
@@ -110,7 +110,7 @@ class Kit:
     @_command
     def take_work(self, old: str, notebook: str | None = None) -> None:
         """Write a copy of this notebook that holds your work from an older one."""
-        from .updating import take_notebook
+        from .notebook_updating import take_notebook
 
         if not _is_nbgrader():
             print(take_notebook(Path(old), self._saved(notebook), self._tasks))

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from grader.kit.loader.outline import TaskOutline
 from grader.kit.runner.local import Refusal
 from grader.kit.runner.merging import merged
-from grader.kit.runner.updating import take_notebook
+from grader.kit.runner.notebook_updating import take_notebook
 from grader.release.notebook import source_notebook
 
 RELEASED = Path(__file__).parents[3] / "released"
@@ -58,7 +59,9 @@ if __name__ == "__main__":
 
 
 def merge(own):
-    return merged(own, NEW, ["area", "added", "Box"], ["WHY"])
+    return merged(
+        own, NEW, [TaskOutline(f"shapes.{name}", explanations=["WHY"]) for name in ("area", "added", "Box")]
+    )
 
 
 def test_the_students_lines_stay_and_the_handouts_corrections_arrive():
@@ -191,7 +194,7 @@ def test_a_wrong_notebook_is_refused(notebooks, suite, tmp_path, content, cause)
 def test_a_class_keeps_the_students_methods_and_gets_the_given_and_the_new_ones():
     own = "class A:\n  def given(self):\n    return 1\n  def task(self):\n    return 'mine'\n"
     new = own.replace("  ", "    ").replace("1", "2").replace("return 'mine'", "raise NotImplementedError()")
-    text, notes = merged(own, f"{new}    def more(self):\n        return 3\n", ["A.task"], [])
+    text, notes = merged(own, f"{new}    def more(self):\n        return 3\n", [TaskOutline("m.A.task")])
     exec(text, namespace := {})
     assert [getattr(namespace["A"](), name)() for name in ("given", "task", "more")] == [2, "mine", 3]
     assert notes == ["A.given is given code, and now stands as the new handout has it.", "A.more is new."]
