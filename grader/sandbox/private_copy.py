@@ -47,15 +47,15 @@ def ignore_modes_and_times(scratch: str) -> None:
     """
     home = os.path.realpath(scratch) + os.sep
 
-    def harmless(real: Callable[..., Any], result: Callable[[], Any]) -> Callable[..., Any]:
+    def harmless(real: Callable[..., Any], result: object) -> Callable[..., Any]:
         def call(path: Any, *args: Any, **kwargs: Any) -> Any:
             if isinstance(path, int) or not os.path.realpath(os.fsdecode(path)).startswith(home):
                 return real(path, *args, **kwargs)
             os.lstat(path)
-            return result()
+            return result
 
         return call
 
-    for name, result in [("chmod", lambda: None), ("utime", lambda: None), ("listxattr", list)]:
+    for name, result in [("chmod", None), ("utime", None), ("listxattr", ())]:
         if hasattr(os, name):
             setattr(os, name, harmless(getattr(os, name), result))

@@ -112,7 +112,7 @@ def parse(
 
 def _methods(lines: list[str]) -> Iterator[tuple[str, int, int]]:
     """Yield the name and the lines of each method in a class's block."""
-    nested = [(at, *found.groups()) for at, line in enumerate(lines) if (found := _METHOD.match(line))]
+    nested = [(at, found[1], found[2]) for at, line in enumerate(lines) if (found := _METHOD.match(line))]
     heads = [(at, name) for at, indent, name in nested if indent == nested[0][1]]
     start = None
     for (at, name), (stop, _) in zip(heads, [*heads[1:], (len(lines), "")], strict=False):
