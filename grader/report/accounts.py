@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..kit.checks.account import Account, Place
 
 _ROW = re.compile(r"^  (\S.{14}) (.*(?:\n {18}.*)*)", re.MULTILINE)
+_PLACE = re.compile(r"^(.+?), line (\d+): ?(.*(?:\n(?!.+, line \d+:).*)*)", re.MULTILINE)
 _SENTENCES = {
     "Check": "check",
     "Called": "call",
@@ -37,8 +38,8 @@ def account_in(text: str) -> Account | None:
             account.settings = _named(re.split(r", (?=\w+ = )", joined))
         elif label == "Also failing":
             account.also_failing = joined.split("; ")
-        elif found := re.findall(r"^(.+?), line (\d+): ?(.*)", "\n".join(lines), re.MULTILINE):
-            account.places = [Place(file, int(line), code) for file, line, code in found]
+        elif found := _PLACE.findall("\n".join(lines)):
+            account.places = [Place(file, int(line), code.replace("\n", " ")) for file, line, code in found]
         else:
             return None
     return account

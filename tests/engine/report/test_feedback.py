@@ -88,7 +88,11 @@ def test_an_account_that_was_stored_as_terminal_text_is_read_back_whole():
 
     for _ in range(100):
         account = Account(words(), words(), {"x": words(), "W_h": words()}, {"n": "3", "seed": "4"}, words())
-        account.happened, account.mistake, account.places = words(), words(), [Place("cell 7", 3, "x = 1")]
+        account.happened, account.mistake, account.places = (
+            words(),
+            words(),
+            [Place("cell 7", 3, words()), Place("a.py", 1, "x")],
+        )
         assert account_in(account.text()) == account
     assert account_in("It could not be defined.") is None
 
