@@ -84,7 +84,9 @@ def _misdirected(codes: list[Code], answers: dict[str, Code], wanted: Wanted) ->
         >= len(defined) + _MANY
     )
     has_answer_elsewhere = any(doubt.kind == "not_code" for code in codes for doubt in code.doubts)
-    if codes and (not defined or is_by_chance) and not has_answer_elsewhere:
+    has_code = any(text.strip() for code in codes for text in code.texts)
+    is_empty_module = not has_code and any(code.module for code in codes)
+    if codes and (not defined or is_by_chance) and not (has_answer_elsewhere or is_empty_module):
         shown = ", ".join(code.found.shown for code in codes[:3])
         return [Doubt("other_lesson", shown + " and more" * (len(codes) > 3))]
     return []

@@ -22,6 +22,7 @@ from ..support.handing_in import (
     grade_files,
     in_cells,
     in_layers,
+    long_but,
     make_lesson,
     notebook,
 )
@@ -185,7 +186,20 @@ QUIET = {
 }
 
 
-@pytest.mark.parametrize("case", HELD)
+@pytest.mark.parametrize(
+    "case",
+    long_but(
+        HELD,
+        "an answer in Markdown",
+        "a deleted answer",
+        "another course's homework",
+        "a scanned proof",
+        "a dropped copy",
+        "a data file that is too large",
+        "a helper that is left out",
+        "an empty notebook beside a good copy",
+    ),
+)
 def test_work_that_was_not_graded_is_named_and_holds_the_grade(grade, case):
     files, pattern = HELD[case]
     result = grade(files)
@@ -193,7 +207,16 @@ def test_work_that_was_not_graded_is_named_and_holds_the_grade(grade, case):
     assert is_blank(result)
 
 
-@pytest.mark.parametrize("case", TOLD)
+@pytest.mark.parametrize(
+    "case",
+    long_but(
+        TOLD,
+        "an answer that a later cell deletes",
+        "a stray byte",
+        "a process",
+        "a library that is not installed",
+    ),
+)
 def test_a_person_is_told(grade, case):
     files, pattern, score = TOLD[case]
     result = grade(files)
@@ -203,7 +226,9 @@ def test_a_person_is_told(grade, case):
     assert result.score == score if score else result.score < FULL
 
 
-@pytest.mark.parametrize("case", QUIET)
+@pytest.mark.parametrize(
+    "case", long_but(QUIET, "wrong", "unfinished", "untouched", "a syntax error", "plots and paperwork")
+)
 def test_plain_work_needs_nobody(grade, case):
     result = grade(QUIET[case])
     assert (result.attention, is_blank(result)) == ([], False)

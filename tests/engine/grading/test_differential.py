@@ -19,11 +19,11 @@ from ..support.handing_in import grade_files, notebook
 from ..support.small import statuses
 from ..support.student_folder import WarmPython
 
+pytestmark = pytest.mark.long
 HABITS = {
     habit["id"]: habit
     for habit in tomllib.loads(Path(__file__).with_name("habits.toml").read_text())["habits"]
 }
-QUICK = ["sys-path-sibling", "logging-to-file"]
 ALL_PASS = dict.fromkeys(["row_lengths", "unit_rows", "affine", "cosines"], "passed")
 
 # Judges the tasks with no part of the kit, against torch's own functions.
@@ -94,18 +94,14 @@ def python():
         yield warm
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[] if name in QUICK else [pytest.mark.long]) for name in HABITS]
-)
+@pytest.mark.parametrize("name", HABITS)
 def test_both_ways_pass_a_right_answer(grader, python, tmp_path, name):
     result = grade_files(grader, tmp_path / "s1", handed_in(HABITS[name]), explain=False)
     assert own_verdicts(HABITS[name], tmp_path / "own", python) == statuses(result) == ALL_PASS
     assert result.attention == []
 
 
-@pytest.mark.parametrize(
-    "name", ["sys-path-sibling", pytest.param("nb-time-cell-magic", marks=pytest.mark.long)]
-)
+@pytest.mark.parametrize("name", ["sys-path-sibling", "nb-time-cell-magic"])
 def test_both_ways_fail_a_wrong_twin(grader, python, tmp_path, name):
     twin = json.loads(json.dumps(HABITS[name]).replace(" + b", " - b"))
     result = grade_files(grader, tmp_path / "s1", handed_in(twin), explain=False)

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from grader.intake import read_submission
 from grader.lesson import PACKAGE_DIR, load_lesson
 
@@ -75,6 +77,12 @@ def in_cells(*cells):
 def in_layers(affine):
     """A right folder with this code in place of `affine`."""
     return WORK | {"layers.py": LAYERS.replace(AFFINE, affine + "\n")}
+
+
+def long_but(cases, *quick):
+    """Parameters that leave all cases but the `quick` ones to the long run."""
+    assert set(quick) <= set(cases)
+    return [pytest.param(case, marks=[] if case in quick else [pytest.mark.long]) for case in cases]
 
 
 def grade_files(grader, folder, files, **options):
