@@ -51,7 +51,7 @@ class Names:
 
     @cached_property
     def _bare(self) -> dict[str, list[str]]:
-        known = defaultdict(dict[str, None])
+        known: dict[str, dict[str, None]] = defaultdict(dict)
         for name, students in [*self._folded.items(), *self._known_as.items()]:
             known[bare(name)] |= dict.fromkeys(students)
         return {name: list(students) for name, students in known.items() if name}
