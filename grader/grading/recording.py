@@ -12,6 +12,7 @@ from ..kit.checks.run_probe import same
 from ..kit.checks.student import Probe, Student
 from ..kit.diagnosis import inspection
 from ..kit.diagnosis.repair import call_key
+from ..kit.loader.methods import parse_definition
 from ..kit.loader.outline import TaskOutline
 from ..lesson.solutions import Definition
 from .suite import Suite
@@ -39,6 +40,7 @@ def _record(suite: Suite, task: TaskOutline) -> dict[str, Any]:
     return {
         "answers": answers,
         "others": sorted(_defined(suite) - {task.name}),
+        "handed_out": _handed_out(suite, task) if may_locate else [],
         "may_locate": may_locate,
         "calls": _calls(suite, task, answers) if may_locate else {},
     }
@@ -49,6 +51,13 @@ def _defined(suite: Suite) -> set[str]:
     given = (text for module, pieces in suite.given.items() if "." not in module for _, text in pieces)
     trees = [*(solution.tree for solution in suite.solutions.values()), *map(ast.parse, given)]
     return {node.name for tree in trees for node in tree.body if isinstance(node, Definition)}
+
+
+def _handed_out(suite: Suite, task: TaskOutline) -> list[str]:
+    """Return the statements around a task's gaps, which are not the student's to mend."""
+    stub = parse_definition(suite.solutions[task.module].stub(task.name))
+    nodes = (node for node in ast.walk(stub) if isinstance(node, ast.Assign | ast.AugAssign | ast.Return))
+    return sorted(set(map(ast.unparse, nodes)))
 
 
 def _calls(suite: Suite, task: TaskOutline, answers: dict[str, Any]) -> dict[str, Any]:

@@ -39,6 +39,8 @@ def serve(
 
 def answer(subject: probes.Task, probe: Callable[..., Any], case: Case) -> dict[str, Any]:
     """Return {"value", "changed"}, or {"raised", "message", "frames"}, or {"refused"}."""
+    # A probe of a NumPy task that runs another probe hands on arrays.
+    case = plain(case) if subject.outline.numpy else case
     arguments = probes.arguments_for(subject.outline, case)
     try:
         seed_everything()

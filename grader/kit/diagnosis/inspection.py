@@ -90,7 +90,12 @@ def extent(task: Task, others: list[str]) -> dict[str, Any]:
 
 
 def survey(
-    task: Task, others: list[str], probe: str, case: Case, known: dict[str, list[Digest]]
+    task: Task,
+    others: list[str],
+    handed_out: list[str],
+    probe: str,
+    case: Case,
+    known: dict[str, list[Digest]],
 ) -> dict[str, Any]:
     """Watch one call: what it did, which `known` values it made, and which edits are worth a try."""
     code, facts, matcher = own_code(task.function, others), Facts(), Matcher(known)
@@ -107,9 +112,10 @@ def survey(
         facts.finish()
     if task.probes[probe] is probes.ready_made and reply.get("value"):
         facts.found["ready-made"] = [trace.steps[_first_step_that_uses(task, code, case, trace)].line()]
-    left = matcher.suspects(trace.steps)
+    given = {node for node in trace.variables if handed_out and ast.unparse(node) in handed_out}
+    left = [step for step in matcher.suspects(trace.steps) if step.node not in given]
     is_cleared = {step.node for step in matcher.cleared} - {step.node for step in left}
-    edits = edits_of(code, trace)
+    edits = [edit for edit in edits_of(code, trace) if edit.statement not in given]
     for edit in edits:
         edit.rank += 2 * (edit.statement in is_cleared)
     edits = _found.edits = sorted(
@@ -156,7 +162,7 @@ def screen(
         seed_everything()
         return [plain(task.probes[probe](task, **arguments))]
 
-    near, spent = [], 0
+    near, spent, expected = [], 0, plain(expected)
     with _quietly():
         for number in batch:
             if spent >= budget:

@@ -44,7 +44,7 @@ def locate(
     if not (call := start.call):
         return Location(raised_at)
     question = {"probe": call.probe, "case": call.case, "others": recorded["others"], "known": _known(call)}
-    seen = ask(inspection.survey, question)["value"]
+    seen = ask(inspection.survey, question | {"handed_out": recorded["handed_out"]})["value"]
     if not raised_at and (fact := _fact(seen, made, failure)):
         return fact
     edits = [((file, line), rank) for file, line, rank in seen["edits"]]
