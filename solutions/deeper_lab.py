@@ -244,4 +244,4 @@ def direction_experiment(
 
 
 def _spread(middle: Callable[[list[float]], float], shares: list[float]) -> str:
-    return f"{middle(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})"
+    return f"{middle(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"

@@ -38,7 +38,13 @@ def test_reviewreader_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)
 
 
-@check(ACCURACIES, exactly({"place": "last", "seeds": [7], "length": 2, "n": 75, "steps": 5}))
+@check(
+    ACCURACIES,
+    exactly(
+        {"place": "last", "seeds": [7], "length": 2, "n": 75, "steps": 5},
+        {"place": "first", "seeds": [3], "length": 2, "n": 11, "steps": 1},
+    ),
+)
 def test_direction_accuracies_trains_on_one_set_and_tests_on_another(student, case):
     compares_directions(student, case)
 
