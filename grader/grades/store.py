@@ -1,5 +1,7 @@
 """The output folder as grading sees it: what is stored already, and the one way to store more."""
 
+import contextlib
+import hashlib
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -13,6 +15,8 @@ from .folder import Folder
 from .history import History
 from .results import FORMAT, Origin, Result, is_same_work, own_folder, read_result, result_files, write_result
 from .unfinished import Journal
+
+_ENTRIES = ".entries.json"
 
 
 class Stored(msgspec.Struct, frozen=True):
@@ -54,6 +58,11 @@ class Store:
                         f"{path} is not a result file ({error}), and the class has no {student} to grade. "
                         "Move it away."
                     ) from None
+        # For each student, a digest of their entry's fingerprint together with the result that it gave.
+        self._known: dict[str, str] = {}
+        with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
+            self._known = msgspec.json.decode((out / _ENTRIES).read_bytes(), type=dict[str, str])
+        self._fingerprints: dict[str, str] = {}
         # As a run that was stopped left them.
         self.unfinished = self._journal.path.exists()
         self.owed, self.forced = self._journal.owed, self._journal.forced
@@ -74,6 +83,13 @@ class Store:
                     "Give the same again, or add --force to grade everyone without."
                 )
 
+    def has_seen(self, student: str, fingerprint: str | None) -> bool:
+        """Whether the stored result was made from, or checked against, an entry with this fingerprint."""
+        if fingerprint is None:
+            return False
+        self._fingerprints[student] = fingerprint
+        return student in self.stored and self._known.get(student) == _pair(fingerprint, self.stored[student])
+
     def read(self, student: str) -> Result:
         return read_result(self._files[student])
 
@@ -93,6 +109,7 @@ class Store:
             result.overrides_before = old.overrides_before if same else self._folder.rulings(student)
         self.attach(student, attachments)
         write_result(self.out, result)
+        self._note(student, _stored(result))
         if self._journal.path.exists():
             self._journal.tick(student)
 
@@ -103,6 +120,8 @@ class Store:
             result = self.read(student)
             result.student, result.origin, result.intake_notes = student, origin, notes
             write_result(self.out, result)
+            stored = _stored(result)
+        self._note(student, stored)
 
     def attach(self, student: str, attachments: Mapping[str, bytes]) -> None:
         place = own_folder(self.out / "attachments", student)
@@ -113,7 +132,14 @@ class Store:
             write_atomically(place / name, content)
 
     def finish(self) -> None:
+        path, content = self.out / _ENTRIES, msgspec.json.encode(self._known, order="sorted")
+        if self._known and (not path.exists() or path.read_bytes() != content):
+            write_atomically(path, content)
         self._journal.finish()
+
+    def _note(self, student: str, stored: Stored) -> None:
+        if student in self._fingerprints:
+            self._known[student] = _pair(self._fingerprints[student], stored)
 
     @cached_property
     def _folder(self) -> Folder:
@@ -128,6 +154,14 @@ def _read(path: Path, lesson: str, part: str) -> Stored:
         _check_heading(path, msgspec.json.decode(content, type=_Heading), lesson, part)
         raise
     _check_heading(path, result, lesson, part)
+    return _stored(result)
+
+
+def _pair(fingerprint: str, stored: Stored) -> str:
+    return hashlib.sha256(msgspec.json.encode([fingerprint, stored])).hexdigest()[:32]
+
+
+def _stored(result: Result) -> Stored:
     return Stored(
         result.submission_digest,
         result.suite_digest,
