@@ -57,7 +57,7 @@ def with_definition(solution: Solution, task: str, code: str) -> str:
 def by_task(tables: dict[str, object], lesson: Lesson) -> dict[str, object]:
     """TOML reads a heading [Class.method] as one table within another. Join the two names again."""
     classes = {task.owner for task in lesson.all_tasks if task.owner != task.name}
-    joined = {}
+    joined: dict[str, object] = {}
     for name, table in tables.items():
         if name in classes and isinstance(table, dict):
             joined |= {f"{name}.{method}": item for method, item in table.items()}

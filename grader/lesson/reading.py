@@ -94,6 +94,8 @@ def _wanted(hint: Any) -> str:
         return f"Write one of {', '.join(arguments)}"
     if origin is Annotated and arguments[1].description:
         return f"Expected {arguments[1].description}"
+    if origin is dict and get_args(arguments[1])[:1] == (float,):
+        return "Expected a number from 0.01 up, without quotes, for each name"
     if origin is list and (each := _wanted(arguments[0])):
         return f"{each} in each entry of a list"
     return ""
