@@ -60,6 +60,7 @@ def main() -> None:
         run(folder, *GRADE, "--jobs", "1")
         student = fill(folder, options.size)
         runs = {"first report": [run(folder, "report", "out")]}
+        run(folder, *GRADE)  # the copies' entries are read once, as a first grading would have done
         for repeat in range(options.repeats):
             runs.setdefault("grade, nothing changed", []).append(run(folder, *GRADE))
             assert "0 to grade" in (folder / "log").read_text()
