@@ -57,7 +57,8 @@ def test_one_task_runs_alone_and_names_the_next(folder):
 
 
 def test_the_readme_shows_a_real_failure(folder):
-    status, output = folder.solve().edit("cells", "cat([h, x])", "cat([x, h])").pytest("--task", "lstm_cell")
+    folder.solve().edit("cells", "cat([h, x])  # checkpoint: the joined vector", "cat([x, h])")
+    status, output = folder.pytest("--task", "lstm_cell")
     shown = re.search(
         r"\$ pytest --task lstm_cell\n(.*?)```", (DEFAULT_LESSON / "README.md").read_text(), re.DOTALL
     )
