@@ -1,9 +1,12 @@
 """Run the real run_autograder in a temporary root, and print its peak memory and its CPU time.
 
 python benchmarks/gradescope.py AUTOGRADER_ZIP SUBMISSION_FOLDER
+
+In place of the folder, a number gives a synthetic submission with that many wrong tasks.
 """
 
 import contextlib
+import itertools
 import json
 import os
 import shutil
@@ -15,13 +18,19 @@ import zipfile
 from pathlib import Path
 
 import psutil
+from synthetic import students
+
+from grader.lesson import load_lesson
 
 
 def measure(bundle: Path, submission: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         zipfile.ZipFile(bundle).extractall(root / "source")
-        shutil.copytree(submission, root / "submission")
+        if submission.name.isdecimal():
+            write_wrong_answers(root / "submission", int(submission.name))
+        else:
+            shutil.copytree(submission, root / "submission")
         variables = {"AUTOGRADER_PYTHON": sys.executable, **os.environ, "AUTOGRADER_ROOT": name}
         script = ["bash", root / "source/run_autograder"]
         run = subprocess.Popen(script, cwd=root, env=variables, stdout=subprocess.DEVNULL)
@@ -41,6 +50,14 @@ def measure(bundle: Path, submission: Path) -> None:
         f"peak PSS {peak / 1024:.0f} MB ({alone / 1024:.0f} MB with libraries counted in full), "
         f"CPU {times.children_user + times.children_system:.1f} s"
     )
+
+
+def write_wrong_answers(folder: Path, count: int) -> None:
+    # The second student of a synthetic class is the first with mistakes.
+    work = next(itertools.islice(students(load_lesson(), mistakes=count), 1, None))
+    folder.mkdir()
+    for module, source in work.modules.items():
+        (folder / f"{module}.py").write_text(source, encoding="utf-8")
 
 
 def memory_of(pid: int) -> dict[str, int]:

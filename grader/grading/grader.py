@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
@@ -105,12 +105,20 @@ class Grader:
         only: Collection[str] | None = None,
         explain: bool = True,
         earlier: Result | None = None,
+        on_progress: Callable[[Result, list[str]], None] | None = None,
     ) -> Result:
         """Grade every task, or `only` those with these ids, taking the others to be right.
 
         Without `explain` there are scores, but no messages. Verdicts in `earlier` are kept where nothing
-        that they depend on has changed.
+        that they depend on has changed. `on_progress` is called before each task is run or explained, with
+        the result so far and the ids of the tasks still to run, which stand in it as needing review.
         """
+
+        def progress(result: Result, unfinished: list[str]) -> None:
+            if on_progress:
+                rows = self._completed(result).tasks
+                on_progress(result, [row.id for row in rows if row.id in unfinished])
+
         tasks = [task for task in self.suite.tasks if only is None or task.id in only]
         if submission.problem:
             message = f"The submission could not be read: {submission.problem}"
@@ -119,12 +127,15 @@ class Grader:
             attend(result, submission, Facts())
         else:
             self.route.preload(slow_imports(text for file in submission.modules.values() for _, text in file))
-            result = Run(self, submission, tasks, explain, earlier).result()
+            result = Run(self, submission, tasks, explain, earlier).result(on_progress and progress)
+        self.suite.cache.save()
+        return self._completed(result)
+
+    def _completed(self, result: Result) -> Result:
         # A carried task is graded only to learn whether the reference must stand in for it.
         result.tasks = [row for row in result.tasks if not self.suite.outline(row.id).carried]
         result.score = round(sum(row.score for row in result.tasks), 2)
         result.part = self.lesson.part
-        self.suite.cache.save()
         result.feedback, result.suite_digest = self.feedback, self.digest
         return result
 

@@ -2,10 +2,11 @@
 
 import builtins
 import contextlib
+import copy
 import inspect
 import traceback
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
@@ -30,7 +31,9 @@ from .tries import Try, best_try, failed_among
 if TYPE_CHECKING:
     from .grader import Grader
 
+T = TypeVar("T")
 _NOT_STARTED = "Not started."
+_NOT_REACHED = "Grading stopped before this task had a verdict."
 
 
 class Run:
@@ -67,9 +70,14 @@ class Run:
             self._session.loaded, written=[task.name for task in tasks if self._is_text(task)]
         )
 
-    def result(self) -> Result:
+    def result(self, on_progress: Callable[[Result, list[str]], None] | None = None) -> Result:
+        def tell() -> None:
+            if on_progress:
+                on_progress(*self._so_far())
+
         with contextlib.closing(self._session) as session:
             for task in self._tasks:
+                tell()
                 try:
                     self._results[task.id] = self._grade(task)
                 except (SandboxFault, InputError):
@@ -79,13 +87,25 @@ class Run:
                     cause = str(error) if isinstance(error, KitError) else traceback.format_exc()
                     self._results[task.id] = grader_error(self._lesson.task(task.id), printable(cause))
             if self._explains:
-                self._explain()
-        result, loaded = (
-            make_result(self._lesson, self._submission, list(self._results.values())),
-            session.loaded,
-        )
+                self._explain(tell)
+        return self._result_of(self._results)
+
+    def _so_far(self) -> tuple[Result, list[str]]:
+        # Copies, since `attend` changes a row.
+        rows, unfinished = {id: copy.copy(row) for id, row in self._results.items()}, []
+        for task in self._tasks[len(rows) :]:
+            if task.name in self._session.loaded.started:
+                unfinished.append(task.id)
+                rows[task.id] = unscored(self._lesson.task(task.id), "needs_review", _NOT_REACHED)
+            else:
+                rows[task.id] = self._grade(task)
+        return self._result_of(rows), unfinished
+
+    def _result_of(self, rows: dict[str, TaskResult]) -> Result:
+        session, loaded = self._session, self._session.loaded
+        result = make_result(self._lesson, self._submission, list(rows.values()))
         result.confinement = session.confinement
-        failed = [task.name for task in self._tasks if self._results[task.id].status == "failed"]
+        failed = [task.name for task in self._tasks if rows[task.id].status == "failed"]
         notes = [*self._notes, *folded(loaded.notes[:NOTES], failed, loaded.note_count)]
         result.load_notes = [printable(shorten(note, 500)) for note in notes]
         for item in self._lesson.explanations:
@@ -95,12 +115,12 @@ class Run:
         attend(result, self._submission, self._facts, [task.id for task in self._tasks if task.carried])
         return result
 
-    def _explain(self) -> None:
+    def _explain(self, tell: Callable[[], None]) -> None:
         """Only now that every score is settled, so that it can neither change one nor use up the time."""
         for after in dict.fromkeys(best.after for _, best in self._failed):
             failed = [(t, self._seconds(t), b.made, b.result) for t, b in self._failed if b.after == after]
             with self._open(after=after) if after else contextlib.nullcontext(self._session) as session:
-                explain_failures(self._grader, session, self._submission, failed)
+                explain_failures(self._grader, session, self._submission, _each_after(tell, failed))
 
     def _grade(self, task: TaskOutline) -> TaskResult:
         loaded, entry = self._session.loaded, self._lesson.task(task.id)
@@ -234,3 +254,9 @@ class Run:
     def _is_out_of_time(self) -> bool:
         spent = self._session.spent + self._spent_elsewhere
         return not self._grader.settings.full and spent > self._lesson.limits.submission_seconds
+
+
+def _each_after(call: Callable[[], None], items: list[T]) -> Iterator[T]:
+    for item in items:
+        call()
+        yield item

@@ -26,7 +26,7 @@ def bundle(lesson: Lesson, visibility: Visibility) -> bytes:
     files |= {f"lesson/{name}": content for name, content in lesson.packed().items()}
     # The package holds other lessons: the template, and in a wheel the default one.
     lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
-    for path in PACKAGE_DIR.rglob("*.py"):
+    for path in [*PACKAGE_DIR.rglob("*.py"), *(PACKAGE_DIR / "report/templates").iterdir()]:
         if lessons.isdisjoint(path.parents):
             files[f"kit/{path.relative_to(PACKAGE_DIR.parent).as_posix()}"] = path.read_bytes()
     return zipped(files)

@@ -1,41 +1,83 @@
-"""Grade ROOT/submission, and write ROOT/results/results.json. If this fails, run_autograder's stays."""
+"""Grade ROOT/submission into ROOT/results/results.json, which is valid whenever this process is killed."""
 
 import json
 import os
+import signal
 import sys
 import time
 from pathlib import Path
 
 from ...errors import InputError, KitError
 from ...files import write_atomically
+from ...grades.results import Result
 from ...intake import read_submission
 from ...lesson import load_lesson
+from ...sandbox.routes import SandboxFault
 from ..opening import open_grader
 from ..settings import Settings
 from . import Visibility
 from .results import for_gradescope, for_staff
 
 
+class _Results:
+    """The file, kept up to date with the furthest that grading has come."""
+
+    def __init__(self, root: Path, visibility: Visibility) -> None:
+        self._path, self._visibility = root / "results/results.json", visibility
+        self._started = time.monotonic()
+        self._first: Result | None = None
+        self._latest: tuple[Result, list[str]] | None = None
+
+    def save(self, result: Result, unfinished: list[str]) -> None:
+        if self._latest and len(unfinished) > len(self._latest[1]):
+            return  # a second try has yet to catch up with the first
+        self._first, self._latest = self._first or result, (result, unfinished)
+        results = for_gradescope(result, self._visibility, self._first, unfinished)
+        results["execution_time"] = round(time.monotonic() - self._started)
+        write_atomically(self._path, json.dumps(results, indent=1))
+
+    def print_for_staff(self) -> None:
+        if self._latest:
+            result, unfinished = self._latest
+            stop = f"NOT FULLY GRADED. No verdict on: {', '.join(unfinished)}\n\n" if unfinished else ""
+            print(stop + for_staff(result), flush=True)
+
+
 def run(root: Path) -> None:
-    started = time.monotonic()
     options = json.loads((root / "source/options.json").read_bytes())
-    visibility = Visibility(options["visibility"])
+    results = _Results(root, Visibility(options["visibility"]))
     lesson = load_lesson(root / "source/lesson", options.get("part"))
     submission = read_submission(root / "submission", lesson)
     settings = Settings(
         confinement="user" if os.environ.get("AUTOGRADER_CONFINEMENT") == "user" else "best",
         secrets=(str(root),),
     )
-    # In this process and not in a worker: memory is what the container is short of.
-    with open_grader(lesson, settings) as grader:
-        result = grader.grade(submission)
-    results = for_gradescope(result, visibility) | {"execution_time": round(time.monotonic() - started)}
-    write_atomically(root / "results/results.json", json.dumps(results, indent=1))
-    print(for_staff(result))
+
+    def grade() -> None:
+        # In this process and not in a worker: memory is what the container is short of.
+        with open_grader(lesson, settings) as grader:
+            results.save(grader.grade(submission, on_progress=results.save), [])
+
+    try:
+        grade()
+    except SandboxFault:
+        grade()
+    finally:
+        results.print_for_staff()
 
 
 def main() -> None:
+    # When the time is up, the sandbox is still closed and the staff are still told what was found.
+    signal.signal(signal.SIGTERM, _stop)
     try:
         run(Path(sys.argv[1]))
     except (InputError, KitError, OSError) as error:
         sys.exit(f"grader: {error}")
+    except KeyboardInterrupt:
+        sys.exit("grader: stopped, as the time was up.")
+
+
+def _stop(*_: object) -> None:
+    # `timeout` signals the process and then its group.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt

@@ -4,14 +4,18 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
+from bs4 import BeautifulSoup
 
 from grader.cli.release import Format, release
 from grader.grades.results import Result, TaskResult
@@ -83,7 +87,10 @@ def test_it_grades_with_the_edited_lesson_and_its_own_copy_of_the_kit(root):
     assert [test["max_score"] for test in tests.values()] == [7, 2, 3, 3]
     assert [test["status"] for test in tests.values()] == ["passed", "passed", "failed", "passed"]
     assert results["score"] == pytest.approx(12 + tests["layers.affine"]["score"])
-    assert tests["layers.affine"]["output"]
+    shown = BeautifulSoup(tests["layers.affine"]["output"], "html.parser")
+    assert "return x @ W.T - b" in shown.mark.text and tests["layers.affine"]["output_format"] == "html"
+    assert "Mend this first: layers.affine" in results["tests"][0]["output"]
+    assert "affine" not in results["output"]
     assert {test["visibility"] for test in tests.values()} == {"after_due_date"}
     assert "PermissionError" in results["output"]
     assert "the bundled kit" in printed and "Length cancels." in printed
@@ -121,6 +128,51 @@ def test_whatever_goes_wrong_there_is_a_valid_result(root, fault):
     results, printed = run(root, {"vectors.py": VECTORS}, **variables.get(fault, {}))
     assert results["score"] == 0 and results["output"].startswith("NOT GRADED")
     assert "The grader ended with status" in printed and "Traceback" not in printed
+
+
+def test_when_time_runs_out_finished_tasks_keep_their_points(root):
+    (root / "submission/vectors.py").write_text(VECTORS)
+    (root / "submission/layers.py").write_text("import time\ndef affine(x, W, b):\n    time.sleep(1000)")
+    variables = os.environ | {"AUTOGRADER_ROOT": str(root), "AUTOGRADER_PYTHON": sys.executable}
+    path = root / "results/results.json"
+    with subprocess.Popen(
+        [root / "run_autograder"], env=variables, stdout=subprocess.PIPE, text=True
+    ) as script:
+        while not (path.exists() and "at layers.affine." in path.read_text()):
+            assert script.poll() is None
+            time.sleep(0.1)
+        # An alarm is how `timeout` learns that the time is up.
+        psutil.Process(script.pid).children()[0].send_signal(signal.SIGALRM)
+        printed = script.stdout.read()
+    results = json.loads(path.read_bytes())
+    assert results["score"] == 9 and results["output"].startswith("NOT FULLY GRADED")
+    assert [test["tags"] for test in results["tests"]] == [
+        ["passed"],
+        ["passed"],
+        ["needs_review"],
+        ["not_started"],
+    ]
+    assert results["extra_data"]["needs_review"] and results["extra_data"]["unfinished"] == ["layers.affine"]
+    assert printed.startswith("NOT FULLY GRADED. No verdict on: layers.affine") and "status 124" in printed
+
+
+@pytest.mark.parametrize("visibility", Visibility)
+def test_attention_comes_first_but_gives_no_verdict_away_early(visibility):
+    task = TaskResult(id="a.b", status="failed", score=0, max_score=2, message="<i>Wrong</i>.")
+    as_read = Result(student="s", score=0, max_score=2, tasks=[], attention=["c.py was not read."])
+    result = Result(
+        student="s", score=0, max_score=2, tasks=[task], attention=[*as_read.attention, "<b> failed."]
+    )
+    results = for_gradescope(result, visibility, as_read)
+    [test], is_open = results["tests"], visibility == Visibility.visible
+    assert (
+        results["output"].startswith("ATTENTION: c.py was not read.")
+        and results["extra_data"]["needs_review"]
+    )
+    assert ("<b> failed." in results["output"]) == ("Mend this first: a.b" in results["output"]) == is_open
+    assert ("&lt;b&gt; failed." in test["output"]) != is_open
+    assert "&lt;i&gt;Wrong" in test["output"] and test["visibility"] == visibility
+    assert for_staff(result).startswith("ATTENTION: c.py was not read.\n\nATTENTION: <b> failed.")
 
 
 def test_detail_is_for_staff_alone():
