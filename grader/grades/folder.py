@@ -11,6 +11,7 @@ import msgspec
 from ..errors import InputError
 from . import groups, overrides, policy
 from .arithmetic import Grade, UnusedMark, make_grade
+from .formgrader import Formgrader
 from .history import History
 from .marks import Marks
 from .names import Names
@@ -58,7 +59,7 @@ class Folder:
         self.complaints: list[Complaint] = []
         self.notices = [Notice("unread file", text) for text in unread_files(out)]
         self.absent = {student: Absence("dropped", self._origin(student)) for student in self.dropped}
-        self._marks = Marks(out)
+        self._marks, self.formgrader = Marks(out), Formgrader(out)
         self.notices += [Notice("marks", note) for note in self._marks.notes]
         self._spent = spent_slip_days(out, self.policy.slip_days_spent_in)
         self._times = read_times(out)
@@ -127,6 +128,7 @@ class Folder:
                 )
             else:
                 unused.append(UnusedMark(mark.task, mark.state, mark.problem))
+        sheet = self.formgrader.sheet(result)
         if group:
             result.student = student
             result.origin = msgspec.structs.replace(
@@ -138,6 +140,7 @@ class Folder:
             )
         slip_days = max(0, int(self.policy.slip_days) - self._spent[fold(student)])
         grade = make_grade(result, rows, self.policy, slip_days, unused)
+        self.formgrader.apply(sheet, grade)
         grade.owner = owner
         if group:
             grade.group, grade.rivals = group.name, group.rivals

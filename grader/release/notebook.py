@@ -10,7 +10,7 @@ from typing import Any
 from nbformat import NotebookNode, v4
 
 from ..errors import InputError
-from ..grading.nbgrader.cells import KIT, answer_id, grade_id
+from ..grades.formgrader.cells import KIT, answer_id, grade_id
 from ..grading.suite import Suite
 from ..kit.loader.outline import PACKAGE
 from ..lesson import Explanation, Task

@@ -34,6 +34,7 @@ def write_reports(out: Path) -> Summary:
         if not stamps.has(page := folder.page(student), inputs):
             write_if_changed(page, feedback_page(grade))
             stamps.note(page, inputs)
+        folder.formgrader.show(grade)
         summary.add(grade)
         columns.add(grade)
         grades = digest(grades, inputs)

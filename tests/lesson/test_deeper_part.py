@@ -6,8 +6,8 @@ import nbformat
 import pytest
 
 from grader.cli.release import Format, release
+from grader.grades.formgrader.cells import answer_id
 from grader.grading.grader import Grader
-from grader.grading.nbgrader.cells import answer_id
 from grader.intake import read_submission
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.release.folder import folder_files

@@ -5,29 +5,37 @@ Every cell that nbgrader counts on comes from the release, so no damage to a sub
 
 import copy
 import re
-import textwrap
 from collections import defaultdict
 
 from nbformat import NotebookNode, v4
 
+from ...grades.formgrader.cells import KIT, answer_id, grade_id
+from ...grades.policy import Policy
 from ...grades.results import UNSETTLED, Result, TaskResult
-from ...intake.source import definitions
-from .cells import KIT, answer_id, grade_id
+from ...intake.source import definitions, is_started
+from ...report.feedback import fragment_style, task_fragments
 
 _HEADS = {
     "passed": "Passed",
     "failed": "Failed",
     "not_started": "Not started",
-    "needs_review": "Waiting for your instructor",
-    "grader_error": "Waiting for your instructor",
+    "needs_review": "Left to a person",
+    "grader_error": "Left to a person, as the grader failed",
 }
+# The formgrader shows a long line cut off, and a proof or an explanation is often one long line.
+_STYLE = """<style>
+#notebook pre, #notebook pre code { white-space: pre-wrap; overflow-wrap: anywhere; word-break: normal; }
+#notebook .inner_cell, #notebook .nbgrader_cell { min-width: 0; }
+#notebook .kit { font-size: 14px; }
+#notebook .kit :is(table, tr, th, td) { margin-left: 0; background: none; text-align: left; }
+</style>"""
 
 
 def role_of(cell: NotebookNode) -> str:
     return str(cell.metadata.get("nbgrader", {}).get("grade_id", ""))
 
 
-def marked_notebook(released: NotebookNode, own: list[NotebookNode], result: Result) -> NotebookNode:
+def graded_notebook(released: NotebookNode, own: list[NotebookNode], result: Result) -> NotebookNode:
     notebook = copy.deepcopy(released)
     cells = notebook.cells
     places = {role_of(cell): at for at, cell in enumerate(cells)}
@@ -48,8 +56,9 @@ def marked_notebook(released: NotebookNode, own: list[NotebookNode], result: Res
                 cell if cell.cell_type == "code" else v4.new_markdown_cell(_as_text(cell.source))
             )
 
+    fragments = task_fragments(result)
     for task in result.tasks:
-        cells[places[grade_id(task.id)]].outputs = _outputs(task)
+        cells[places[grade_id(task.id)]].outputs = _outputs(task, fragments[task.id])
     notebook.cells = [v4.new_markdown_cell(_summary(result))]
     for at, cell in enumerate(cells):
         notebook.cells += [cell] * (role_of(cell) != KIT) + added[at]
@@ -60,7 +69,7 @@ def marked_notebook(released: NotebookNode, own: list[NotebookNode], result: Res
 
 def _fill_answers(cells: dict[str, NotebookNode], own: list[NotebookNode], result: Result) -> dict[int, str]:
     """Give each answer cell the student's last definition. Return the role that each cell of `own` got."""
-    defined = [definitions([cell.source]) if cell.cell_type == "code" else {} for cell in own]
+    defined = [dict(definitions([cell.source])) if cell.cell_type == "code" else {} for cell in own]
     # The methods of a class share the cell of the first.
     wanted = {answer_id(task.id): task.id for task in result.tasks if answer_id(task.id) in cells}
     wanted |= {grade_id(item.id): item.id for item in result.explanations}
@@ -68,7 +77,7 @@ def _fill_answers(cells: dict[str, NotebookNode], own: list[NotebookNode], resul
     taken: dict[int, str] = {}
     for role, item in wanted.items():
         name, cell = item.split(".")[1], cells[role]
-        holders = [(names[name], index) for index, names in enumerate(defined) if name in names]
+        holders = [(is_started(names[name]), index) for index, names in enumerate(defined) if name in names]
         if holders and (index := max(holders)[1]) not in taken:
             taken[index] = role
             cell.update(source=own[index].source, execution_count=own[index].execution_count)
@@ -81,32 +90,50 @@ def _fill_answers(cells: dict[str, NotebookNode], own: list[NotebookNode], resul
     return taken
 
 
-def _outputs(task: TaskResult) -> list[NotebookNode]:
-    message = "" if task.status == "not_started" else task.message
-    text = f"{_HEADS[task.status]}: {task.score:g} of {task.max_score:g}\n{message}".rstrip() + "\n"
+def set_explanation_points(notebook: NotebookNode, result: Result, policy: Policy) -> None:
+    """An explanation without points keeps its box for a comment, and has none for a score."""
+    cells = {role_of(cell): cell for cell in notebook.cells}
+    for item in result.explanations:
+        points = item.manual_points if policy.explanation_points is None else policy.explanation_points
+        flags = cells[grade_id(item.id)].metadata.nbgrader
+        flags.update(grade=bool(points), points=points)
+        if not points:
+            del flags["points"]
+
+
+def _outputs(task: TaskResult, fragment: str) -> list[NotebookNode]:
+    # No figure for what waits: this text stays as it is when the task is marked.
+    points = "" if task.status in UNSETTLED else f": {task.score:g} of {task.max_score:g}"
+    outputs = [v4.new_output("stream", text=f"{_HEADS[task.status]}{points}\n")]
+    if task.message and task.status != "not_started":
+        outputs.append(v4.new_output("display_data", {"text/html": fragment, "text/plain": task.message}))
     # nbgrader reads the result as the score, and gives full marks where it finds no plain number.
     score = repr(float(min(task.score, task.max_score)) + 0)
-    return [v4.new_output("stream", text=text), v4.new_output("execute_result", {"text/plain": score})]
+    return [*outputs, v4.new_output("execute_result", {"text/plain": score})]
 
 
 def _summary(result: Result) -> str:
-    lines = [
+    lines = [f"NEEDS YOUR ATTENTION: {sentence}" for sentence in result.attention]
+    if result.attachments:
+        lines.append(
+            f"Attached, in reports/ under attachments/{result.student}: {', '.join(result.attachments)}"
+        )
+    lines.append(
         f"Autograded: {result.score:g} of {result.max_score:g}, before marks by hand and any late penalty."
-    ]
-    if result.problem:
-        lines.append(f"The submission could not be read. {result.problem}")
-    else:
+    )
+    if not result.problem:
         for task in result.tasks:
             if task.status == "failed":
                 lines.append(f"Failed: {task.id} ({task.score:g} of {task.max_score:g})")
             elif task.status in UNSETTLED:
-                lines.append(f"{_HEADS[task.status]}: {task.id} (counts 0 until it is marked)")
+                lines.append(f"{_HEADS[task.status]}: {task.id}")
         if unstarted := [task.id.partition(".")[2] for task in result.tasks if task.status == "not_started"]:
-            lines.append(textwrap.fill(f"Not started: {', '.join(unstarted)}", 110, subsequent_indent="  "))
+            lines.append(f"Not started: {', '.join(unstarted)}")
     return (
         _as_text("\n".join([*lines, *result.intake_notes, *result.load_notes]))
         + "\n\nThe grader's verdict stands under each task. Other output is as it was handed in, and the "
         'number beside a cell is what "cell 7" in a message refers to.'
+        f"\n\n{fragment_style()}\n\n{_STYLE}"
     )
 
 

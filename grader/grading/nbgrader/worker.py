@@ -1,17 +1,14 @@
 """One warm worker for a whole run of autograde, or for as long as the formgrader is open."""
 
 import atexit
-from typing import TYPE_CHECKING
 
 from ...errors import KitError
 from ...grades.results import Result
 from ...intake.submission import Submission
 from ...lesson import Lesson
+from ..scoring import grader_error, make_result
 from ..settings import Settings
-from ..workers import Worker
-
-if TYPE_CHECKING:
-    from ..grader import Grader
+from ..workers import NeverStarted, Worker, grade
 
 _warm: dict[tuple[str, Settings], Worker] = {}
 
@@ -25,20 +22,17 @@ class Batch:
             _close()
             _warm[key] = Worker(lesson, settings)
         self._worker = _warm[key]
-        self._worker.call(_grade, Submission(student=""))
+        self._worker.call(grade, Submission(student=""))
 
     def grade(self, submission: Submission) -> Result:
+        """Raises only if no worker will start, as then no other submission could be graded either."""
         try:
-            return self._worker.call(_grade, submission)
+            return self._worker.call(grade, submission)
+        except NeverStarted:
+            raise
         except KitError as error:
-            from ..scoring import grader_error, make_result
-
             rows = [grader_error(task, str(error)) for task in self.lesson.tasks]
             return make_result(self.lesson, submission, rows)
-
-
-def _grade(grader: "Grader", submission: Submission) -> Result:
-    return grader.grade(submission)
 
 
 @atexit.register

@@ -3,7 +3,6 @@
 import ast
 import base64
 import copy
-import csv
 import html
 import io
 import json
@@ -13,17 +12,18 @@ from types import SimpleNamespace
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from nbformat import v4
 
 from grader.cli.release import Format, release
+from grader.grades.formgrader.cells import answer_id, grade_id
 from grader.grades.results import read_result
 from grader.grading.grader import Grader
-from grader.grading.nbgrader.cells import answer_id, grade_id
 from grader.intake import read_submission
 from grader.lesson import load_lesson
 from grader.release.stubs import read_solutions
 
-from ..support.nbgrader_course import cell_of, command, environment, grades, mark, nbgrader, read
+from ..support.nbgrader_course import cell_of, command, environment, exported, grades, mark, nbgrader, read
 
 LESSON = load_lesson()
 SOLUTIONS = read_solutions(LESSON)
@@ -79,9 +79,7 @@ def cycle(tmp_path_factory):
         nbgrader(root / student, *arguments, *exchange, *own)
 
     def export():
-        nbgrader(course, "export")
-        with (course / "grades.csv").open() as file:
-            return {row["student_id"]: row["score"] for row in csv.DictReader(file)}
+        return {student: row["score"] for student, row in exported(course).items()}
 
     with environment(root):
         release(course, Format.nbgrader)
@@ -171,8 +169,10 @@ def test_feedback_reaches_a_renamed_notebook_with_its_diagnosis(cycle, as_folder
     [page] = (cycle.root / "cy/rnn/feedback").glob("*/*.html")
     wrong = next(task for task in as_folders["cy"].tasks if task.id == "cells.lstm_cell")
     assert wrong.mistake
-    assert wrong.message in html.unescape(page.read_text())
-    assert '<a href="#cells-lstm_cell">lstm_cell</a> (Score: ' in page.read_text()
+    shown = BeautifulSoup(page.read_text(), "html.parser")
+    assert wrong.account.mistake.replace("`", "") in shown.find(id="cells.lstm_cell").text
+    assert "[x, h]" in shown.find(id="cells.lstm_cell").mark.text
+    assert "3 / 4" in shown.find(id="ex6_bound.proof").text and "Waiting" not in shown.text
     assert "A remark &lt;script&gt;" in page.read_text()
     assert "<script>alert(1)" not in page.read_text()
 

@@ -7,13 +7,15 @@ from types import SimpleNamespace
 import nbformat
 import pytest
 from nbformat import v4
+from nbgrader.api import Gradebook
 
 from grader.cli.release import Format, release
 from grader.errors import KitError
 from grader.grades.results import read_result
 from grader.grading.nbgrader import worker as batch
+from grader.grading.workers import NeverStarted
 
-from ..support.nbgrader_course import cell_of, environment, grades, mark, nbgrader, read
+from ..support.nbgrader_course import cell_of, environment, exported, grades, mark, nbgrader, read
 from ..support.small import LAYERS, VECTORS, copy_lesson
 
 ALL = VECTORS + LAYERS.replace("from .vectors import unit_rows\n", "")
@@ -55,6 +57,7 @@ def graded(tmp_path_factory):
             "untouched": {"vectors.ipynb": untouched},
             "garbled": {"a.ipynb": json.dumps({"cells": [7, {"source": ALL, "outputs": 3, "metadata": 1}]})},
             "two": {"vectors.ipynb": untouched, "vectors-Copy1.ipynb": notebook_of(ALL)},
+            "scan": {"vectors.ipynb": notebook_of(VECTORS), "affine.pdf": "%PDF-1.4"},
             "wrong": {"vectors.ipynb": notebook_of(ALL.replace("W.T + b", "W.T - b"), reads)},
         }.items():
             hand_in(course, student, files)
@@ -68,6 +71,7 @@ def test_right_code_earns_the_edited_points_in_any_form(graded, student):
     assert [found[name][1] for name in TASKS] == [0.7, 2, 3, 3]
     shown = read(graded.course / f"autograded/{student}/vectors/vectors.ipynb")
     assert "return x @ W.T + b" in "".join(cell.source for cell in shown.cells)
+    assert "def row_lengths" in cell_of(shown, "vectors-row_lengths-answer").source
 
 
 def test_an_untouched_notebook_scores_nothing_and_is_not_flagged(graded):
@@ -81,6 +85,40 @@ def test_a_damaged_notebook_is_flagged_with_its_cause(graded):
     assert (
         "damaged at line" in read(graded.course / "autograded/damaged/vectors/vectors.ipynb").cells[0].source
     )
+
+
+def test_work_in_doubt_is_told_first_to_both_and_its_grade_is_blank(graded):
+    [sentence] = read_result(graded.course / "reports/vectors/results/scan.json").attention
+    assert f"scan needs your attention: {sentence}" in graded.log
+    summary = read(graded.course / "autograded/scan/vectors/vectors.ipynb").cells[0].source
+    assert summary.splitlines()[1] == f"NEEDS YOUR ATTENTION: {sentence}"
+    assert (graded.course / "reports/vectors/attachments/scan/affine.pdf").is_file()
+    with Gradebook(f"sqlite:///{graded.course / 'gradebook.db'}") as gradebook:
+        flagged = {n.student.id for n in gradebook.notebook_submissions("vectors", "vectors") if n.flagged}
+    assert "scan" in flagged and flagged.isdisjoint(["files", "untouched", "one_cell"])
+    rows = exported(graded.course)
+    assert (rows["scan"]["score"], rows["files"]["score"]) == ("", "8.7")
+    nbgrader(graded.course, "generate_feedback", "vectors", "--student=scan")
+    page = (graded.course / "feedback/scan/vectors/vectors.html").read_text()
+    assert page.index(sentence) < page.index("<h2>")
+
+
+def test_a_sandbox_that_breaks_stops_the_run_and_writes_no_zero(graded, monkeypatch):
+    call = batch.Worker.call
+
+    def failing(worker, job, submission):
+        if submission.student:
+            raise NeverStarted("A known right answer fails.")
+        return call(worker, job, submission)
+
+    monkeypatch.setattr(batch.Worker, "call", failing)
+    hand_in(graded.course, "stopped", {"renamed.ipynb": notebook_of(ALL)})
+    log = nbgrader(graded.course, "autograde", "vectors", status=1)
+    assert "A known right answer fails." in log and "Traceback" not in log
+    assert exported(graded.course)["stopped"]["score"] == ""
+    monkeypatch.undo()
+    nbgrader(graded.course, "autograde", "vectors")
+    assert exported(graded.course)["stopped"]["score"] == "8.7"
 
 
 def test_an_explanation_waits_for_its_mark_and_keeps_it(graded):
@@ -97,7 +135,8 @@ def test_the_instructors_detail_stays_out_of_the_notebook(graded):
     shown = read(graded.course / "autograded/wrong/vectors/vectors.ipynb")
     affine = result.tasks[2]
     assert affine.detail
-    assert cell_of(shown, "layers-affine").outputs[0].text == f"Failed: {affine.score:g} of 3\n"
+    verdict, _score = cell_of(shown, "layers-affine").outputs
+    assert verdict.text == f"Failed: {affine.score:g} of 3\n"
 
 
 def test_students_code_cannot_read_the_course(graded):
@@ -132,6 +171,8 @@ def test_another_assignment_is_graded_by_nbgrader_itself(graded):
     hand_in(graded.course, "files", {"other.ipynb": notebook}, "other")
     nbgrader(graded.course, "autograde", "other")
     assert grades(graded.course, "other", "files") == {"sum": (2, 2, False)}
+    nbgrader(graded.course, "generate_feedback", "other")
+    assert "other (Score: 2.0 / 5.0)" in (graded.course / "feedback/files/other/other.html").read_text()
 
 
 def test_points_changed_after_the_release_stop_autograde_before_it_removes_anything(graded, tmp_path):

@@ -1,6 +1,7 @@
 """Driving nbgrader's own commands, and making synthetic students' notebooks."""
 
 import contextlib
+import csv
 import io
 import os
 import subprocess
@@ -76,3 +77,11 @@ def mark(course, assignment, student, grade_id, score):
         grade = gradebook.find_grade(grade_id, assignment, assignment, student)
         grade.manual_score, grade.needs_manual_grade = score, False
         gradebook.db.commit()
+
+
+def exported(course):
+    """Run `nbgrader export`, and return each student's row."""
+    nbgrader(course, "export")
+    return {
+        row["student_id"]: row for row in csv.DictReader((course / "grades.csv").read_text().splitlines())
+    }
