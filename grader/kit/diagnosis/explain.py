@@ -78,7 +78,7 @@ def _locations(
 ) -> Iterator[Location]:
     """Yield what is known without running anything, and then what a search adds."""
     failure = made.failures[0][1]
-    if _signature_has_changed(task, code) or failure is made.signature:
+    if _signature_has_changed(task, code, failure) or failure is made.signature:
         fact = f"The signature has been changed. It must be {_signature(task)}."
         lines = [(file, first) for file, _, first, _ in code["spans"][:1]]
         yield Location(lines, fact.replace("{", "{{").replace("}", "}}"), explains_all=True)
@@ -99,11 +99,12 @@ def _signature(task: TaskOutline) -> str:
     return f"{task.name}({', '.join(name + defaults.get(name, '') for name in task.parameters)})"
 
 
-def _signature_has_changed(task: TaskOutline, code: dict[str, Any]) -> bool:
+def _signature_has_changed(task: TaskOutline, code: dict[str, Any], failure: Failure) -> bool:
     """Other names for the same arguments are no change, since those are passed by position."""
     order, wanted = code["order"], task.parameters
     is_shuffled = set(order[: len(wanted)]) == set(wanted) and order[: len(wanted)] != wanted
-    return is_shuffled or not code["fits"]
+    is_refused = failure.raised == "TypeError" and not _raised_at(failure, code)
+    return is_shuffled or (is_refused and not code["fits"])
 
 
 def _definition_at(line: Line, code: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ import bisect
 import contextlib
 import inspect
 import io
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from ..checks.cases import Case
 from ..checks.probes import Task
 from ..checks.run_probe import answer
 from ..checks.values import leaves, plain
+from ..loader.methods import function_of
 from ..loader.torch_state import seed_everything
 from .checkpoints import Digest, Matcher, Recorder
 from .edits import Edit, applied, edits_of
@@ -30,10 +32,9 @@ from .own_code import Definition, own_code
 from .tracing import LOOPS, Step, Trace, name_of, parts
 
 # Code that waits for a person or touches files is not run again, least of all in edited forms.
-_HANDS_OFF = {
-    *("breakpoint", "set_trace", "input", "sleep", "show"),
-    *("open", "save", "savefig", "write_text", "write_bytes", "unlink", "rmtree", "os", "subprocess"),
-}
+_HANDS_OFF = re.compile(
+    r"(os|shutil|subprocess)\..*|(.*\.)?(breakpoint|set_trace|input|sleep|show|open|save.*|write.*|unlink)"
+)
 _MAX_NODES = 3000
 # The edits of a line that led to a right value come two ranks later, and the least likely are dropped.
 _LAST_RANK = 4
@@ -79,13 +80,13 @@ def extent(task: Task, others: list[str]) -> dict[str, Any]:
     nodes = [(item.statement.file, node) for item, top in functions for node in ast.walk(top)]
     _found.files, _found.edits = {file for file, _ in nodes}, []
     _found.uses_linalg = any("linalg" in item.statement.mentions for item in code)
-    is_harmless = not any(item.statement.mentions & _HANDS_OFF for item in code)
+    called = (ast.unparse(node.func) for _, node in nodes if isinstance(node, ast.Call))
     return {
         "spans": [[item.statement.file, item.name, node.lineno, node.end_lineno] for item, node in functions],
         "open loops": [[file, node.lineno] for file, node in nodes if isinstance(node, ast.While)],
         "fits": _can_be_called(task),
         "order": probes.signature(task)["order"],
-        "can_rerun": 0 < len(nodes) <= _MAX_NODES and is_harmless,
+        "can_rerun": 0 < len(nodes) <= _MAX_NODES and not any(map(_HANDS_OFF.fullmatch, called)),
     }
 
 
@@ -215,7 +216,7 @@ def _quietly() -> Iterator[None]:
 
 def _can_be_called(task: Task) -> bool:
     try:
-        inspect.signature(task.function).bind(*task.outline.required, **task.outline.defaults)
+        inspect.signature(function_of(task.function)).bind(*task.outline.required, **task.outline.defaults)
     except (TypeError, ValueError) as error:
         # A ValueError says only that the signature cannot be read.
         return isinstance(error, ValueError)

@@ -64,10 +64,8 @@ def locate(
 def _known(call: Call) -> dict[str, Any]:
     arguments = [value for value in call.case.values() if isinstance(value, Tensor)]
     given = list(itertools.islice(digests_in([*arguments, *call.expected]), 60))
-    return {name: entry["values"] for name, entry in call.checkpoints.items()} | {
-        GIVEN: given,
-        UNNAMED: call.values,
-    }
+    named = {name: entry["values"] for name, entry in call.checkpoints.items()}
+    return named | {GIVEN: given, UNNAMED: call.values}
 
 
 def _lines(found: list[Any]) -> list[Line]:
