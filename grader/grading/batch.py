@@ -43,7 +43,10 @@ class Batch:
         self.resumed = store.unfinished and not afresh
         self.dropped = sorted(students & store.dropped)
         entries = [entry for entry in entries if entry.student not in store.dropped]
-        self.todo = [entry for entry in entries if afresh or not self._still_stands(entry)]
+        seen = {entry.student for entry in entries if store.has_seen(entry.student, entry.fingerprint())}
+        self.todo = [
+            entry for entry in entries if afresh or not self._still_stands(entry, entry.student in seen)
+        ]
         self.unchanged = len(entries) - len(self.todo)
         # Students with a result, who are no longer in the class.
         self.departed = [student for student in store.stored if student not in students]
@@ -66,12 +69,14 @@ class Batch:
         self._store.finish()
         return summary
 
-    def _still_stands(self, entry: Entry) -> bool:
+    def _still_stands(self, entry: Entry, is_seen: bool) -> bool:
         stored = self._store.stored.get(entry.student)
         if stored is None or stored.grader_error or entry.student in self._store.owed:
             return False
         if stored.suite_digest != self._digest:
             return False
+        if is_seen:
+            return True
         submission = entry.read()
         if stored.submission_digest != submission.digest():
             return False

@@ -11,6 +11,7 @@ from .belongings import bring_along
 from .choose import choose
 from .code import Code, Wanted, read_code
 from .doubts import find_doubts
+from .fingerprint import fingerprint
 from .handin import HandIn
 from .limits import Unreadable
 from .submission import NOTEBOOK, Submission
@@ -22,6 +23,9 @@ class Entry:
     student: str
     _hand_in: HandIn
     _wanted: Wanted
+
+    def fingerprint(self) -> str | None:
+        return fingerprint(self._hand_in)
 
     def read(self) -> Submission:
         """Read the files. Threads may call this at once; bad content sets `problem` and never raises."""

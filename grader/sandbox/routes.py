@@ -84,12 +84,15 @@ class ForkRoute(Route):
     def __init__(self) -> None:
         """Start the parent at once: it imports torch while the caller does."""
         super().__init__()
+        self._is_ready = False
+        self._preloads: list[str] = []
         self._launch()
 
     def start(self, setup: Setup) -> Process:
         if self._is_ready and not self._is_alive():
             self._end()
             self._launch()
+            self._is_ready = False
         if not self._is_ready:
             with contextlib.suppress(OSError):
                 self._channel.send(as_message(setup))
@@ -114,8 +117,6 @@ class ForkRoute(Route):
             streams = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": self._errors}
             self.parent = launch("serve_forks", self.folder, **streams)
         self._channel = Channel.over(self._link)
-        self._is_ready = False
-        self._preloads = []
 
     def _is_alive(self) -> bool:
         with contextlib.suppress(SandboxFault):

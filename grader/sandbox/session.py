@@ -51,6 +51,8 @@ class Session:
         # What the current task's code lacked or ran into, if anything.
         self.hindrance: Hindrance | None = None
         self._spent = 0.0
+        # What the child's folder held once the submission was loaded.
+        self._kept: dict[str, tuple[int, int] | None] | None = None
         self._copy = private_copy.contents(request.sources, request.files)
         self.loaded = self._load()
 
