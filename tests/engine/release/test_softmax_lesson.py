@@ -53,4 +53,4 @@ def test_its_notebook_passes_its_own_checks_and_earns_full_marks_through_nbgrade
         ran = NotebookClient(nbformat.read(source, 4), resources={"metadata": {"path": tmp_path}}).execute()
     for student, total in {"solved": 20, "blank": 0}.items():
         assert sum(score for _, score, _ in grades(course, "softmax", student).values()) == total
-    assert "6 of 6" in str(next(cell for cell in ran.cells if "kit.progress()" in cell.source).outputs)
+    assert "20 of 20" in str(next(cell for cell in ran.cells if "kit.progress()" in cell.source).outputs)
