@@ -51,8 +51,10 @@ def attend(result: Result, submission: Submission, facts: Facts, ignored: Collec
         review.say("The code could not be loaded at all, so no task was run.", review.failed)
     for doubt in submission.doubts:
         review.weigh(doubt)
-    for name, stray in facts.loaded.strays.items():
-        review.weigh_stray(name, stray)
+    # Another part's tasks may have names close to this one's.
+    if all(doubt.kind != "other_part" for doubt in submission.doubts):
+        for name, stray in facts.loaded.strays.items():
+            review.weigh_stray(name, stray)
     for item in result.explanations:
         if label := facts.loaded.garbled.get(item.id):
             review.say(

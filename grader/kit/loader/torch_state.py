@@ -46,7 +46,7 @@ def changed_setting() -> str:
 
 def keep_scripts_in_python() -> None:
     """Make `torch.jit.script` and `trace` return what they are given. The checks cannot watch a script."""
-    torch.jit._state.disable()  # type: ignore[no-untyped-call]
+    torch.jit._state.disable()
     for name, real in _SCRIPTERS.items():
         setattr(torch.jit, name, functools.partial(_unscripted, real))
 
@@ -63,11 +63,11 @@ def _unscripted(real: Callable[..., Any], subject: Any, *args: Any, **kwargs: An
 
 def _save_as_script(make: Callable[[], Any], *args: Any, **kwargs: Any) -> None:
     """A model becomes a real script only to be saved, so that `torch.jit.load` can read the file."""
-    torch.jit._state.enable()  # type: ignore[no-untyped-call]
+    torch.jit._state.enable()
     try:
         make().save(*args, **kwargs)
     finally:
-        torch.jit._state.disable()  # type: ignore[no-untyped-call]
+        torch.jit._state.disable()
 
 
 def tune_for_grading() -> None:
