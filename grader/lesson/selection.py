@@ -122,11 +122,8 @@ def select(lesson: Lesson) -> Selection:
         text = _trimmed(written[module], selection, has_tasks=module in lesson.modules)
         selection.solutions[module] = _read(lesson, _path(lesson, module), text)
     for task in lesson.all_tasks:
-        if (
-            task.planted
-            and (solution := selection.solutions.get(task.module))
-            and task.name in solution.spans
-        ):
+        if task.planted and task.id not in [*selection.supplied, *selection.dropped]:
+            solution = selection.solutions[task.module]
             try:
                 selection.solutions[task.module] = solution.with_fault(task.name, task.planted)
             except ValueError as cause:
