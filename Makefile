@@ -26,10 +26,13 @@ lint: .venv/.dev
 
 test: lint
 	$(BIN)/grader verify
+	$(BIN)/grader verify --part deeper
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 test-long: .venv/.dev
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile -m long
 	$(BIN)/grader verify --mutate
+	$(BIN)/grader verify --mutate --part deeper
+	$(BIN)/grader verify --mutate --lesson examples/softmax
 	$(BIN)/grader verify --every-task
 	for seed in 1 2 3 4 5 6 7 8 9 10; do $(BIN)/grader verify --seed $$seed || exit 1; done

@@ -92,10 +92,10 @@ def edit_result(course, student, **fields):
 
 
 def test_a_class_gets_results_feedback_and_reports(graded):
-    assert contents(graded.out).keys() - {".lock"} == {
+    assert {name for name in contents(graded.out) if not name.startswith((".", "history/", "known/"))} == {
         *(f"results/{student}.json" for student in EVERYONE),
         *(f"feedback/{student}.html" for student in EVERYONE),
-        *("grades.csv", "overrides.csv", "report.html"),
+        *("grades.csv", "overrides.csv", "report.html", "similar.csv"),
     }
     assert graded.settings.secrets == (str(graded.work.resolve()), str(graded.out.resolve()))
 
@@ -133,7 +133,7 @@ def test_a_forgotten_option_is_named_and_regrades_nobody(course, options):
 def test_a_forgotten_copy_of_the_lesson_regrades_nobody(graded, tmp_path, monkeypatch, capsys):
     original = make_lesson(tmp_path / "original")
     append(original / "tests/hidden/test_layers.py", "# as it ships\n")
-    monkeypatch.setattr("grader.cli.grade.load_lesson", lambda _: load_lesson(original))
+    monkeypatch.setattr("grader.cli.grade.load_lesson", lambda *_: load_lesson(original))
     assert run_here("grade", graded.work, "--out", graded.out) == 2
     assert "was graded with --lesson" in capsys.readouterr().err
 

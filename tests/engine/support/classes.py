@@ -1,6 +1,7 @@
 """A synthetic class for the small lesson, and ways to run `grader grade` on it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -40,7 +41,11 @@ def make_class(folder, size, pause=0):
 
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    found = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    # The history says when each grade was given, which two runs cannot agree on.
+    return found | {
+        name: re.sub(rb'"at":"[^"]+"', b"", found[name]) for name in found if name.endswith(".jsonl")
+    }
 
 
 def run_here(*arguments):
