@@ -31,7 +31,7 @@ __all__ = [
 TEMPERATURES = (0.0, 0.5, 1.0, 1.5, 2.0)
 SCORES = ("correct", "varied")
 DIRECTIONS = {"one_way": "one way", "two_way": "two ways"}
-# A mended program ends well below this loss, and a faulty one well above it.
+# A mended program ends below this loss, but for a rare spike, and a faulty one above it.
 MENDED = 0.05
 _WRITER = [
     "language.CharModel",
@@ -98,7 +98,7 @@ def repair_experiment(namespace: Namespace, *, seed: int = 0) -> None:
     curves = repair_losses(namespace, seed)
     rows = [[name, f"{losses[0]:.3f}", f"{losses[-1]:.3f}"] for name, losses in curves.items()]
     show_table([["program", "first loss", "last loss"], *rows])
-    print(f"A mended program ends below {MENDED}. The checks decide whether it does what its docstring says.")
+    print(f"A mended program nearly always ends below {MENDED}. Only the checks tell for sure.")
 
     def draw(axes: Any) -> None:
         for name, losses in curves.items():
