@@ -76,7 +76,7 @@ class Formgrader:
                 del others.scores[id]
             elif row.source == SOURCE and kind == "adjust":
                 others.adjustments[id] -= row.adjust or 0
-        waiting = {item.id for item in (*others.open_tasks, *others.unmarked)}
+        waiting = {task.id for task in others.open_tasks} | {item.id for item in others.unmarked}
         disputed = {mark.task for mark in grade.unused_marks if mark.state == "disputed"}
         changes = []
         for item in _items(grade):
