@@ -127,12 +127,17 @@ def as_folders(cycle):
     return results | {"cy": results["bo"]}
 
 
+def told(task):
+    """The message, less the names and numbers of its places, which a notebook counts in cells."""
+    return re.sub(r"(?:\S+\.py,|cell \d+,)? lines? \d+", "", " ".join(task.message.split()))
+
+
 @pytest.mark.parametrize("student", CODE)
 def test_a_notebook_scores_as_a_folder_with_the_same_code(cycle, as_folders, student):
     folder, notebook = as_folders[student], read_result(cycle.course / f"reports/rnn/results/{student}.json")
     for task, twin in zip(folder.tasks, notebook.tasks, strict=True):
         assert cycle.grades[student][grade_id(task.id)][1] == task.score, task.id
-        assert (twin.status, twin.mistake, twin.message) == (task.status, task.mistake, task.message)
+        assert (twin.status, twin.mistake, told(twin)) == (task.status, task.mistake, told(task))
     assert (folder.score == 100) == (student == "ada")
     assert notebook.load_notes == []
 
