@@ -79,18 +79,18 @@ def _calls(suite: Suite, task: TaskOutline, answers: dict[str, Any]) -> dict[str
     student = Student(task, noting, oracle)
     for check in (check for check in suite.checks_of(task, "public") if not check.secret):
         for index, inputs in enumerate(check.inputs(student.seed)):
-            asked[:] = compared[:] = []
+            asked.clear()
+            compared.clear()
             check.try_case(student, inputs, index)
             for number, (probe, case) in enumerate(asked):
                 found = [question for p, c, question in compared if p is probe and same(c, case)]
                 if not (found or names) or probe is probes.ready_made:
                     continue
-                question = {"names": names, "probe": probes.name_of(probe), "case": case}
-                call = calls[call_key(check, index, number)] = ask(inspection.reference_values, question)[
-                    "value"
-                ]
+                watched = {"names": names, "probe": probes.name_of(probe), "case": case}
+                call = ask(inspection.reference_values, watched)["value"]
                 # Where the check keeps the answer back, so must the values that lead to it.
                 call |= {"answer": found[0]} if found else {"values": []}
+                calls[call_key(check, index, number)] = call
     return calls
 
 

@@ -121,8 +121,8 @@ def _statement_changes(statement: ast.stmt, scope: Scope) -> Iterator[tuple[int,
     ]
     for a, b in itertools.combinations({node.id: node for node in variables}.values(), 2):
         if is_alike(scope.variables[a.id], scope.variables[b.id]):
-            other = {a.id: b.id, b.id: a.id}
-            yield 2, {node: other[node.id] for node in variables if node.id in other and node in scope.values}
+            swap = {a.id: b.id, b.id: a.id}
+            yield 2, {node: swap[node.id] for node in variables if node.id in swap and node in scope.values}
     for name, count in ((name, [node.id for node in variables].count(name)) for name in scope.variables):
         for other in scope.alike(scope.variables[name]) if count > 1 else []:
             if other != name:

@@ -92,6 +92,9 @@ def _locations(
         location = locate(task, public, ask, recorded, _raised_at(public.failures[0][1], code))
         if set(raised_at) <= set(location.lines):
             yield location
+        elif location.lines:
+            fact = "The error is raised on {0}. The public checks, which fail too, point to {1}."
+            yield Location([*raised_at, location.lines[0]], fact)
 
 
 def _signature(task: TaskOutline) -> str:

@@ -76,13 +76,15 @@ class Facts:
 
     def finish(self) -> None:
         """For a run that ended without an error."""
+        if "backward" in self._training:
+            # Code that trains takes plain numbers from its losses as a matter of course.
+            self.found.pop("cut", None)
         if self._optimisers and "backward" in self._training and "step" not in self._training:
             self.found["no update"] = [self._training.get("named", self._training["backward"])]
 
     def _note_gradient(self, gradient: Tensor) -> None:
         """The test asks for gradients, so one that is cut matters."""
-        if not self._training:
-            self.found["differentiated"] = []
+        self.found["differentiated"] = []
 
     def _watch_numbers(self, step: Step, node: ast.expr, value: Any) -> None:
         if not _is_real(value):

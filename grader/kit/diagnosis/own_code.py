@@ -109,7 +109,7 @@ def _defines(definition: ast.stmt, code: CodeType) -> bool:
     """Name and line must both fit, in case the source that Python holds is not the one that ran."""
     return any(
         node.name == code.co_name
-        and min(item.lineno for item in [node, *node.decorator_list]) == code.co_firstlineno
+        and min([node.lineno, *(item.lineno for item in node.decorator_list)]) == code.co_firstlineno
         for node in (definition.body if isinstance(definition, ast.ClassDef) else [definition])
         if isinstance(node, ast.FunctionDef)
     )

@@ -8,7 +8,7 @@ import torch
 
 from grader.grading.recording import recording
 from grader.grading.suite import Suite
-from grader.kit.checks.attempt import attempt
+from grader.kit.checks.attempt import Attempt, attempt
 from grader.kit.diagnosis import repair
 from grader.kit.diagnosis.explain import explain
 from grader.lesson import DEFAULT_LESSON, load_lesson
@@ -54,6 +54,8 @@ def train_reader(model, x, target, steps=400, lr=0.005):
     adam = torch.optim.Adam(model.parameters(), lr=lr)
     for _ in range(steps):
         loss = nn.functional.binary_cross_entropy_with_logits(model(x), target){}
+        adam.step()
+        loss.item()
 """
 CASES = {
     "an error, with shapes and the line that causes it": (
@@ -117,12 +119,12 @@ CASES = {
     ),
     "gradients that are never cleared": (
         "train_reader",
-        TRAINING.format("  # here\n        loss.backward()  # here\n        adam.step()"),
+        TRAINING.format("  # here\n        loss.backward()  # here"),
         "still there",
     ),
     "gradients that are cleared too soon": (
         "train_reader",
-        TRAINING.format("\n        loss.backward()\n        model.zero_grad()  # here\n        adam.step()"),
+        TRAINING.format("\n        loss.backward()\n        model.zero_grad()  # here"),
         "clears the gradients after backward()",
     ),
     "a repair in a helper": (
@@ -199,6 +201,24 @@ def test_checkpoints_are_matched_by_value_and_name_the_step_that_no_edit_mends(s
     assert "never computes is the candidate." in account.fact
     # The gradients are wrong only because the values are.
     assert len(answer.made.failures) == 2 and account.also_failing == []
+
+
+def test_a_graded_failure_that_raises_is_shown_beside_what_the_public_cases_say(suite):
+    code = """
+    def sliding_windows(series, window):
+        rows = []
+        for start in range(len(series) - window - 1):  # here
+            rows.append(series[start : start + window + 1, None])
+        table = torch.stack(rows)  # here
+        return table[:, :-1], table[:, -1]
+    """
+    answer = Answer(suite, "sliding_windows", code)
+    task = answer.task
+    check, student = suite.checks_of(task, "hidden")[0], suite.student(task, answer.ask, "hidden")
+    graded = Attempt([(check, check.try_case(student, {"series": torch.arange(3.0), "window": 2}))])
+    assert graded.failures[0][1].raised and not answer.made.failures[0][1].raised
+    account = explain(task, answer.made, answer.ask, answer.recorded, graded, on_error=fail)
+    assert {place.line for place in account.places} == answer.marked
 
 
 def test_a_second_fault_is_still_listed(suite):
