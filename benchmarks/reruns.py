@@ -57,6 +57,10 @@ def main() -> None:
         folder = options.work or Path(temporary)
         print(machine())
         synthetic.write_class(folder / "class", GRADED, load_lesson(None))
+        # A notebook's name is part of its submission, so its copies keep it, each in a folder.
+        for notebook in list((folder / "class").glob("*.ipynb")):
+            notebook.with_suffix("").mkdir()
+            notebook.rename(notebook.with_suffix("") / "work.ipynb")
         run(folder, *GRADE, "--jobs", "1")
         student = fill(folder, options.size)
         runs = {"first report": [run(folder, "report", "out")]}
