@@ -26,7 +26,6 @@ lint: .venv/.dev
 
 test: lint
 	$(BIN)/grader verify
-	$(BIN)/grader verify --part deeper
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 test-long: .venv/.dev

@@ -104,12 +104,15 @@ def grade(
                 keep_higher=keep_higher,
             )
             check_inputs(out)
-            keep_fingerprints(out, loaded, known)
-            keep_lesson_rubrics(out, loaded.root)
+            if known:
+                # Now, so that a wrong path does not show only after the whole class.
+                keep_fingerprints(out, loaded, known)
             _announce(batch, out)
             if batch.todo:
                 with _runner(loaded, settings, jobs, scheduler) as runner:
                     follow(batch.grade(runner), len(batch.todo))
+            keep_fingerprints(out, loaded, None)
+            keep_lesson_rubrics(out, loaded.root)
             summary = batch.finish()
     print_summary(summary)
     if summary.grader_errors:

@@ -86,6 +86,8 @@ class Run:
                     session.refresh()
                     cause = str(error) if isinstance(error, KitError) else traceback.format_exc()
                     self._results[task.id] = grader_error(self._lesson.task(task.id), printable(cause))
+            # Before explaining, which may have to load the work again.
+            self._facts.is_unloadable = bool(session.unloadable)
             if self._explains:
                 self._explain(tell)
         return self._result_of(self._results)
@@ -111,7 +113,6 @@ class Run:
         for item in self._lesson.explanations:
             text = shorten(loaded.explanations.get(item.id, ""), ANSWER_LENGTH)
             result.explanations.append(Explanation(item.id, printable(text.strip()), item.manual_points))
-        self._facts.is_unloadable = bool(session.unloadable)
         attend(result, self._submission, self._facts, [task.id for task in self._tasks if task.carried])
         return result
 

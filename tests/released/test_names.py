@@ -23,8 +23,9 @@ NAMES = {
     "grader.intake": "read_class read_submission",
     "grader.lesson": "Lesson load_lesson",
 }
+# exercises/lab is a copy of solutions/lab. Its own name belongs to whichever submission was loaded last.
 LESSON_NAMES = {
-    "exercises.lab": "LabError main clipping_experiment forecast_experiment forget_bias_experiment "
+    "solutions.lab": "LabError main clipping_experiment forecast_experiment forget_bias_experiment "
     "memory_experiment rotation_experiment spectral_experiment window_experiment",
     "tests.public.proofs": "CELL_PATH FAULTS Theorem Verdict check_proof",
 }

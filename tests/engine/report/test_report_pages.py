@@ -125,7 +125,7 @@ def test_each_open_case_has_the_row_that_settles_it_and_attention_comes_first(tm
     write_reports(tmp_path)
     first, second = report(tmp_path).select("#attention > details")
     assert "a file that was not read" in first.text
-    override(tmp_path, second.select_one(".settle").text.replace("SCORE", "25"))
+    override(tmp_path, second.select_one(".settle code").text.replace("SCORE", "25"))
     assert graded(tmp_path)["ada"]["score"] == "85"
 
 

@@ -195,10 +195,17 @@ def test_a_submission_that_never_loads_ends_and_says_so(world, forking):
 
 
 @pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="the tests above ran as an ordinary user")
-def test_the_corpus_as_an_ordinary_user():
+# Time limits do not depend on the user, and waiting for them takes most of the corpus's time.
+@pytest.mark.parametrize(
+    "chosen", ["not endless and not sleep", pytest.param("(endless or sleep)", marks=pytest.mark.long)]
+)
+def test_the_corpus_as_an_ordinary_user(chosen):
     # A user without privileges who owns the lesson and the environment, as an instructor does.
     as_user = [shutil.which("unshare"), "--user", "--map-user=1000", "--map-group=1000"]
-    tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "not spawned"]
+    tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k"]
+    tests.append(f"{chosen} and not spawned")
     run = subprocess.run([*as_user, *tests], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-3000:] + run.stderr
-    assert int(re.search(r"(\d+) passed", run.stdout)[1]) > len(IN_A_TASK)
+    slow = sum("endless" in name or "sleep" in name for name in IN_A_TASK)
+    least = len(IN_A_TASK) - slow if chosen.startswith("not") else slow
+    assert int(re.search(r"(\d+) passed", run.stdout)[1]) >= least
