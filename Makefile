@@ -25,7 +25,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-cache
 
 test: lint
-	$(BIN)/grader verify
+	$(BIN)/grader verify --quick
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 test-long: .venv/.dev
@@ -33,5 +33,5 @@ test-long: .venv/.dev
 	$(BIN)/grader verify --mutate
 	$(BIN)/grader verify --mutate --part deeper
 	$(BIN)/grader verify --mutate --lesson examples/softmax
-	$(BIN)/grader verify --every-task
-	for seed in 1 2 3 4 5 6 7 8 9 10; do $(BIN)/grader verify --seed $$seed || exit 1; done
+	$(BIN)/grader verify --quick --every-task
+	for seed in 1 2 3 4 5 6 7 8 9 10; do $(BIN)/grader verify --quick --seed $$seed || exit 1; done

@@ -35,6 +35,9 @@ def verify(
     unconfined: UnconfinedOption = False,
     lesson: LessonOption = None,
     part: PartOption = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Judge every answer, but do not search for its faulty line.")
+    ] = False,
 ) -> None:
     """Grade the test suite: wrong answers must fail, right ones must pass, and nothing may leak."""
     from ..grading.workers import Pool
@@ -50,7 +53,9 @@ def verify(
     tasks = [item for item in loaded.tasks if not task or named & item.names]
     if not tasks:
         raise InputError("That task is copied in from another part, and is verified there.")
-    settings = Settings(seed=seed, feedback="input", confinement="none" if unconfined else "best")
+    settings = Settings(
+        seed=seed, feedback="input", search=not quick, confinement="none" if unconfined else "best"
+    )
     # A fault in the records should show now, not after the long wait.
     records, content = read_records(loaded), loaded.content_digest()
     with Pool(loaded, settings, jobs) as pool:

@@ -74,8 +74,9 @@ def _account(
     on_error: Callable[[Exception], None],
 ) -> tuple[Account, str | None]:
     suite, (check, failure) = grader.suite, made.failures[0]
+    searches = grader.settings.search
     session.refresh()
-    if check.cases and not made.stopped and not check.full:
+    if searches and check.cases and not made.stopped and not check.full:
         with session.task(task.name, seconds) as ask:
             smaller = _shrunk(check, suite.student(task, ask, "hidden")) or failure
         outcomes = [(other, smaller if other is check else failed) for other, failed in made.outcomes]
@@ -86,7 +87,8 @@ def _account(
     with session.task(task.name, seconds + _SECONDS_TO_LOCATE) as ask:
         checks, student = suite.checks_of(task, "public"), suite.student(task, ask, "public")
         public = made if made.stopped else attempt(checks, student, every_case=True)
-        account = explain(task, public, ask, recording(suite, task), made, partial(_place, session), on_error)
+        recorded = recording(suite, task) | ({} if searches else {"may_locate": False})
+        account = explain(task, public, ask, recorded, made, partial(_place, session), on_error)
     mistake = None if made.stopped else diagnose(suite, task, public.trace, made.trace)
     if mistake:
         name_mistake(account, task, mistake.says)

@@ -15,6 +15,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     seed: int | None = None
     feedback: Feedback | None = None
     full: bool = False
+    # Search for each failure's smallest input and faulty line. No score depends on it.
+    search: bool = True
     # "user" is what root falls back to without Landlock.
     confinement: Literal["best", "user", "none"] = "best"
     route: Literal["fork", "spawn"] | None = None
@@ -23,6 +25,6 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     def digest(self, lesson_digest: str) -> str:
         """Identify all that a result depends on, apart from the submission."""
-        facts = [lesson_digest, self.seed, self.feedback, self.full, self.confinement == "none"]
+        facts = [lesson_digest, self.seed, self.feedback, self.full, self.search, self.confinement == "none"]
         facts += [platform.python_version(), *map(metadata.version, ("torch", "numpy", "hypothesis"))]
         return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()

@@ -154,7 +154,7 @@ def _totals(findings: Findings) -> str:
         f"Wrong answers that lose points on their own task alone: {_judged_rightly(wrong)}. "
         f"Named by a diagnosis: {named} ({shared} by that of a twin). "
         f"Failing the public tests too: {public}.",
-        locating.summary(finding.located for finding in wrong),
+        *([locating.summary(located)] if (located := [f.located for f in wrong if f.located]) else []),
         f"Right answers with full marks: {_judged_rightly(_of('right', findings))}. "
         f"Answers with no work in them that earn nothing: {_judged_rightly(_of('idle', findings))}.",
         f"Errors as multiples of the tolerance: the worst right answer {worst}, "

@@ -94,7 +94,7 @@ def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
         finding.misses.append(f"It gets the diagnosis of {own.mistake}.")
     finding.is_diagnosed = own.mistake == (answer.like or answer.id)
     solution = suite.solutions[answer.task.module]
-    finding.located = locating.located(answer, solution, own)
+    finding.located = locating.located(answer, solution, own) if grader.settings.search else None
     finding.misses += locating.given_away(answer, solution, own)
     beyond = [error for error in made.errors if error > 1] if made else []
     if made and beyond and len(beyond) == len(made.failures) and max(beyond) < math.inf:
