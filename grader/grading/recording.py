@@ -88,8 +88,11 @@ def _calls(suite: Suite, task: TaskOutline, answers: dict[str, Any]) -> dict[str
                     continue
                 watched = {"names": names, "probe": probes.name_of(probe), "case": case}
                 call = ask(inspection.reference_values, watched)["value"]
-                # Where the check keeps the answer back, so must the values that lead to it.
-                call |= {"answer": found[0]} if found else {"values": []}
+                if found:
+                    call["answer"] = found[0]
+                else:
+                    # Where the check keeps the answer back, so must the values that lead to it.
+                    call["values"] = []
                 calls[call_key(check, index, number)] = call
     return calls
 
