@@ -104,15 +104,13 @@ def grade(
                 keep_higher=keep_higher,
             )
             check_inputs(out)
-            if known:
-                # Now, so that a wrong path does not show only after the whole class.
-                keep_fingerprints(out, loaded, known)
+            # Now, so that neither a wrong path nor an edit of the lesson can spoil the end of a long run.
+            keep_fingerprints(out, loaded, known)
+            keep_lesson_rubrics(out, loaded.root)
             _announce(batch, out)
             if batch.todo:
                 with _runner(loaded, settings, jobs, scheduler) as runner:
                     follow(batch.grade(runner), len(batch.todo))
-            keep_fingerprints(out, loaded, None)
-            keep_lesson_rubrics(out, loaded.root)
             summary = batch.finish()
     print_summary(summary)
     if summary.grader_errors:
