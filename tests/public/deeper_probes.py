@@ -127,6 +127,24 @@ def train(task, n_h, weights, **arguments):
     }
 
 
+def steps_cut_off(task, n_h, weights, xs, **arguments):
+    """TASK(...), for a cell of n_h units and a head, watching which steps the gradient passes through"""
+    cell, head = fill(nn.RNNCell(xs.shape[2], n_h), weights), fill(nn.Linear(n_h, 1), weights)
+    states, reached = [], set()
+
+    def note(module, inputs, state):
+        states.append(state)
+        # A hook runs wherever there is a path, even if the gradient has vanished by then.
+        if state.requires_grad:
+            state.register_hook(lambda gradient: reached.add(id(state)))
+
+    cell.register_forward_hook(note)
+    task(cell=cell, head=head, xs=xs, **arguments)
+    # Code that computes with the cell's weights itself shows no step here, and is judged by its numbers.
+    missing = max(0, min(len(states), xs.shape[1]) - len(reached))
+    return {"the number of steps that the gradient never reaches": missing}
+
+
 def review_data(task, place, length, n, **others):
     """make_reviews(place, length, n, seed), for the seeds 0 and 1"""
     return [task["make_reviews"](place, length, n, seed) for seed in (0, 1)]
