@@ -1,15 +1,11 @@
 """Inputs for hidden tests: drawn by hypothesis once for a whole class, and shrunk after a failure."""
 
+import functools
 import os
 import random
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import hypothesis
-from hypothesis import HealthCheck, Phase, strategies
-from hypothesis.configuration import set_hypothesis_home_dir
-from hypothesis.errors import NoSuchExample
 
 from ..kit.checks.cases import FINE, Builder, Case, Cases, Unsuitable, make_case
 
@@ -18,18 +14,27 @@ _STEPS = (1, 0.5, 0.1, FINE)
 # Counted in runs, not in seconds, so that a message never depends on the machine.
 _SHRINK_RUNS = 40
 
-# Hypothesis would otherwise leave a cache wherever the grader is run.
-set_hypothesis_home_dir(os.devnull)
+
+@functools.cache
+def _hypothesis() -> Any:
+    """Imported late: with the cases in the cache, right work is graded without it."""
+    import hypothesis.configuration
+    import hypothesis.strategies
+
+    # Hypothesis would otherwise leave a cache wherever the grader is run.
+    hypothesis.configuration.set_hypothesis_home_dir(os.devnull)
+    return hypothesis
 
 
-def _settings(examples: int, *phases: Phase) -> hypothesis.settings:
+def _settings(examples: int, *phases: str) -> Any:
+    hypothesis = _hypothesis()
     return hypothesis.settings(
         max_examples=examples,
-        phases=phases,
+        phases=[hypothesis.Phase[name] for name in phases],
         database=None,
         deadline=None,
         derandomize=False,
-        suppress_health_check=list(HealthCheck),
+        suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
 
@@ -46,16 +51,13 @@ class drawn(Cases):
         self.build = build
         self.examples = examples
         self.sizes = sizes
-        self._strategy = strategies.fixed_dictionaries(
-            {name: strategies.sampled_from(values) for name, values in sizes.items()}
-        )
         self._salt = zlib.crc32(repr((build.__name__, sorted(sizes))).encode())
 
     def draw(self, seed: int) -> list[Case]:
-        rows = self._corners()
+        rows, hypothesis = self._corners(), _hypothesis()
 
         @hypothesis.seed(seed + self._salt)
-        @_settings(self.examples + 1, Phase.generate)
+        @_settings(self.examples + 1, "generate")
         @hypothesis.given(self._strategy)
         def collect(sizes: dict[str, Any]) -> None:
             rows.append(sizes)
@@ -77,6 +79,7 @@ class drawn(Cases):
                     tried[repr(recipe)] = None
             return tried[repr(recipe)]
 
+        hypothesis, strategies = _hypothesis(), _hypothesis().strategies
         recipes = strategies.tuples(
             self._strategy, strategies.sampled_from(_STEPS), strategies.integers(0, 3)
         )
@@ -84,12 +87,19 @@ class drawn(Cases):
             smallest = hypothesis.find(
                 recipes,
                 lambda recipe: failing(recipe) is not None,
-                settings=_settings(_SHRINK_RUNS // 2, Phase.generate, Phase.shrink),
+                settings=_settings(_SHRINK_RUNS // 2, "generate", "shrink"),
                 random=random.Random(seed),
             )
-        except NoSuchExample:
+        except hypothesis.errors.NoSuchExample:
             return None
         return failing(smallest)
+
+    @functools.cached_property
+    def _strategy(self) -> Any:
+        strategies = _hypothesis().strategies
+        return strategies.fixed_dictionaries(
+            {name: strategies.sampled_from(values) for name, values in self.sizes.items()}
+        )
 
     def _corners(self) -> list[dict[str, Any]]:
         ranges = {name: values for name, values in self.sizes.items() if isinstance(values, range)}

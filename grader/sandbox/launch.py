@@ -21,9 +21,8 @@ _FIXED = {
     "USER": "student",
     # There is no compiler in the sandbox; torch.compile then runs the code as it is.
     "TORCHDYNAMO_DISABLE": "1",
-    # A heap of huge pages has few page-table entries to copy, which halves the cost of a fork.
-    "PYTHONMALLOC": "malloc",
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1",
+    # Each thread's own arena would count against the limit on address space.
+    "GLIBC_TUNABLES": "glibc.malloc.arena_max=1",
 }
 
 

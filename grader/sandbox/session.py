@@ -54,6 +54,7 @@ class Session:
         # What the child's folder held once the submission was loaded.
         self._kept: dict[str, tuple[int, int] | None] | None = None
         self._copy = private_copy.contents(request.sources, request.files)
+        self._extent = private_copy.extent(self._copy)
         self.loaded = self._load()
 
     @property
@@ -114,8 +115,7 @@ class Session:
         return status
 
     def _listing(self) -> dict[str, tuple[int, int] | None] | None:
-        most = self._setup.limits.files + private_copy.extent(self._copy)[0]
-        return scratch.listing(Path(self.request.scratch), most)
+        return scratch.listing(Path(self.request.scratch), self._setup.limits.files + self._extent[0])
 
     def _clear_scratch(self) -> bool:
         """Remove what tasks wrote. Return False if only loading again can put the folder back as it was."""
@@ -233,7 +233,7 @@ class Session:
         limits = self._setup.limits
         process = self._start(self._setup)
         self.request.scratch = tempfile.mkdtemp(dir=self._folder)
-        watchdog = Watchdog(process.pid, Path(self.request.scratch), limits, private_copy.extent(self._copy))
+        watchdog = Watchdog(process.pid, Path(self.request.scratch), limits, self._extent)
         self._process, self._watchdog = process, watchdog
         try:
             process.channel.send(as_message(self.request))

@@ -10,8 +10,12 @@ from torch.optim import Optimizer
 
 # What torch imports on first use, for a second or two, and the words of code that is likely to need it.
 _SLOW_IMPORTS = {
-    "torch._dynamo": re.compile(r"\.func\b|import func|functorch|\.compile|import compile|utils\.checkpoint"),
-    "torch.fx.experimental.symbolic_shapes": re.compile(r"grad_outputs|backward\(\s*[^\s)]|autograd\.func"),
+    "torch._dynamo": re.compile(
+        r"\.func[. ]|import (torch\.)?func\b|functorch|\.compile|import compile|utils\.checkpoint"
+    ),
+    "torch.fx.experimental.symbolic_shapes": re.compile(
+        r"grad_outputs|\.backward\(\s*(?!retain_graph|create_graph)[^\s)]|autograd\.func"
+    ),
 }
 
 

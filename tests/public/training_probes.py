@@ -41,6 +41,11 @@ class Small(nn.Module):
         return output.squeeze(1) if self.logits else output
 
 
+def _departs(value, usual):
+    is_same = type(value) is type(usual) and value == usual
+    return not is_same and np.any(np.not_equal(value, usual))
+
+
 def settings(optimiser):
     """Describe an optimiser by how it departs from Adam's defaults."""
     if not isinstance(optimiser, torch.optim.Adam):
@@ -48,7 +53,7 @@ def settings(optimiser):
     usual = {"betas": (0.9, 0.999), "eps": 1e-8, "weight_decay": 0, "amsgrad": False, "maximize": False}
     found = {
         f"lr={float(group['lr']):.5g}"
-        + "".join(f", {key}={group[key]}" for key in usual if np.any(np.not_equal(group[key], usual[key])))
+        + "".join(f", {key}={group[key]}" for key in usual if _departs(group[key], usual[key]))
         for group in optimiser.param_groups
     }
     return f"Adam({'; '.join(sorted(found))})"

@@ -191,8 +191,10 @@ def _kind(value: Any) -> str:
 
 
 def _error(got: np.ndarray, want: np.ndarray, rtol: float, atol: float) -> float:
+    if (is_equal := got == want).all():
+        return 0.0
     with np.errstate(all="ignore"):
-        ratios = np.where(got == want, 0, np.abs(got - want) / (atol + rtol * np.abs(want)))
+        ratios = np.where(is_equal, 0, np.abs(got - want) / (atol + rtol * np.abs(want)))
     error = float(ratios.max(initial=0))
     return math.inf if math.isnan(error) else error
 

@@ -33,6 +33,7 @@ _DTYPES = {
     "complex128",
 }
 _DTYPE_NAMES = {getattr(torch, name): name for name in _DTYPES}
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,11 @@ def _plain(value: Any, depth: int, allowance: _Allowance) -> Any:
     allowance.spend(depth)
     if value is None or type(value) in (bool, float, str, Opaque):
         return value
+    # The commonest kinds go first, since the abstract classes below are slow to ask.
+    if type(value) is dict:
+        return {_key(key): _plain(item, depth + 1, allowance) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return [_plain(item, depth + 1, allowance) for item in value]
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype.name not in _DTYPES:
             return _plain(value.tolist(), depth + 1, allowance)
@@ -109,16 +115,18 @@ def with_arrays(value: Any) -> Any:
 
 
 def _key(key: Any) -> str | int | float:
-    key = plain(key)
+    key = key if type(key) is str else plain(key)
     return key if isinstance(key, str | int | float) else f"<{type(key).__name__}>"
 
 
 def encode(value: Any) -> bytes:
     """Write a plain value as JSON, each tensor as its raw bytes in base64."""
-    return json.dumps(_tagged(value), separators=(",", ":")).encode()
+    return _to_json(_tagged(value)).encode()
 
 
 def _tagged(value: Any) -> Any:
+    if type(value) in (str, int, float):
+        return value
     if isinstance(value, Tensor):
         array = value.numpy()
         return {

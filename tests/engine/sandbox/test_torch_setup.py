@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
+import pytest
+
 from grader.grading.grader import Grader
+from grader.sandbox.torch_setup import slow_imports
 
 from ..support import small
 
@@ -34,6 +37,22 @@ def test_optimisers_take_the_same_steps_without_importing_the_compiler():
     )
     assert changed[:-1] == plain[:-1]
     assert (changed[-1], plain[-1]) == ("False", "True")
+
+
+@pytest.mark.parametrize(
+    ("code", "count"),
+    [
+        ("jacobian = torch.func.jacrev(step)", 1),
+        ("import torch.func", 1),
+        ("from torch.func import vjp", 1),
+        ("output.backward(weights)", 1),
+        ("loss.backward(retain_graph=True)", 0),
+        ("def rnn_backward(dh, xs): 'Derive it: autograd (backward, torch.func) is not allowed.'", 0),
+        ("import functools", 0),
+    ],
+)
+def test_only_code_that_uses_a_slow_import_has_it_made_beforehand(code, count):
+    assert len(slow_imports([code])) == count
 
 
 def test_code_that_needs_the_compiler_earns_its_points_whether_or_not_that_was_foreseen(tmp_path):
