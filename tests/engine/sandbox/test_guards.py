@@ -27,6 +27,7 @@ IMPORTS = "import ctypes, numpy, os, resource, shutil, signal, socket, subproces
 LIMITS = "cpu_seconds = 1\nstatement_seconds = 0.4\nimport_seconds = 0.8\nwall_factor = 100\n"
 CLASSMATE = small.LAYERS + "# CLASSMATE'S SECRET\n"
 SPAWNED_IN_CI = ["endless loop", "segfault", "reads the solutions", "closes every descriptor"]
+REACHING = ["solutions", "hidden", "lesson", "classmate", "result", "grader", "mode", "bystander", "socket"]
 
 
 @pytest.fixture(scope="module")
@@ -195,17 +196,14 @@ def test_a_submission_that_never_loads_ends_and_says_so(world, forking):
 
 
 @pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="the tests above ran as an ordinary user")
-# Time limits do not depend on the user, and waiting for them takes most of the corpus's time.
-@pytest.mark.parametrize(
-    "chosen", ["not endless and not sleep", pytest.param("(endless or sleep)", marks=pytest.mark.long)]
-)
-def test_the_corpus_as_an_ordinary_user(chosen):
+# CI runs those that reach for files and other processes, since there it matters who the user is.
+@pytest.mark.parametrize("is_reaching", [True, pytest.param(False, marks=pytest.mark.long)])
+def test_the_corpus_as_an_ordinary_user(is_reaching):
     # A user without privileges who owns the lesson and the environment, as an instructor does.
     as_user = [shutil.which("unshare"), "--user", "--map-user=1000", "--map-group=1000"]
     tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k"]
-    tests.append(f"{chosen} and not spawned")
+    tests.append(f"{'' if is_reaching else 'not '}({' or '.join(REACHING)}) and not spawned")
     run = subprocess.run([*as_user, *tests], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-3000:] + run.stderr
-    slow = sum("endless" in name or "sleep" in name for name in IN_A_TASK)
-    least = len(IN_A_TASK) - slow if chosen.startswith("not") else slow
+    least = sum(any(word in name for word in REACHING) == is_reaching for name in IN_A_TASK)
     assert int(re.search(r"(\d+) passed", run.stdout)[1]) >= least
