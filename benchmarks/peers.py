@@ -6,6 +6,7 @@ Every run starts new processes in new folders. docs/figures.md says what differs
 import argparse
 import itertools
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -40,6 +41,8 @@ class Bench:
             path.write_bytes(content)
         self.variables = ONE_THREAD | {
             "PYTHONPATH": f"{folder / 'given'}:{HERE}:{PACKAGE_DIR.parent}",
+            # nbgrader runs alembic, which lies beside it.
+            "PATH": f"{Path(sys.executable).parent}:{os.environ.get('PATH', '')}",
             "PEER_CHECKS": str(folder / "checks.pickle"),
             "IPYTHONDIR": str(folder / "ipython"),
             # As in the kit's sandbox.
