@@ -77,6 +77,7 @@ def grade(
     from ..grades.marks.rubric import keep_lesson_rubrics
     from ..grading.batch import Batch
     from ..intake import read_class
+    from ..lesson.selection import select
     from ..report import check_inputs, print_summary, update_policy
     from .progress import follow
 
@@ -104,13 +105,16 @@ def grade(
                 keep_higher=keep_higher,
             )
             check_inputs(out)
-            # Now, so that neither a wrong path nor an edit of the lesson can spoil the end of a long run.
-            keep_fingerprints(out, loaded, known)
-            keep_lesson_rubrics(out, loaded.root)
+            # Now, so that neither an edit of the lesson nor a wrong path can spoil the end of a long run.
+            reference = select(loaded).solutions
+            if known:
+                keep_fingerprints(out, loaded, known, reference)
             _announce(batch, out)
             if batch.todo:
                 with _runner(loaded, settings, jobs, scheduler) as runner:
                     follow(batch.grade(runner), len(batch.todo))
+            keep_fingerprints(out, loaded, None, reference)
+            keep_lesson_rubrics(out, loaded.root)
             summary = batch.finish()
     print_summary(summary)
     if summary.grader_errors:

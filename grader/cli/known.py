@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from ..grades.code import Code, pieces
 from ..grades.results import read_result, result_files
 from ..grades.values import count
 from ..lesson import Lesson
+
+if TYPE_CHECKING:
+    from ..lesson.solutions import Solution
 
 KnownOption = Annotated[
     list[Path] | None,
@@ -23,13 +26,15 @@ KnownOption = Annotated[
 ]
 
 
-def keep_fingerprints(out: Path, lesson: Lesson, known: list[Path] | None) -> None:
+def keep_fingerprints(
+    out: Path, lesson: Lesson, known: list[Path] | None, reference: "dict[str, Solution] | None" = None
+) -> None:
     """Store those of the reference and of each known path. No code of theirs enters the output folder."""
     from ..lesson.selection import select
     from ..report.similarity import REFERENCE, keep_known, keep_reference, known_path
     from .progress import say
 
-    tasks, modules = [task.id for task in lesson.tasks], select(lesson).solutions
+    tasks, modules = [task.id for task in lesson.tasks], reference or select(lesson).solutions
     solutions = [(f"{name}.py", module.text) for name, module in modules.items()]
     keep_reference(
         out, tasks, solutions, [(f"{name}.py", module.source()) for name, module in modules.items()]
