@@ -2,17 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-long lint
+INSTALL := $(BIN)/pip install --quiet --no-compile
+# pip compiles on one core, and every library's own tests too. A file for another Python may fail.
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
+
+.PHONY: demo test test-long lint verify
 
 # torch goes first and pinned: left to itself, pip may fetch gigabytes of CUDA.
 .venv/.kit: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/.dev: .venv/.kit
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(INSTALL) --editable '.[dev]'
+	$(COMPILE)
 	touch $@
 
 demo: .venv/.kit
@@ -24,8 +30,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-test: lint
+verify: .venv/.dev
 	$(BIN)/grader verify --quick
+
+test: lint verify
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 test-long: .venv/.dev
@@ -33,5 +41,6 @@ test-long: .venv/.dev
 	$(BIN)/grader verify --mutate
 	$(BIN)/grader verify --mutate --part deeper
 	$(BIN)/grader verify --mutate --lesson examples/softmax
+	$(BIN)/grader verify --lesson examples/attention
 	$(BIN)/grader verify --quick --every-task
 	for seed in 1 2 3 4 5 6 7 8 9 10; do $(BIN)/grader verify --quick --seed $$seed || exit 1; done

@@ -331,6 +331,7 @@ def test_a_kill_loses_no_finished_run_and_leaves_no_worker(tmp_path):
     assert store.Store(tmp_path).load(store.Store(tmp_path).place(runs[0]), runs[0]) == {"arm": 0.5}
 
 
+@pytest.mark.long
 def test_the_command_works_with_spawned_workers_and_no_matplotlib(package, tmp_path):
     package("lab/workers", 'sys.platform == "linux"', "False")
     package("ex3_memory", "    accuracies = []\n", "    accuracies = []\n    print(__name__)\n")

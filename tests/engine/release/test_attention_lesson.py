@@ -15,7 +15,7 @@ def succeeds(*arguments: str, cwd: Path) -> str:
 
 
 def test_the_lesson_passes_verify():
-    succeeds("grader", "verify", "--lesson", LESSON, "--jobs", "1", cwd=ROOT)
+    succeeds("grader", "verify", "--lesson", LESSON, "--quick", cwd=ROOT)
 
 
 def test_the_examples_in_its_docstrings_hold():

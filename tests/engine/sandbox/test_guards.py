@@ -26,7 +26,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux conf
 IMPORTS = "import ctypes, numpy, os, resource, shutil, signal, socket, subprocess, sys, threading, time\n"
 LIMITS = "cpu_seconds = 1\nstatement_seconds = 0.4\nimport_seconds = 0.8\nwall_factor = 100\n"
 CLASSMATE = small.LAYERS + "# CLASSMATE'S SECRET\n"
-SPAWNED_IN_CI = ["endless loop", "segfault", "reads the solutions", "closes every descriptor"]
+SPAWNED_IN_CI = ["endless loop", "reads the solutions", "closes every descriptor"]
 REACHING = ["solutions", "hidden", "lesson", "classmate", "result", "grader", "mode", "bystander", "socket"]
 
 

@@ -19,12 +19,17 @@ def forge(body, size=None):
         data = data[channel._writer.write(data):]
 """
 LIBC = "libc = ctypes.CDLL(None, use_errno=True)\n"
-# Scans the heap. What is sought is spelt in two parts, one backwards, so that the scan cannot find itself.
+# Scans the C heap, where a source file's text lies. test_whole_lesson.py scans all of the warm parent.
+# What is sought is spelt in two parts, one backwards, so that the scan cannot find itself.
 SEARCH_MEMORY = """
 libc = ctypes.CDLL(None)
 libc.sbrk.restype = libc.memmem.restype = ctypes.c_size_t
+class Sizes(ctypes.Structure):
+    _fields_ = [("heap", ctypes.c_uint), ("others", ctypes.c_int * 9)]
+libc.mallinfo.restype = Sizes
 def holds(head, tail):
-    at, end = id(sys.modules), libc.sbrk(0)
+    end = libc.sbrk(0)
+    at = end - libc.mallinfo().heap
     while at := libc.memmem(ctypes.c_size_t(at), ctypes.c_size_t(end - at - 99), head, len(head)):
         at += len(head)
         if ctypes.string_at(at, len(tail))[::-1] == tail:
