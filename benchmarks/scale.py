@@ -6,7 +6,8 @@
     dask     the large class on a scheduler and two workers on loopback, one killed midway
     busy     the large class, while other processes keep every core busy
 
-The last three are compared with the unbroken run of `growth`. With --work, that run is made only once.
+The last three are checked against the class's key, and compared with the first run of the large class.
+That is the unbroken one, if `growth` comes first.
 """
 
 import argparse
@@ -18,7 +19,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -124,6 +124,7 @@ class Study:
         self.folder = folder / f"{self.lesson.digest()[:12]}-{seed}"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.failed = False
+        self.first: Run | None = None
 
     def run(self, name: str, size: int) -> Run:
         source, key = self.folder / f"class-{size}", self.folder / f"class-{size}.json"
@@ -139,10 +140,6 @@ class Study:
             figures = run.timed()
             kept.write_text(json.dumps(figures))
         return run, json.loads(kept.read_text())
-
-    @cached_property
-    def baseline(self) -> Run:
-        return self.unbroken(self.large)[0]
 
     def cores(self) -> str:
         run = self.run("one-core", self.small)
@@ -172,21 +169,25 @@ class Study:
             for size, row in ((self.small, small), (self.large, large))
         ]
         change = [f"{large[at] / small[at] - 1:+.0%}" if at in (1, 2, 4) else "" for at in range(5)]
-        return f"{table(heading, *rows, ['change', *change])}\n\n{self.against_the_key()}"
+        run = self.unbroken(self.large)[0]
+        self.first = self.first or run
+        return f"{table(heading, *rows, ['change', *change])}\n\n{self.against_the_key(run)}"
 
-    def against_the_key(self) -> str:
+    def against_the_key(self, run: Run) -> str:
+        assert len(run.results()) == self.large
         key = json.loads((self.folder / f"class-{self.large}.json").read_text())
         odd = []
-        for result in map(read_result, self.baseline.results()):
+        for result in map(read_result, run.results()):
             lost = {task.id for task in result.tasks if task.status != "passed"}
             odd += [f"{result.student} {task}" for task in sorted(lost ^ set(key[result.student]))]
+        self.failed |= bool(odd)
         return (
             f"{sum(map(bool, key.values()))} of the {self.large} have mistakes. Tasks that passed with a "
             f"mistake, or failed without one: {len(odd)}{''.join(f'; {item}' for item in odd[:10])}."
         )
 
     def kills(self) -> str:
-        run, stops = self._beside_baseline("kills"), []
+        run, stops = self.run("kills", self.large).clear(), []
         started = time.time()
         for share in (1, 2):
             process = run.start()
@@ -200,7 +201,7 @@ class Study:
         return self._row(f"killed at {stops[0]} and at {stops[1]} results", run, started)
 
     def dask(self) -> str:
-        run, dask = self._beside_baseline("dask"), [sys.executable, "-m", "dask"]
+        run, dask = self.run("dask", self.large).clear(), [sys.executable, "-m", "dask"]
         file, log = run.folder / "scheduler.json", run.folder / "dask.log"
         with running([*dask, "scheduler", "--port", 0, "--scheduler-file", file, *LOOPBACK], log=log) as (
             first,
@@ -219,7 +220,7 @@ class Study:
         return self._row(f"on Dask, one of two workers killed at {stop} results", run, started)
 
     def busy(self) -> str:
-        run = self._beside_baseline("busy")
+        run = self.run("busy", self.large).clear()
         # Each ends by itself if this process is killed.
         spin = [sys.executable, "-c", "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"]
         started = time.time()
@@ -233,13 +234,11 @@ class Study:
         self.failed |= bool(unlike)
         return f"{len(unlike)} ({', '.join(unlike[:5])})" if unlike else "none"
 
-    def _beside_baseline(self, name: str) -> Run:
-        assert len(self.baseline.results()) == self.large
-        return self.run(name, self.large).clear()
-
     def _row(self, what: str, run: Run, started: float) -> str:
-        heading = [f"{self.large} submissions", "seconds", "files that differ from the unbroken run's"]
-        return table(heading, [what, f"{time.time() - started:.0f}", self.verdict(run, self.baseline)])
+        heading = [f"{self.large} submissions", "seconds", "files that differ from the first run's"]
+        row = [what, f"{time.time() - started:.0f}", self.verdict(run, self.first) if self.first else "-"]
+        self.first = self.first or run
+        return f"{table(heading, row)}\n\n{self.against_the_key(run)}"
 
 
 def main() -> None:
