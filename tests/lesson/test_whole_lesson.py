@@ -35,7 +35,7 @@ def test_the_example_class_gets_its_expected_scores(grader):
     with (DEFAULT_LESSON / "examples/expected.csv").open() as file:
         expected = {row["student"]: float(row["score"]) for row in csv.DictReader(file)}
     entries = read_class(DEFAULT_LESSON / "examples/class", grader.lesson)
-    assert {entry.student: grader.grade(entry.read(), explain=False).score for entry in entries} == expected
+    assert {entry.student: grader.grade(entry.read()).score for entry in entries} == expected
 
 
 def test_the_warm_parent_holds_no_answer_and_nobodys_work(grader):

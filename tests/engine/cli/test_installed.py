@@ -75,7 +75,7 @@ def test_a_class_is_graded_and_exported_and_a_thief_gains_nothing(grader, tmp_pa
 
 def test_a_new_lesson_is_verified_and_released_in_every_format(grader, tmp_path):
     run(grader, "new", "mine", cwd=tmp_path)
-    assert "No miss." in run(grader, "verify", "--quick", "--lesson", "mine", cwd=tmp_path)
+    assert "No miss." in run(grader, "verify", "--lesson", "mine", "--jobs", "1", cwd=tmp_path)
     for format in ("folder", "nbgrader", "gradescope"):
         run(grader, "release", format, "--format", format, "--lesson", "mine", cwd=tmp_path)
         assert list(tmp_path.glob(f"{format}*"))
