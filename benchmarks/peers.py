@@ -6,7 +6,6 @@ Every run starts new processes in new folders. docs/figures.md says what differs
 import argparse
 import itertools
 import json
-import os
 import shutil
 import sys
 import tempfile
@@ -18,7 +17,19 @@ from pathlib import Path
 import nbformat
 import synthetic
 from nbformat.v4 import new_code_cell, new_notebook
-from timing import CORES, GRADER, finish, launch, program, publish, seconds_of, spread, table, watching_memory
+from timing import (
+    CORES,
+    GRADER,
+    PATH,
+    finish,
+    launch,
+    program,
+    publish,
+    seconds_of,
+    spread,
+    table,
+    watching_memory,
+)
 
 from grader.grades.results import read_result
 from grader.lesson import PACKAGE_DIR, Lesson, Task, load_lesson
@@ -42,7 +53,7 @@ class Bench:
         self.variables = ONE_THREAD | {
             "PYTHONPATH": f"{folder / 'given'}:{HERE}:{PACKAGE_DIR.parent}",
             # nbgrader runs alembic, which lies beside it.
-            "PATH": f"{Path(sys.executable).parent}:{os.environ.get('PATH', '')}",
+            "PATH": PATH,
             "PEER_CHECKS": str(folder / "checks.pickle"),
             "IPYTHONDIR": str(folder / "ipython"),
             # As in the kit's sandbox.

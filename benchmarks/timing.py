@@ -21,6 +21,8 @@ CORES = sorted(os.sched_getaffinity(0))
 RECORDS = Path(__file__).resolve().parent / "records"
 IMPORT_TORCH = [sys.executable, "-c", "import torch"]
 GRADER = [sys.executable, "-m", "grader"]
+# As if this interpreter's environment were activated.
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
 
 
 def launch(
@@ -44,8 +46,7 @@ def finish(process: subprocess.Popen[bytes], log: Path) -> None:
 
 
 def program(name: str) -> str:
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    return shutil.which(name, path=path) or sys.exit(f"There is no `{name}`. Run: pip install '.[bench]'")
+    return shutil.which(name, path=PATH) or sys.exit(f"There is no `{name}`. Run: pip install '.[bench]'")
 
 
 @contextlib.contextmanager
