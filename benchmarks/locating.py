@@ -21,7 +21,7 @@ from grader.grading.grader import Grader
 from grader.intake.submission import Submission
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.lesson.catalogue import with_definition
-from grader.release.verify.locating import outcome
+from grader.verify.locating import outcome
 
 MARK = "# FAULT"
 

@@ -36,8 +36,8 @@ def release(
 ) -> None:
     """Write what is handed out."""
     from ..release.exposure import exposed_folders
-    from ..release.verify.stamp import needs_verifying
     from ..release.writing import require_empty, write_files
+    from ..verify.stamp import needs_verifying
 
     if visibility and format != Format.gradescope:
         raise InputError("--visibility is for --format gradescope only.")

@@ -43,9 +43,9 @@ def verify(
     from ..grading.workers import Pool
     from ..lesson.catalogue import read_catalogue
     from ..lesson.selection import select
-    from ..release.verify import stamp
-    from ..release.verify.mutants import read_records, verify_mutants
-    from ..release.verify.run import unproven, verify_suite
+    from ..verify import stamp
+    from ..verify.mutants import read_records, verify_mutants
+    from ..verify.run import unproven, verify_suite
 
     loaded = load_lesson(lesson, part)
     groups = {name for item in loaded.tasks for name in item.names}

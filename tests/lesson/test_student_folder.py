@@ -9,7 +9,7 @@ from grader.grading.suite import Suite
 from grader.kit.checks.values import decode
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.release.folder import folder_files
-from grader.release.verify.leaks import find_leaks
+from grader.verify.leaks import find_leaks
 from tests.engine.support.student_folder import Folder, WarmPython, bare_python
 
 

@@ -13,9 +13,9 @@ from grader.intake.submission import NOTEBOOK, Submission
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.release.folder import folder_files
 from grader.release.stubs import stale_stubs
-from grader.release.verify.leaks import find_leaks
-from grader.release.verify.stamp import needs_verifying
 from grader.release.writing import write_files
+from grader.verify.leaks import find_leaks
+from grader.verify.stamp import needs_verifying
 
 from ..support.authoring import Draft
 

@@ -9,7 +9,7 @@ from grader.grading.settings import Settings
 from grader.intake.notebooks import notebook_pieces
 from grader.intake.submission import NOTEBOOK, Submission
 from grader.lesson import TEMPLATE, load_lesson
-from grader.release.verify import locating
+from grader.verify import locating
 
 from ..support import small
 

@@ -9,12 +9,12 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from ...grading.workers import Item, Outcome, Pool
-from ...kit.loader.text import printable
-from ...lesson import Lesson, Task
-from ...lesson.catalogue import Answer, read_catalogue
-from ...lesson.selection import select
-from ..stubs import left_out_notes, read_solutions, stale_stubs
+from ..grading.workers import Item, Outcome, Pool
+from ..kit.loader.text import printable
+from ..lesson import Lesson, Task
+from ..lesson.catalogue import Answer, read_catalogue
+from ..lesson.selection import select
+from ..release.stubs import left_out_notes, read_solutions, stale_stubs
 from . import locating
 from .idle import idle_answers
 from .trials import Finding, Trial, run_trial

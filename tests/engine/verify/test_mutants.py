@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 from grader.cli import app
 from grader.errors import InputError
 from grader.release.stubs import read_solutions
-from grader.release.verify.mutants import RECORDS, misses_of, read_records
-from grader.release.verify.mutations import mutants_of
+from grader.verify.mutants import RECORDS, misses_of, read_records
+from grader.verify.mutations import mutants_of
 
 from ..support.small import copy_lesson
 

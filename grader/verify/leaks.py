@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...grading.suite import Suite
+from ..grading.suite import Suite
 
 # Shorter stretches, such as `return x`, occur by chance.
 _TELLING = 40

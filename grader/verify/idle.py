@@ -3,9 +3,9 @@
 import ast
 import textwrap
 
-from ...lesson import Task
-from ...lesson.catalogue import Answer
-from ...lesson.solutions import Solution
+from ..lesson import Task
+from ..lesson.catalogue import Answer
+from ..lesson.solutions import Solution
 
 # Each wraps the reference, to learn the form that an answer should have, and then discards its numbers.
 _HELPERS = """

@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from ...grades.results import Result
-from ...intake.submission import Submission
-from ...kit.loader.outline import builds_on
-from ...lesson.catalogue import Answer
+from ..grades.results import Result
+from ..intake.submission import Submission
+from ..kit.loader.outline import builds_on
+from ..lesson.catalogue import Answer
 from . import locating
 
 if TYPE_CHECKING:
-    from ...grading.grader import Grader
+    from ..grading.grader import Grader
 
 Kind = Literal["reference", "stubs", "release", "wrong", "right", "idle"]
 
@@ -42,7 +42,7 @@ def run_trial(grader: "Grader", trial: Trial) -> Finding:
     if trial.answer:
         return _answer(grader, trial, trial.answer)
     if trial.kind == "release":
-        from ..folder import folder_files
+        from ..release.folder import folder_files
         from .leaks import find_leaks
 
         return Finding(find_leaks(suite, folder_files(suite)))
@@ -64,7 +64,7 @@ def affected(grader: "Grader", task_id: str) -> list[str]:
 
 
 def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
-    from ...grading.known_mistakes import trace
+    from ..grading.known_mistakes import trace
 
     suite, task_id = grader.suite, answer.task.id
     only = None if trial.every_task else [task_id] if trial.kind == "idle" else affected(grader, task_id)

@@ -4,7 +4,7 @@ import pytest
 
 from grader.cli.release import release
 from grader.lesson import load_lesson
-from grader.release.verify import stamp
+from grader.verify import stamp
 
 from ..support.authoring import Draft
 

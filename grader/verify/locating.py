@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Literal
 
-from ...grades.results import TaskResult
-from ...lesson.catalogue import Answer
-from ...lesson.solutions import Solution
+from ..grades.results import TaskResult
+from ..lesson.catalogue import Answer
+from ..lesson.solutions import Solution
 
 Outcome = Literal["right", "wrong", "silent"]
 # Shorter stretches of code, such as `return x`, occur in sentences by chance.

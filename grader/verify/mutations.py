@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...lesson.catalogue import with_definition
-from ..stubs import Solution
+from ..lesson.catalogue import with_definition
+from ..release.stubs import Solution
 
 _OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub],

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from ...files import write_atomically
-from ...lesson import DEFAULT_LESSON, TEMPLATE, Lesson, Task
-from ...lesson.manifest import GRADED
+from ..files import write_atomically
+from ..lesson import DEFAULT_LESSON, TEMPLATE, Lesson, Task
+from ..lesson.manifest import GRADED
 
 # A dot file is no part of the lesson: it is in no digest, and no copy.
 _FILE = ".verified"

@@ -8,20 +8,20 @@ import msgspec
 from rich.console import Console
 from rich.table import Table
 
-from ...errors import InputError
-from ...grades.results import Status
-from ...grading.workers import Pool
-from ...intake.submission import Submission
-from ...kit.loader.text import printable
-from ...lesson import Lesson, Task, read_toml
-from ...lesson.catalogue import Answer, by_task
-from ...lesson.selection import select
-from ..stubs import read_solutions
+from ..errors import InputError
+from ..grades.results import Status
+from ..grading.workers import Pool
+from ..intake.submission import Submission
+from ..kit.loader.text import printable
+from ..lesson import Lesson, Task, read_toml
+from ..lesson.catalogue import Answer, by_task
+from ..lesson.selection import select
+from ..release.stubs import read_solutions
 from .mutations import mutants_of
 from .run import run_all
 
 if TYPE_CHECKING:
-    from ...grading.grader import Grader
+    from ..grading.grader import Grader
 
 # Why each equivalent mutant is so, by task name and key.
 Records = dict[str, dict[str, str]]
