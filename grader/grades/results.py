@@ -70,6 +70,8 @@ class TaskResult(msgspec.Struct, kw_only=True):
     key: str = ""
     # The fields that `message` is made from, cut down alike. None where the message is all there is.
     account: Account | None = None
+    # The same for `detail`.
+    full_account: Account | None = None
 
 
 class Explanation(msgspec.Struct):

@@ -56,7 +56,8 @@ def explain_failures(
                 account, result.mistake = _account(grader, session, task, seconds, made, errors.append)
         except Exception as error:
             errors.append(error)
-        result.detail = account.text()
+        # With trouble to tell of, the instructor is shown the text.
+        result.detail, result.full_account = account.text(), None if errors else account
         for trouble in errors:
             result.detail += printable(f"\n{TROUBLE}\n{''.join(traceback.format_exception(trouble))[-2000:]}")
         if grader.feedback != "score":

@@ -10,8 +10,8 @@ from ..grades.changes import Move, offer
 from ..grades.folder import Folder
 from ..grades.overrides import EVERYONE, Complaint, Rank
 from ..grades.policy import Policy
+from ..grades.results import TaskResult
 from ..grades.values import plain, with_name
-from ..kit.loader.text import shorten
 from .concerns import CONCERNS as CONCERNS
 from .concerns import Case, cases_of, row
 from .concerns import timing_concern as timing_concern
@@ -63,8 +63,8 @@ class TaskTally:
 class Mistake:
     task: str
     name: str
-    # What the first student who made it was told.
-    example: str
+    # That of the first student who made it.
+    example: TaskResult
     students: list[str] = field(default_factory=list)
 
 
@@ -117,7 +117,7 @@ class Summary:
             tally.points += grade.points(task)
             tally.statuses[task.status] += 1
             if task.mistake:
-                first = Mistake(task.id, task.mistake, shorten(task.detail or task.message, 2000))
+                first = Mistake(task.id, task.mistake, task)
                 self.mistakes.setdefault((task.id, task.mistake), first).students.append(result.student)
         for kind, target, given in grade.applied:
             if kind == "score" and given.rank == Rank.EVERYONE and target in self.tasks:

@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from ..grades.values import count, plain
 from ..kit.loader.text import printable
-from .accounts import account_in, picture_of
+from .pictures import picture_of
 from .status import STATUS_WORDS, status_of
 
 
@@ -65,7 +65,6 @@ def _environment() -> jinja2.Environment:
         "of": count,
         "allowed": _allowed,
         "anchor": _anchor,
-        "account": account_in,
         "picture": picture_of,
         "status": status_of,
         "ticks": _ticks,

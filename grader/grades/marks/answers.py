@@ -22,6 +22,8 @@ class Answer:
     attachments: list[Path]
     # Why the submission needs a person, where this is a task.
     attention: tuple[str, ...] = ()
+    # What went wrong, if the task failed before it was held for review.
+    failure: str = ""
 
     @cached_property
     def digest(self) -> str:
@@ -42,6 +44,7 @@ def answers_of(result: Result, out: Path) -> dict[str, Answer]:
             _code(find_definition(pieces(result.code), task.id)),
             files,
             tuple(result.attention),
+            task.full_account.happened if task.full_account else "",
         )
         for task in result.tasks
         if task.status in UNSETTLED and not result.problem

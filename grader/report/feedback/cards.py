@@ -7,7 +7,6 @@ from ...grades.arithmetic import Grade
 from ...grades.code import find_definition
 from ...grades.results import UNSETTLED, CheckResult, TaskResult
 from ...kit.checks.account import Account
-from ..accounts import account_in
 from ..listing import Excerpt, excerpts
 from ..status import status_of
 
@@ -83,7 +82,7 @@ def _card(grade: Grade, task: TaskResult) -> Card:
     card.message = task.message
     if grade.result.feedback == "score":
         return card
-    card.account = task.account or account_in(task.message)
+    card.account = task.account
     if task.status == "failed" or card.account:
         card.checks = task.checks
         places = [(place.label, place.line) for place in card.account.places] if card.account else []

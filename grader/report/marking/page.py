@@ -20,7 +20,6 @@ from ...grades.marks.rubric import Rubric, adopt_rubrics
 from ...grades.marks.saved import FORMAT
 from ...grades.values import fold, tidy
 from ...kit.loader.text import printable
-from ..accounts import account_in
 from ..templating import template
 from .attachments import Attachments
 from .grouping import group
@@ -177,8 +176,8 @@ class _Writer:
 
         # A task that failed before it was held for review has the terminal's columns for its text.
         text, code = first.answer.text, first.answer.code
-        if account := account_in(text):
-            text, code = account.happened, f"{code}\n\n{text}".strip("\n")
+        if first.answer.failure:
+            text, code = first.answer.failure, f"{code}\n\n{text}".strip("\n")
         return {
             "text": shown(text),
             "code": shown(code),

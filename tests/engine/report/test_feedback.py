@@ -1,14 +1,11 @@
 """What the feedback says, and in which order."""
 
-import random
-
 import pytest
 from bs4 import BeautifulSoup
 
 from grader.grades.results import Line, TaskResult
 from grader.kit.checks.account import Account, Place
 from grader.report import write_reports
-from grader.report.accounts import account_in
 from grader.report.feedback import task_fragments
 from grader.report.listing import excerpts
 
@@ -80,21 +77,9 @@ def test_the_entries_that_differ_are_picked_out(tmp_path):
     assert [cell.text for cell in soup.select(".grid .wrong")] == ["2.0", "3.0", "3.0", "2.0"]
 
 
-def test_an_account_that_was_stored_as_terminal_text_is_read_back_whole():
-    rng = random.Random(0)
-
-    def words():
-        return " ".join(rng.choices(["a", "state,", "[0.5,", "1.0]", "`h`", "Check"], k=rng.randrange(1, 60)))
-
-    for _ in range(100):
-        account = Account(words(), words(), {"x": words(), "W_h": words()}, {"n": "3", "seed": "4"}, words())
-        account.happened, account.mistake, account.places = (
-            words(),
-            words(),
-            [Place("cell 7", 3, words()), Place("a.py", 1, "x")],
-        )
-        assert account_in(account.text()) == account
-    assert account_in("It could not be defined.") is None
+def test_a_message_that_was_stored_with_no_account_is_shown_as_it_is(tmp_path):
+    message = Account("doubles", "area(side)", {"side": "<3>"}, got="6", expected="9").text()
+    assert feedback(tmp_path, task("area", 1, message=message)).select_one(".first pre").text == message
 
 
 @pytest.mark.parametrize(
