@@ -16,7 +16,7 @@ from tests.engine.support.nbgrader_course import environment, grades, nbgrader
 
 @pytest.fixture
 def term(tmp_path, monkeypatch):
-    for archive in Path(__file__).parent.glob("*.zip"):
+    for archive in Path(__file__).parent.glob("[!t]*.zip"):
         zipfile.ZipFile(archive).extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
     return tmp_path
