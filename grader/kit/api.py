@@ -6,6 +6,7 @@ from .checks.compare import expect
 from .checks.failure import Failure, NeedsReview, require
 from .checks.probes import Refused, Task, gradients, gradients_of
 from .checks.same import same, script
+from .checks.steps import Steps
 from .checks.student import Student
 from .checks.values import plain
 
@@ -15,6 +16,7 @@ __all__ = [
     "NeedsReview",
     "Numbers",
     "Refused",
+    "Steps",
     "Student",
     "Task",
     "Unsuitable",

@@ -5,6 +5,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 from ..loader.text import printable
+from .steps import Steps
 
 _WIDTH = 100
 _LABEL = 16
@@ -36,6 +37,7 @@ class Account:
     # For a small vector (one row) or matrix: which entries of `got` are wrong.
     differs: list[list[bool]] = field(default_factory=list)
     happened: str = ""
+    steps: Steps | None = None
     # What the student's exception said.
     error: str = ""
     # Two at most, and none when unsure.
@@ -49,7 +51,9 @@ class Account:
 
     def without_values(self) -> "Account":
         """Leave out whatever shows the input."""
-        return dataclasses.replace(self, inputs={}, settings={}, got="", expected="", differs=[], error="")
+        return dataclasses.replace(
+            self, inputs={}, settings={}, got="", expected="", differs=[], steps=None, error=""
+        )
 
     def text(self) -> str:
         """Lay it out for a terminal."""
@@ -68,7 +72,8 @@ class Account:
             ("Revisit", self.revisit),
             ("Also failing", "\n".join(self.also_failing)),
         ]
-        return printable("\n".join(row(label, text) for label, text in rows if text))
+        table = ["", self.steps.text()] if self.steps else []
+        return printable("\n".join([*(row(label, text) for label, text in rows if text), *table]))
 
 
 def row(label: str, text: str) -> str:

@@ -12,6 +12,7 @@ from torch import Tensor
 from ..loader.text import printable, shorten
 from .account import Account
 from .account import row as row
+from .steps import Steps
 from .values import Opaque
 
 _ABSENT: Any = object()
@@ -35,11 +36,13 @@ class Failure(AssertionError):
         expected: Any = _ABSENT,
         fingerprint: Any = _ABSENT,
         mark: Any = _ABSENT,
+        steps: Steps | None = None,
     ) -> None:
         super().__init__(seen)
         self.seen = seen
         self.got = got
         self.expected = expected
+        self.steps = steps
         self.fingerprint = [next(item for item in (fingerprint, mark, seen) if item is not _ABSENT)]
         self.call = ""
         self.inputs: dict[str, Any] = {}
@@ -80,6 +83,7 @@ class Failure(AssertionError):
             expected=printable(expected),
             differs=_differing(self.got, self.expected),
             happened=printable(self.seen),
+            steps=self.steps,
             error=printable(self.error),
         )
 

@@ -88,7 +88,9 @@ def _locations(
         yield Location([(file, line)], "The loop on {0} is the only one with no fixed number of rounds.")
         return
     yield Location(raised_at := _raised_at(failure, code))
-    if public.failures and not public.stopped and recorded["may_locate"] and code["can_rerun"]:
+    # Steps judge a result by what it does, so the reference's values say nothing about its lines.
+    may_locate = recorded["may_locate"] and not failure.steps
+    if public.failures and not public.stopped and may_locate and code["can_rerun"]:
         location = locate(task, public, ask, recorded, _raised_at(public.failures[0][1], code))
         if set(raised_at) <= set(location.lines):
             yield location
