@@ -1,5 +1,69 @@
-"""Parse, call, print: one module for each command."""
+"""The `grader` command. Each command's module parses, calls and prints, and is imported only to be run."""
 
-from .commands import app, main
+import errno
+import sys
+from collections.abc import Iterable
+from importlib import import_module, metadata
+from typing import Annotated
 
-__all__ = ["app", "main"]
+import typer
+
+from ..errors import InputError, KitError
+from ..kit.loader.text import printable
+
+# Each command, and the module in here that has a function or a Typer of its name.
+COMMANDS = {
+    "release": "release",
+    "check": "check",
+    "grade": "grade",
+    "mark": "mark",
+    "report": "report",
+    "changes": "history",
+    "explain": "history",
+    "drop": "drop",
+    "export": "export",
+    "doctor": "doctor",
+    "verify": "verify",
+    "measure": "measure",
+    "new": "new",
+    "stubs": "stubs",
+    "canvas": "canvas",
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"rnn-grader {metadata.version('rnn-grader')}")
+        raise typer.Exit
+
+
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the kit's version.")
+    ] = False,
+) -> None:
+    """Hand a lesson's exercises out, and grade them."""
+
+
+def make_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_common, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    for name in names:
+        command = getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name)
+        app.add_typer(command, name=name) if isinstance(command, typer.Typer) else app.command()(command)
+    return app
+
+
+def main() -> None:
+    try:
+        make_app(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)(prog_name="grader")
+    except (InputError, KitError, OSError) as error:
+        text = str(error)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            text = (
+                f"There is no room to write {error.filename or 'a file'} ({error.strerror}). "
+                "Nothing is lost, and the same command carries on."
+            )
+        print(printable(f"grader: {text}"), file=sys.stderr)
+        sys.exit(1 if isinstance(error, KitError) else 2)

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..kit.loader.text import printable
 from .report import OutArgument
 
-app = typer.Typer(
+canvas = typer.Typer(
     help="Fetch submissions from Canvas, and post grades to it. The token comes from CANVAS_TOKEN.",
     no_args_is_help=True,
 )
@@ -18,14 +18,14 @@ Address = Annotated[str, typer.Argument(metavar="ADDRESS", help="The assignment'
 _FAILURES_IN_A_ROW = 5
 
 
-@app.command()
+@canvas.command()
 def fetch(
     address: Address,
     out: Annotated[Path, typer.Option(metavar="CLASS", help="The folder for the submissions.")],
 ) -> None:
     """Fetch the submissions with their times. A second run fetches only what is new."""
-    from ..report.canvas.fetch import fetch
-    from ..report.canvas.site import Site
+    from ..platforms.canvas.fetch import fetch
+    from ..platforms.canvas.site import Site
 
     fetched = fetch(Site(address), out)
     _list({"Handed nothing in": fetched.missing, "Could not be fetched": fetched.failed})
@@ -34,7 +34,7 @@ def fetch(
         raise InputError("Some submissions are missing. The same command fetches the rest.")
 
 
-@app.command()
+@canvas.command()
 def post(
     out: OutArgument,
     address: Address,
@@ -47,9 +47,9 @@ def post(
     """Show the grades and feedback pages that Canvas lacks, and post them once you confirm."""
     from ..grades.claim import locked
     from ..grades.folder import Folder, require_results
-    from ..report.canvas.plan import make_plan
-    from ..report.canvas.post import post
-    from ..report.canvas.site import FAULTS, Site, name_of
+    from ..platforms.canvas.plan import make_plan
+    from ..platforms.canvas.post import post
+    from ..platforms.canvas.site import FAULTS, Site, name_of
 
     require_results(out, None)
     # The lock also keeps two postings from each adding the same comment.

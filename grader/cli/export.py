@@ -47,7 +47,7 @@ def export(
 ) -> None:
     """Print the file that the LMS imports. Whoever is unmatched or unsettled is listed on stderr."""
     from ..grades.folder import require_results
-    from ..report.exports.gradebook import export_grades
+    from ..platforms.exports.gradebook import export_grades
     from ..report.screen import print_warnings
 
     require_results(out, load_lesson(lesson).name if lesson else None)

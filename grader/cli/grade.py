@@ -85,7 +85,7 @@ def grade(
     settings = grading_settings(feedback, full, unconfined, source, out)
     given = {"--lesson": lesson, f"--feedback {feedback}": feedback, "--full": full}
     options = [option for option, value in given.items() if value]
-    with _explaining_stops(out):
+    with _explaining_stops():
         check_place(out, source)
         entries = read_class(source, loaded, ignore=[out])
         check_place(out, source, {entry.student for entry in entries})
@@ -150,8 +150,7 @@ def _announce(batch: "Batch", out: Path) -> None:
 
 
 @contextlib.contextmanager
-def _explaining_stops(out: Path) -> Iterator[None]:
-    from ..grading.batch import DISK_FULL
+def _explaining_stops() -> Iterator[None]:
     from .progress import say
 
     def interrupt(number: int, frame: object) -> None:
@@ -167,11 +166,6 @@ def _explaining_stops(out: Path) -> Iterator[None]:
     except KeyboardInterrupt as stop:
         say(f"grader: Stopped. {_CARRY_ON}")
         raise typer.Exit(128 + (stop.args[0] if stop.args else signal.SIGINT)) from None
-    except OSError as error:
-        if error.errno not in DISK_FULL:
-            raise
-        place = error.filename or out
-        raise InputError(f"There is no room to write {place} ({error.strerror}). {_CARRY_ON}") from None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -26,12 +26,7 @@ def mark(
     out: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")],
     markers: Annotated[
         list[str] | None,
-        typer.Option(
-            "--marker",
-            "--markers",
-            metavar="NAME",
-            help="Who marks. Repeat it, or write ann,bo. Default: you.",
-        ),
+        typer.Option("--marker", metavar="NAME", help="Who marks. Repeat it, or write ann,bo. Default: you."),
     ] = None,
     by: Annotated[
         By, typer.Option(help="How to split the work. With `none`, every marker gets every answer.")

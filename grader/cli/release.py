@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..grading.gradescope import Visibility
 from ..lesson import load_lesson
+from ..platforms.gradescope import Visibility
 from ..release.stubs import left_out_notes, stale_mentions
 from .options import LessonOption, PartOption
 
@@ -53,9 +53,10 @@ def release(
         write_files(out, folder_files(suite))
         print(f"Wrote the students' folder to {out}. `pytest` works inside it.")
     elif format == Format.nbgrader:
-        from ..release.course import course_files
+        from ..course.config import course_files
+        from ..release.notebook import source_notebook
 
-        write_files(out, course_files(suite, out.resolve().name), private=True)
+        write_files(out, course_files(loaded, source_notebook(suite), out.resolve().name), private=True)
         print(f"Wrote an nbgrader course to {out}. Its source/ holds the solutions, so only you can read it.")
         if not find_spec("nbgrader"):
             print("nbgrader is not installed here: install the kit with its [nbgrader] extra.")

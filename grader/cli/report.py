@@ -83,8 +83,8 @@ def report(
 def _take_times(out: Path, worksheet: Path) -> None:
     from ..grades.folder import Folder
     from ..grades.times import add_times
-    from ..report.exports.rosters import read_roster
-    from ..report.exports.worksheet import read_facts
+    from ..platforms.exports.rosters import read_roster
+    from ..platforms.exports.worksheet import read_facts
     from ..report.screen import print_warnings
 
     facts = read_facts(Folder(out), read_roster("moodle", worksheet))

@@ -1,1 +1,1 @@
-"""The names that nbgrader_config.py gives. The code is in `grader.grading.nbgrader`."""
+"""nbgrader: the plug-ins that nbgrader_config.py names, and all else about it."""

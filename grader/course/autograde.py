@@ -1,5 +1,164 @@
-"""The exporter of `nbgrader autograde`."""
+"""`nbgrader autograde`, with the sandbox and the hidden suites in the place of a kernel.
 
-from ..grading.nbgrader.autograde import KitExporter
+This is an exporter and not a preprocessor, because by the time preprocessors run, nbgrader has already
+dropped a renamed notebook and failed on a damaged one.
+"""
 
-__all__ = ["KitExporter"]
+import contextlib
+import glob
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from shutil import rmtree
+from typing import Any, NamedTuple
+
+import nbformat
+from nbconvert.exporters import NotebookExporter
+from nbformat import NotebookNode
+from nbgrader.preprocessors import ClearOutput, Execute
+from traitlets import Bool, Dict
+
+from ..errors import InputError, KitError
+from ..grades.policy import read_policy
+from ..grades.results import UNSETTLED, Result, result_files
+from ..grades.store import Store
+from ..grading.settings import Settings
+from ..intake import read_submission
+from ..intake.names import safe_student
+from ..kit.loader.text import printable
+from ..lesson import load_lesson
+from ..report import check_inputs, write_reports
+from .gradebook import annotate, name_and_time, require_same_points
+from .graded_notebook import graded_notebook, set_explanation_points
+from .handed_in import handed_in
+from .reports import held, log_concerns, plain_errors
+from .worker import Batch
+
+
+class _Assignment(NamedTuple):
+    batch: Batch
+    released: NotebookNode
+    store: Store
+
+
+class _Stop(BaseException):
+    """Ends the whole run. nbgrader takes any Exception for a fault of one submission, and goes on."""
+
+
+class KitExporter(NotebookExporter):
+    lessons = Dict(help="For each assignment that the kit grades, its lesson's folder, or None.").tag(
+        config=True
+    )
+    parts = Dict(help="For each assignment that is one part of its lesson, the part's name or file.").tag(
+        config=True
+    )
+    unconfined = Bool(False, help="Grade without protecting your files.").tag(config=True)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._converter = converter = options["parent"]
+        self._course = converter.coursedir
+        self._assignments: dict[str, _Assignment] = {}
+        self._result: Result | None = None
+        # nbgrader has hooks around each submission, but none around the run.
+        converter.convert_notebooks = partial(
+            self._run, partial(type(converter).convert_notebooks, converter)
+        )
+
+    def _run(self, convert: Callable[[], None]) -> None:
+        with plain_errors(self.log), contextlib.ExitStack() as stack:
+            for assignment in self.lessons:
+                self._take_over(assignment, stack)
+            try:
+                convert()
+            except _Stop as stop:
+                raise KitError(str(stop)) from None
+
+    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
+        """nbgrader calls this twice for a student: to clean the notebook, and then to grade it."""
+        about = resources["nbgrader"]
+        assignment, student = about["assignment"], about["student"]
+        ours = self._assignments.get(assignment)
+        if not ours or about["notebook"] != ours.batch.lesson.assignment:
+            return super().from_filename(filename, resources, **options)
+        self._preprocessors = [p for p in self._preprocessors if not isinstance(p, Execute | ClearOutput)]
+        folder = self._folder(self._course.submitted_directory, student, assignment)
+        if Path(filename).parent == folder:
+            self._result = self._grade(ours, folder, student, assignment)
+            notebook = graded_notebook(ours.released, handed_in(folder, self._result), self._result)
+            return self.from_notebook_node(notebook, resources, **options)
+        text, resources = super().from_filename(filename, resources, **options)
+        assert self._result
+        annotate(self._course, assignment, about["notebook"], student, self._result)
+        # Last of all, as nbgrader's own steps put back what the release had.
+        notebook = nbformat.reads(text, 4)
+        set_explanation_points(notebook, self._result, read_policy(ours.store.out))
+        return nbformat.writes(notebook) + "\n", resources
+
+    def _take_over(self, assignment: str, stack: contextlib.ExitStack) -> None:
+        course, submissions = self._course, self._converter.assignments
+        pattern = str(self._folder(course.submitted_directory, course.student_id, course.assignment_id))
+        folders = [path for path in glob.glob(pattern) if self._is_of(Path(path), assignment)]  # noqa: PTH207
+        if not folders:
+            return
+        root, place = Path(course.root).resolve(), self.lessons[assignment]
+        part = self.parts.get(assignment, "")
+        lesson = load_lesson(
+            root / Path(place).expanduser() if place else None,
+            str(root / Path(part).expanduser()) if part.lower().endswith(".toml") else part,
+        )
+        released = self._folder(course.release_directory, ".", assignment) / f"{lesson.assignment}.ipynb"
+        if not released.is_file():
+            raise InputError(f"{released} is missing. Run `nbgrader generate_assignment {assignment}` first.")
+        require_same_points(course, assignment, lesson)
+        # Whatever a student's files are called, they are graded as the notebook that nbgrader expects.
+        # Any notebook that the instructor has added to the assignment is left to nbgrader.
+        others = {path.name for path in released.parent.glob("*.ipynb")} - {released.name}
+        students = set()
+        for folder in folders:
+            kept = [path for path in submissions.get(folder, []) if Path(path).name in others]
+            submissions[folder] = [str(Path(folder, released.name)), *kept]
+            about = self._converter.init_single_notebook_resources(submissions[folder][0])["nbgrader"]
+            students.add(safe_student(about["student"]))
+        out = stack.enter_context(held(course, assignment))
+        check_inputs(out)
+        store = Store(out, lesson.name, lesson.part, students)
+        settings = Settings(confinement="none" if self.unconfined else "best", secrets=(str(root),))
+        self._assignments[assignment] = _Assignment(
+            Batch(lesson, settings), nbformat.read(released, 4), store
+        )
+        # Also after a stop, so that what waits for a person is flagged in the formgrader.
+        stack.callback(self._report, out)
+
+    def _report(self, out: Path) -> None:
+        if result_files(out):
+            log_concerns(write_reports(out), self.log)
+
+    def _is_of(self, folder: Path, assignment: str) -> bool:
+        return folder.is_dir() and folder.match(
+            str(self._folder(self._course.submitted_directory, "*", assignment))
+        )
+
+    def _folder(self, step: str, student: str, assignment: str) -> Path:
+        return Path(self._course.format_path(step, student, assignment))
+
+    def _grade(self, ours: _Assignment, folder: Path, student: str, assignment: str) -> Result:
+        submission = read_submission(folder, ours.batch.lesson)
+        origin = submission.origin
+        submission.student, origin.entry, origin.ids = safe_student(student), student, {"username": student}
+        origin.name, origin.submitted_at = name_and_time(self._course, assignment, student)
+        try:
+            result = ours.batch.grade(submission)
+        except KitError as error:
+            # Left in place, the folder would make the next run skip this student.
+            rmtree(self._folder(self._course.autograded_directory, student, assignment), ignore_errors=True)
+            raise _Stop(f"Grading stopped at {student}, as no worker will start. {error}") from None
+        if result.student not in ours.store.dropped:
+            ours.store.put(result, submission.attachments)
+        for sentence in result.attention:
+            self.log.warning("%s needs your attention: %s", student, sentence)
+        self.log.info("%s: %g of %g, by the kit's hidden tests", student, result.score, result.max_score)
+        if unsettled := [task for task in result.tasks if task.status in UNSETTLED]:
+            cause = result.problem or ", ".join(f"{task.id} ({task.status})" for task in unsettled)
+            self.log.warning("%s needs a manual grade: %s", student, printable(cause))
+        return result

@@ -1,17 +1,15 @@
 """Taking over an output folder: is it a safe place, and is it free?"""
 
 import contextlib
-import itertools
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
+from ..files import PARTIAL
 
 _WRITTEN = ("results", "feedback", "attachments", "history", "dropped")
-# What a write leaves when it is killed.
-_PARTIAL = ".*[0-9].partial"
 
 
 def check_place(out: Path, source: Path, entries: Collection[str] = ()) -> None:
@@ -38,8 +36,7 @@ def locked(out: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"Another grader is writing to {out}. Try again when it has finished.") from None
     try:
-        left = [out.glob(_PARTIAL), *((out / name).rglob(_PARTIAL) for name in _WRITTEN)]
-        for partial in itertools.chain(*left):
+        for partial in out.rglob(PARTIAL):
             partial.unlink()
         yield
     finally:

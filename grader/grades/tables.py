@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from bs4 import UnicodeDammit
 
@@ -45,15 +45,18 @@ class Table:
         return None
 
     def to_bytes(self, rows: Iterable[Sequence[str]]) -> bytes:
-        text = io.StringIO()
-        quoting: Literal[0, 1] = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
-        for row in rows:
-            line = io.StringIO()
-            # The writer quotes only the line breaks that its own terminator holds.
-            csv.writer(line, delimiter=self.delimiter, quoting=quoting).writerow(row)
-            text.write(line.getvalue().removesuffix("\r\n") + self.newline)
-        mark = "\ufeff" if self.bom else ""
-        return (mark + text.getvalue()).encode(self.encoding)
+        lines = (csv_line(*row, delimiter=self.delimiter, quote_all=self.quote_all) for row in rows)
+        text = "\ufeff" * self.bom + "".join(line + self.newline for line in lines)
+        return text.encode(self.encoding, "replace")
+
+
+def csv_line(*cells: str, delimiter: str = ",", quote_all: bool = False) -> str:
+    line = io.StringIO()
+    # The writer quotes only the line breaks that its own terminator holds.
+    csv.writer(line, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerow(
+        cells
+    )
+    return line.getvalue().removesuffix("\r\n")
 
 
 def label(header: str) -> str:

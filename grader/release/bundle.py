@@ -6,12 +6,12 @@ import sys
 from importlib import metadata
 
 from ..errors import KitError
-from ..grading.gradescope import Visibility
 from ..lesson import PACKAGE_DIR, Lesson
+from ..platforms.gradescope import Visibility
 from .archive import zipped
 
 _DISTRIBUTION = "rnn-grader"
-_SCRIPTS = PACKAGE_DIR / "grading/gradescope"
+_SCRIPTS = PACKAGE_DIR / "platforms/gradescope"
 
 
 def bundle(lesson: Lesson, visibility: Visibility) -> bytes:

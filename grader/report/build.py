@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from ..files import write_atomically
 from ..grades.changes import Move, move
 from ..grades.folder import Folder
 from ..grades.overrides import create_overrides
 from .class_page import class_report
 from .feedback import feedback_page
-from .output import replacing, write_if_changed
 from .similarity import Pair, find_similar, known_files, write_similar
-from .spreadsheet import Columns, write_spreadsheet
+from .spreadsheet import Columns, spreadsheet
 from .stamps import Stamps, digest
 from .summary import Summary
 
@@ -32,7 +32,7 @@ def write_reports(out: Path) -> Summary:
         summary.moves += filter(None, [move(student, entries, history.round)])
         earlier_moves += filter(None, [move(student, entries, history.round - 1)])
         if not stamps.has(page := folder.page(student), inputs):
-            write_if_changed(page, feedback_page(grade))
+            write_atomically(page, feedback_page(grade))
             stamps.note(page, inputs)
         folder.formgrader.show(grade)
         summary.add(grade)
@@ -49,12 +49,10 @@ def write_reports(out: Path) -> Summary:
     write_similar(out, summary.pairs)
     inputs = digest(grades, work, summary.attention, summary.moves, summary.dropped, summary.offer)
     if not stamps.has(path := out / "report.html", inputs):
-        with replacing(path) as file:
-            file.writelines(class_report(summary, folder))
+        write_atomically(path, class_report(summary, folder))
         stamps.note(path, inputs)
     if not stamps.has(path := out / "grades.csv", grades):
-        with replacing(path) as file:
-            write_spreadsheet(file, columns, folder.grades())
+        write_atomically(path, spreadsheet(columns, folder.grades()))
         stamps.note(path, grades)
     for student in folder.dropped:
         folder.page(student).unlink(missing_ok=True)

@@ -1,12 +1,11 @@
 """What can need the instructor's attention, and how each case is settled."""
 
-import csv
-import io
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..grades.arithmetic import Grade
 from ..grades.policy import Policy
+from ..grades.tables import csv_line
 from ..kit.loader.text import shorten
 
 # The most urgent first: a heading, and what to do about it.
@@ -90,12 +89,12 @@ def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
     """Each open case in one grade, with its key in CONCERNS. Complaints are gathered for the whole class."""
     student, result, holds = grade.result.student, grade.result, grade.holds
     if concern := timing_concern(grade, grade.policy):
-        yield concern, Case(student, "", row(student, "", "", "", "TIME"))
+        yield concern, Case(student, "", csv_line(student, "", "", "", "TIME"))
     if grade.is_shared:
         return  # the rest is settled once, under the member who handed in
 
     def scoring(text: str, *ids: str) -> Case:
-        return Case(student, shorten(text, 400), "\n".join(row(student, id, "SCORE") for id in ids))
+        return Case(student, shorten(text, 400), "\n".join(csv_line(student, id, "SCORE") for id in ids))
 
     def open_tasks(status: str) -> list[str]:
         return [task.id for task in grade.open_tasks if task.status == status]
@@ -124,12 +123,6 @@ def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
         yield "group work unclear", Case(student, f"{grade.group}: {', '.join(grade.rivals)}")
     if grade.outdated:
         yield "outdated override", Case(student, "; ".join(grade.outdated))
-
-
-def row(*cells: str) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="").writerow(cells)
-    return text.getvalue()
 
 
 def timing_concern(grade: Grade, policy: Policy) -> str | None:

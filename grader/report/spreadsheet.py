@@ -1,13 +1,11 @@
 """grades.csv: one row a student, with the arithmetic behind each grade."""
 
-import csv
-from collections.abc import Iterable
-from typing import IO
+from collections.abc import Iterable, Iterator
 
 from ..grades.arithmetic import WHOLE, Grade
 from ..grades.results import UNSETTLED
 from ..grades.slip_days import COLUMN as SLIP_DAYS_USED
-from ..grades.tables import as_text
+from ..grades.tables import as_text, csv_line
 from ..grades.values import plain
 from ..kit.loader.text import printable
 
@@ -57,8 +55,11 @@ def spreadsheet_row(grade: Grade) -> dict[str, str]:
     return row | dict.fromkeys(grade.excused_tasks, "excused")
 
 
-def write_spreadsheet(file: IO[str], columns: Columns, grades: Iterable[Grade]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(as_text, columns.names))
+def spreadsheet(columns: Columns, grades: Iterable[Grade]) -> Iterator[str]:
+    yield sheet_line(columns.names)
     for row in map(spreadsheet_row, grades):
-        writer.writerow(as_text(printable(row.get(column, ""))) for column in columns.names)
+        yield sheet_line(row.get(column, "") for column in columns.names)
+
+
+def sheet_line(cells: Iterable[str]) -> str:
+    return csv_line(*(as_text(printable(cell)) for cell in cells)) + "\n"

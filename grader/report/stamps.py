@@ -13,8 +13,8 @@ from typing import TypeVar
 
 import msgspec
 
+from ..files import write_atomically
 from ..grades.arithmetic import Grade
-from .output import write_if_changed
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Stamps:
                 path.unlink()
 
     def save(self) -> None:
-        write_if_changed(self._path, msgspec.json.encode(self._saved).decode())
+        write_atomically(self._path, msgspec.json.encode(self._saved).decode())
 
     def _name(self, path: Path) -> str:
         return ascii(path.relative_to(self._out).as_posix())[1:-1]

@@ -11,9 +11,10 @@ from ..grades.folder import Folder
 from ..grades.overrides import EVERYONE, Complaint, Rank
 from ..grades.policy import Policy
 from ..grades.results import TaskResult
+from ..grades.tables import csv_line
 from ..grades.values import plain, with_name
 from .concerns import CONCERNS as CONCERNS
-from .concerns import Case, cases_of, row
+from .concerns import Case, cases_of
 from .concerns import timing_concern as timing_concern
 from .similarity import Pair
 
@@ -135,7 +136,9 @@ class Summary:
                 text = (
                     f"{id}: {tally.statuses['passed']} of {tally.total} pass, {tally.statuses['failed']} fail"
                 )
-                self.attention["hard task"].append(Case("", text, row(EVERYONE, id, plain(tally.max_score))))
+                self.attention["hard task"].append(
+                    Case("", text, csv_line(EVERYONE, id, plain(tally.max_score)))
+                )
         if len(self.suites) > 1:
             sizes = " and ".join(str(size) for _, size in self.suites.most_common())
             self.attention["mixed"].append(Case("", f"Groups of {sizes} were graded by different versions."))

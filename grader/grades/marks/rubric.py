@@ -48,7 +48,7 @@ PLAIN = Rubric(out_of=1, items={"full": Item(1, "Accepted."), "none": Item(0, "N
 def keep_lesson_rubrics(out: Path, lesson_folder: Path) -> None:
     """So that marking needs the output folder alone."""
     source, copy = lesson_folder / FILE, out / FROM_LESSON
-    if source.is_file() and not (copy.is_file() and copy.read_bytes() == source.read_bytes()):
+    if source.is_file():
         write_atomically(copy, source.read_bytes())
 
 

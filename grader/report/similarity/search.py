@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 from pathlib import Path
 
+from ...files import write_atomically
 from ...grades.code import Code
 from ...grades.folder import Folder
 from ...grades.tables import as_text
-from ..output import write_if_changed
 from .classmates import MIN_GROUP, Group
 from .direct import compare, enough_for
 from .fingerprints import Work, fingerprint
@@ -63,4 +63,4 @@ def write_similar(out: Path, pairs: list[Pair]) -> None:
     text = io.StringIO()
     rows = [(as_text(pair.first), as_text(pair.second), f"{pair.share:.2f}") for pair in pairs]
     csv.writer(text).writerows([("student", "other", "share"), *rows])
-    write_if_changed(out / "similar.csv", text.getvalue())
+    write_atomically(out / "similar.csv", text.getvalue())

@@ -10,7 +10,7 @@ import sysconfig
 import pytest
 import typer
 
-from grader.cli import app
+from grader.cli import make_app
 from grader.lesson import DEFAULT_LESSON
 from tests.released.test_names import FLAGS, NAMES
 
@@ -93,7 +93,7 @@ def test_the_whole_lesson_ships(grader, tmp_path):
 
 def test_every_command_starts_and_the_released_ones_keep_their_flags(grader, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
-    names = typer.main.get_command(app).commands
+    names = typer.main.get_command(make_app()).commands
     assert FLAGS.keys() <= names.keys()
     for name in names:
         shown = run(grader, name, "--help", cwd=tmp_path)

@@ -11,7 +11,7 @@ from grader.grading.settings import Settings
 from grader.grading.workers import Pool
 from grader.intake import read_class
 from grader.lesson import load_lesson
-from grader.report.exports.gradebook import export_grades
+from grader.platforms.exports.gradebook import export_grades
 
 from ..support.classes import KINDS, make_lesson
 from ..support.downloads import SYSTEMS, build, notebook

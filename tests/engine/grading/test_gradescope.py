@@ -19,9 +19,9 @@ from bs4 import BeautifulSoup
 
 from grader.cli.release import Format, release
 from grader.grades.results import Result, TaskResult
-from grader.grading.gradescope import Visibility
-from grader.grading.gradescope.results import for_gradescope, for_staff
 from grader.lesson import PACKAGE_DIR, load_lesson
+from grader.platforms.gradescope import Visibility
+from grader.platforms.gradescope.results import for_gradescope, for_staff
 
 from ..support.small import LAYERS, VECTORS, copy_lesson
 

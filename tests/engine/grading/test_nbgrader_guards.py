@@ -10,9 +10,9 @@ from nbformat import v4
 from nbgrader.api import Gradebook
 
 from grader.cli.release import Format, release
+from grader.course import worker as batch
 from grader.errors import KitError
 from grader.grades.results import read_result
-from grader.grading.nbgrader import worker as batch
 from grader.grading.workers import NeverStarted
 
 from ..support.nbgrader_course import cell_of, environment, exported, grades, mark, nbgrader, read

@@ -11,9 +11,9 @@ from nbgrader.preprocessors import CheckCellMetadata, ClearHiddenTests, ClearSol
 
 from grader.cli.release import Format, release
 from grader.errors import InputError
-from grader.grading.gradescope import Visibility
 from grader.grading.suite import Suite
 from grader.lesson import load_lesson
+from grader.platforms.gradescope import Visibility
 from grader.release.exposure import exposed_folders
 from grader.release.notebook import source_notebook
 

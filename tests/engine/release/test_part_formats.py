@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from grader.cli.release import Format, release
-from grader.grading.gradescope.run import run
+from grader.platforms.gradescope.run import run
 
 from ..support.authoring import Draft
 from ..support.nbgrader_course import environment, grades, nbgrader

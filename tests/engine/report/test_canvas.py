@@ -9,7 +9,7 @@ from grader.grades.results import TaskResult, write_result
 from grader.grading.scoring import make_result
 from grader.intake import read_class
 from grader.lesson import TEMPLATE, load_lesson
-from grader.report.canvas import site
+from grader.platforms.canvas import site
 
 from ..support.canvas_site import TOKEN, running_canvas
 from ..support.classes import PATIENCE, contents, run_here, start

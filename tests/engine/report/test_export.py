@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from grader.cli.export import export
 from grader.errors import InputError
 from grader.grades.folder import Folder
-from grader.report.exports.gradebook import export_grades
+from grader.platforms.exports.gradebook import export_grades
 
 from ..support.classes import run_here
 from ..support.report_support import add, graded, override

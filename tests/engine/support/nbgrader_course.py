@@ -14,7 +14,7 @@ from jupyter_core.application import NoStart
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGraderApp
 
-from grader.grading.nbgrader import worker as batch
+from grader.course import worker as batch
 
 BIN = Path(sys.executable).parent
 

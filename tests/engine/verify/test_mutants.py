@@ -6,7 +6,7 @@ import textwrap
 import pytest
 from typer.testing import CliRunner
 
-from grader.cli import app
+from grader.cli import make_app
 from grader.errors import InputError
 from grader.release.stubs import read_solutions
 from grader.verify.mutants import RECORDS, misses_of, read_records
@@ -128,7 +128,7 @@ def test_the_command_lists_a_survivor_and_outlasts_an_endless_loop(tmp_path):
     for path in lesson.files("tests/hidden/answers"):
         path.unlink()
     arguments = ["verify", "--mutate", "--task", "row_lengths", "--jobs", "1", "--lesson", str(lesson.root)]
-    result = CliRunner().invoke(app, arguments)
+    result = CliRunner().invoke(make_app(), arguments)
     assert result.exit_code == 1
     assert "No miss." in result.output
     misses = [line for line in result.output.splitlines() if line.startswith("MISS") and "None" in line]

@@ -9,9 +9,9 @@ from ...grades.folder import Folder
 from ...grades.results import Origin
 from ...grades.times import add_times
 from ...grades.values import count, with_name
-from ..build import write_reports
-from ..concerns import CONCERNS, timing_concern
-from ..stamps import Stamps
+from ...report.build import write_reports
+from ...report.concerns import CONCERNS, timing_concern
+from ...report.stamps import Stamps
 from . import feedback_zip as zips
 from .absences import find_absent, refuse_unsafe_zeros
 from .comments import comment_on

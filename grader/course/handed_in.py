@@ -6,11 +6,11 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
-from ...errors import InputError
-from ...grades.results import Result
-from ...intake import limits, notebook_pieces
-from ...intake.notebooks import cell_source, notebook_cells
-from ...kit.loader.outline import NOTEBOOK
+from ..errors import InputError
+from ..grades.results import Result
+from ..intake import limits, notebook_pieces
+from ..intake.notebooks import cell_source, notebook_cells
+from ..kit.loader.outline import NOTEBOOK
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
 _OUTPUTS = 20

@@ -8,13 +8,13 @@ from pathlib import Path
 from nbgrader.converters import NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
-from ...errors import InputError, KitError
-from ...grades.claim import locked
-from ...grades.folder import Folder
-from ...grades.formgrader import link_to_course
-from ...grades.results import result_files
-from ...kit.loader.text import printable
-from ...report import Summary, write_reports
+from ..errors import InputError, KitError
+from ..grades.claim import locked
+from ..grades.folder import Folder
+from ..grades.formgrader import link_to_course
+from ..grades.results import result_files
+from ..kit.loader.text import printable
+from ..report import Summary, write_reports
 
 
 def reports_of(course: CourseDirectory, assignment: str) -> Path:

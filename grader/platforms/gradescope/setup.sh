@@ -20,4 +20,4 @@ apt-get install -y @PYTHON@ @PYTHON@-venv
 "$venv/bin/python" -m pip install --no-cache-dir "@TORCH@" --index-url https://download.pytorch.org/whl/cpu
 "$venv/bin/python" -m pip install --no-cache-dir -r "$source/requirements.txt"
 # A broken image should fail now, and not at the first student.
-PYTHONPATH="$source/kit" "$venv/bin/python" -P -c "import grader.gradescope.run, grader.grading.grader"
+PYTHONPATH="$source/kit" "$venv/bin/python" -P -c "import grader.platforms.gradescope.run, grader.grading.grader"

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import InputError
+from ...files import replacing
 from ...grades.folder import Folder
 from ...grades.results import Origin
-from ..feedback import feedback_page
-from ..stamps import Stamps
+from ...report.feedback import feedback_page
+from ...report.stamps import Stamps
 from .rosters import Person
 
 _BRIGHTSPACE = re.compile(r"(\d+-\d+ ?- .+? ?- [^-]{0,24}\b\d{4}\b[^-]{0,16}?)(?: - .+|\.zip)?", re.S)
@@ -56,14 +57,9 @@ def brightspace_folder(origin: Origin) -> str | None:
 
 
 def write_zip(path: Path, folders: dict[str, str], folder: Folder) -> None:
-    stamps, partial = Stamps(folder.out), path.with_name(f".{path.name}.partial")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            for name, student in folders.items():
-                grade, page = folder.grade(student), folder.page(student)
-                content = page.read_bytes() if stamps.has_page(page, grade) else feedback_page(grade).encode()
-                archive.writestr(zipfile.ZipInfo(f"{name}/feedback.html"), content, zipfile.ZIP_DEFLATED)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    stamps = Stamps(folder.out)
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, student in folders.items():
+            grade, page = folder.grade(student), folder.page(student)
+            content = page.read_bytes() if stamps.has_page(page, grade) else feedback_page(grade).encode()
+            archive.writestr(zipfile.ZipInfo(f"{name}/feedback.html"), content, zipfile.ZIP_DEFLATED)

@@ -2,13 +2,13 @@
 
 import atexit
 
-from ...errors import KitError
-from ...grades.results import Result
-from ...intake.submission import Submission
-from ...lesson import Lesson
-from ..scoring import grader_error, make_result
-from ..settings import Settings
-from ..workers import NeverStarted, Worker, grade
+from ..errors import KitError
+from ..grades.results import Result
+from ..grading.scoring import grader_error, make_result
+from ..grading.settings import Settings
+from ..grading.workers import NeverStarted, Worker, grade
+from ..intake.submission import Submission
+from ..lesson import Lesson
 
 _warm: dict[tuple[str, Settings], Worker] = {}
 

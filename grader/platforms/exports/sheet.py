@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...grades.tables import as_text
 from ...grades.values import count, fold, hundredths, plain, tidy
-from ..concerns import CONCERNS
+from ...report.concerns import CONCERNS
 from .comments import may_replace
 from .rosters import Column, Person, Roster
 

@@ -4,9 +4,7 @@ import re
 
 import nbformat
 
-from ..grading.suite import Suite
-from ..lesson import DEFAULT_LESSON
-from .notebook import source_notebook
+from ..lesson import DEFAULT_LESSON, Lesson
 
 _CONFIG = """\
 c = get_config()  # noqa: F821
@@ -31,8 +29,7 @@ c.Validator.Execute.timeout = 600
 """
 
 
-def course_files(suite: Suite, course: str) -> dict[str, bytes]:
-    lesson = suite.lesson
+def course_files(lesson: Lesson, notebook: nbformat.NotebookNode, course: str) -> dict[str, bytes]:
     name, root = lesson.assignment, lesson.root
     # The course keeps its own copy, so that it still grades what it handed out when the file is edited.
     own = {f"parts/{lesson.part}.toml": lesson.part_file.read_bytes()} if lesson.part_file else {}
@@ -45,5 +42,5 @@ def course_files(suite: Suite, course: str) -> dict[str, bytes]:
     return {
         **own,
         "nbgrader_config.py": config.encode(),
-        f"source/{name}/{name}.ipynb": (nbformat.writes(source_notebook(suite)) + "\n").encode(),
+        f"source/{name}/{name}.ipynb": (nbformat.writes(notebook) + "\n").encode(),
     }

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.coursedir import CourseDirectory
 
-from ...errors import InputError
-from ...grades.formgrader.cells import grade_id
-from ...grades.results import Result
-from ...lesson import Lesson
+from ..errors import InputError
+from ..grades.formgrader.cells import grade_id
+from ..grades.results import Result
+from ..lesson import Lesson
 
 
 def require_same_points(course: CourseDirectory, assignment: str, lesson: Lesson) -> None:

@@ -10,11 +10,11 @@ from pathlib import Path
 from ...errors import InputError, KitError
 from ...files import write_atomically
 from ...grades.results import Result
+from ...grading.opening import open_grader
+from ...grading.settings import Settings
 from ...intake import read_submission
 from ...lesson import load_lesson
 from ...sandbox.routes import SandboxFault
-from ..opening import open_grader
-from ..settings import Settings
 from . import Visibility
 from .results import for_gradescope, for_staff
 
@@ -81,3 +81,7 @@ def _stop(*_: object) -> None:
     # `timeout` signals the process and then its group.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     raise KeyboardInterrupt
+
+
+if __name__ == "__main__":
+    main()

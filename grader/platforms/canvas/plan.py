@@ -12,7 +12,7 @@ from ...grades.arithmetic import Grade
 from ...grades.folder import Folder
 from ...grades.results import Origin
 from ...grades.values import fold, hundredths
-from ..feedback import feedback_page
+from ...report.feedback import feedback_page
 from . import CANVAS_ID
 from .site import Site, group_of, name_of
 

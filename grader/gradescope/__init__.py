@@ -1,1 +1,0 @@
-"""The name that run_autograder gives. The code is in `grader.grading.gradescope`."""

@@ -1,0 +1,1 @@
+"""The systems that work comes from: names in, times in, grades out."""
