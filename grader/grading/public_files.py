@@ -17,6 +17,7 @@ def handed_out(lesson: Lesson, package: str, task_ids: Collection[str]) -> list[
             checked.setdefault(folder / f"{check.file}.py", set()).add(task_id)
     others = {task.id for task in lesson.other_tasks}
     foreign = [path for path, ids in checked.items() if ids & others and ids.isdisjoint(task_ids)]
+    foreign += [] if lesson.carried else folder.glob("stand_ins.py")
     if not foreign:
         return files
     theirs = _with_imports(foreign, folder)

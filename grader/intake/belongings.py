@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from ..kit.loader import files
 from . import limits, names, source
-from .attachments import is_for_a_person, is_text, may_be_an_answer
+from .attachments import is_text, may_be_an_answer
 from .code import Code
 from .limits import Unreadable
 from .submission import Doubt, Submission
@@ -51,20 +51,14 @@ def _path_from(homes: list[tuple[str, ...]], path: tuple[str, ...]) -> str:
 
 
 def _take_data(submission: Submission, found: dict[str, Found], code: str) -> None:
-    room = files.DATA_BYTES
-    for path in files.data_order(found, code):
-        name = PurePosixPath(path).name
-        is_packed = name.lower().endswith(".zip")
-        if name not in code and (is_packed or (is_for_a_person(name) and not is_text(name))):
-            continue
+    sizes = {path: item.file.size for path, item in found.items()}
+    for path, fits in files.data_among(sizes, code).items():
         try:
-            if len(submission.files) == files.DATA_FILES:
-                raise limits.too_large(0)
-            submission.files[path] = content = found[path].file.read(room)
-            room -= len(content)
+            if not fits:
+                raise Unreadable(files.TOO_MUCH_DATA)
+            submission.files[path] = found[path].file.read(sizes[path])
         except Unreadable as error:
-            cause = files.too_much_data() if isinstance(error, limits.TooLarge) else str(error)
-            _leave_out(submission, found[path].shown, cause)
+            _leave_out(submission, found[path].shown, str(error))
 
 
 def _take_attachments(
@@ -79,7 +73,7 @@ def _take_attachments(
         if PurePosixPath(path).stem not in printed
         and may_be_an_answer(path.removeprefix("../"), code, given_code)
     ]
-    room = limits.ATTACHMENT_BYTES
+    room = files.ATTACHMENT_BYTES
     for path in paths[: limits.ATTACHMENTS]:
         name = PurePosixPath(path)
         stem = names.safe_student(name.stem)

@@ -15,7 +15,6 @@ CODE_FILES = 500
 # Files other than code that are looked at, those nearest the top first.
 OTHER_FILES = 1000
 ATTACHMENTS = 20
-ATTACHMENT_BYTES = 32 * MB
 
 # Zips inside zips are the only ones held in memory.
 INNER_ZIP_BYTES = 512 * MB

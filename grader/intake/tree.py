@@ -102,7 +102,7 @@ def on_disk(path: Path, ignore: frozenset[Path] = frozenset()) -> Item:
     if stat.S_ISDIR(status.st_mode):
         return Folder(name, lambda: _list(path, ignore))
     if stat.S_ISREG(status.st_mode):
-        return File(name, lambda limit: _read(path, limit), path)
+        return File(name, lambda limit: _read(path, limit), path, status.st_size)
     return Refused(name, "it is not a regular file")
 
 

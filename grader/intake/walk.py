@@ -126,7 +126,7 @@ class Walk:
         if self._zips > limits.ZIPS:
             raise Unreadable(f"the submission holds more than {limits.ZIPS} zips")
         memory = limits.INNER_ZIP_BYTES - self._memory
-        if file.size <= memory:
+        if not file.path and file.size <= memory:
             self._memory += file.size
         archive = Archive(file, limits.MEMBERS - self._members, memory)
         self._members += len(archive)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from ..lesson import Lesson, Task
+from ..kit.loader.outline import PACKAGE
+from ..lesson import PACKAGE_DIR, Lesson, Task
 from ..lesson.selection import select
 from . import names, source
 
@@ -42,6 +43,7 @@ class Wanted:
             for name, path in given.items()
             if name.suffix == ".py"
         }
+        self.given[PACKAGE] = (PACKAGE_DIR / "kit/runner/run_button.py").read_text("utf-8").strip()
         prose = "\n".join(path.read_text("utf-8", "replace") for path in lesson.files("prose"))
         self.prose = {line.strip() for line in prose.splitlines()} - {""}
 

@@ -88,6 +88,8 @@ class Task(_Named, kw_only=True):
 
 class Explanation(_Named, kw_only=True):
     manual_points: ManualPoints = 0
+    # The text file in which its experiment leaves its results. It goes with the hand-in, for the marker.
+    table: str = ""
 
 
 class Limits(_Table, kw_only=True):
@@ -124,6 +126,8 @@ class Part(_Table, kw_only=True):
     total: Points | None = None
     # Beside the lesson's own `given`.
     given: list[str] = []
+    # Those of the lesson's own `given` that this part does not use.
+    without: list[str] = []
     # Tasks of other parts that go out solved, where this one builds on them.
     supply: list[str] = []
 

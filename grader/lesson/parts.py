@@ -49,7 +49,10 @@ def _take_part(lesson: Lesson, choice: str) -> None:
             f"{where(path, place + 'tasks')}: lesson.toml lists none of this part's tasks any more."
         )
     homes = [lesson.parts[home] for home in dict.fromkeys(map(lesson.home_of, lesson.tasks)) if home]
-    lesson.given = list(dict.fromkeys([*lesson.given, *(name for p in [*homes, part] for name in p.given)]))
+    if unknown := set(part.without) - set(lesson.given):
+        raise InputError(f"{where(path, place + 'without')}: the lesson's `given` has no {min(unknown)!r}.")
+    kept = [name for name in lesson.given if name not in part.without]
+    lesson.given = list(dict.fromkeys([*kept, *(name for p in [*homes, part] for name in p.given)]))
     carried = select(lesson).carried
     lesson.carried = [task for task in lesson.all_tasks if task.id in carried]
 

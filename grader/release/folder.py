@@ -1,4 +1,4 @@
-"""The students' folder: stubs, public tests and the handout."""
+"""The students' folder. In sight are the README, the exercises and the test files, and the rest is hidden."""
 
 import ast
 import json
@@ -8,11 +8,36 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..grading.suite import Suite
-from ..lesson import PACKAGE_DIR, read_text
-from .handout import handout_text
+from ..kit.loader.files import RECORD, RUN_BUTTON
+from ..kit.loader.outline import PACKAGE
+from ..lesson import PACKAGE_DIR, Lesson, read_text
+from .prose import read_practice
 from .recordings import recordings
-from .stubs import stub_files
+from .stubs import stub_files, without_dropped_rows
 
+# Inside tests/, because a copy made with `*` would miss a hidden folder at the top.
+HIDDEN = ".kit"
+_PLAIN = """\
+# {title}
+
+Start with `exercises/{first}.py`. Write your code wherever you find `raise NotImplementedError`.
+Each docstring says what is asked for. You need Python 3.10 or later, and `pip install torch numpy pytest`.
+
+| file | task | points |
+|---|---|---|
+{rows}
+
+The tasks are worth {total:g} points in all.{notes}
+
+Run these commands in this folder:
+
+```sh
+pytest                # check every task
+pytest --task NAME    # check one task
+pytest --hint         # get a hint, if the task has one
+pytest --hand-in      # check the work as the grader will load it, and write hand-in.zip
+```
+"""
 _CONFTEST = '''"""Connects pytest to the checks in tests/. There is nothing to fill in here."""
 
 import gc
@@ -31,71 +56,97 @@ testpaths = tests
 addopts = --assert=plain -p no:warnings
 console_output_style = classic
 """
-_TAKE_WORK = '''"""Copies your work from an older folder into this one."""
+_INIT = f'''"""The checks. What they import is kept out of your way, in the hidden folder {HIDDEN}."""
 
-from .kit.runner.updating import main
+from pathlib import Path
 
-if __name__ == "__main__":
-    main()
+__path__.append(str(Path(__file__).with_name("{HIDDEN}")))
+if not Path(__path__[-1]).is_dir():
+    raise SystemExit("The hidden folder tests/{HIDDEN} is missing. Copy tests/ from the handout again.")
 '''
-_FOR_NOTEBOOKS = "kit/runner/notebook"
-_RUN_FILE = "kit/runner/run_file.py"
-_RUN_BUTTON = """\
-if __name__ == "__main__" and not __package__ and "__file__" in globals():
-    __import__("run_file").run(__file__)  # This lets an editor's Run button work.
-"""
+_TAKE_WORK = "from .kit.runner.updating import main\n\nmain()\n"
+_RUN_BUTTON = f"import {PACKAGE}  # This line lets your editor's Run button work."
 _KIT_IMPORT = re.compile(r"^(\s*)from grader\.kit\b", re.MULTILINE)
 _OTHER_IMPORT = re.compile(r"^\s*(from|import) +(grader|solutions|hypothesis|\S*\.hidden)\b", re.MULTILINE)
 
 
+def record(lesson: Lesson) -> dict[str, object]:
+    """What a hand-in says of the assignment that it was written for."""
+    points = {task.id: task.points for task in lesson.tasks}
+    return {"format": 1, "lesson": lesson.name, "part": lesson.part, "points": points}
+
+
 def test_files(suite: Suite) -> dict[str, bytes]:
     """Return the package of public tests, by path within it. It works under any name."""
-    files = {"__init__.py": b""}
+    lesson, files = suite.lesson, dict[str, bytes]()
     for path in suite.public_files():
-        name = path.relative_to(suite.lesson.root / "tests/public")
-        files[name.as_posix()] = (
-            _standalone(path, len(name.parts)) if path.suffix == ".py" else path.read_bytes()
+        inner = path.relative_to(lesson.root / "tests/public")
+        files[inner.as_posix()] = (
+            _standalone(path, len(inner.parts)) if path.suffix == ".py" else path.read_bytes()
         )
-    with_checks = sorted(name.removesuffix(".py") for name in files if re.fullmatch(r"test_\w+\.py", name))
-    files["recorded/test-files.json"] = json.dumps(with_checks).encode()
-    files["recorded/given.json"] = json.dumps(sorted(suite.given)).encode()
+    with_checks = sorted(name for name in files if re.fullmatch(r"test_\w+\.py", name))
+    # A helper may open a data file beside it, so then everything stays where its author put it.
+    in_sight = with_checks if all(name.endswith(".py") for name in files) else list(files)
+    shown = {name: files.pop(name) for name in in_sight}
+    init = files.pop("__init__.py", b"") + shown.pop("__init__.py", b"")
+    about = {
+        "record": record(lesson),
+        "test files": [name.removesuffix(".py") for name in with_checks],
+        "given": sorted(suite.given),
+        "has data": bool(suite.data),
+        "prelude": suite.prelude,
+        "tables": {item.module: item.table for item in lesson.explanations if item.table},
+        "practice": read_practice(lesson),
+    }
+    files["recorded/handout.json"] = json.dumps(about, indent=1).encode()
+    files |= {f"recorded/{name}": content for name, content in recordings(suite).items()}
     for path in sorted((PACKAGE_DIR / "kit").rglob("*.py")):
-        if (inner := path.relative_to(PACKAGE_DIR).as_posix()) != _RUN_FILE:
-            files[inner] = path.read_bytes()
-    return files | {f"recorded/{name}": content for name, content in recordings(suite).items()}
+        files[path.relative_to(PACKAGE_DIR).as_posix()] = path.read_bytes()
+    hidden = {f"{HIDDEN}/{name}": content for name, content in files.items()}
+    return {"__init__.py": _INIT.encode() + init, **shown, **hidden}
 
 
 def folder_files(suite: Suite) -> dict[str, bytes]:
+    stubs = stub_files(suite.lesson)
+    stubs |= {
+        f"{module}.py": _runnable(stubs[f"{module}.py"].decode()).encode() for module in suite.solutions
+    }
     return {
-        "README.md": handout_text(suite.lesson, suite.selection).encode(),
+        "README.md": _readme(suite).encode(),
         "conftest.py": _CONFTEST.encode(),
         "pytest.ini": _PYTEST_INI.encode(),
-        "tests/take_work.py": _TAKE_WORK.encode(),
-        **{f"exercises/{name}": content for name, content in _runnable_stubs(suite).items()},
-        **{
-            f"tests/{name}": content
-            for name, content in test_files(suite).items()
-            if not name.startswith(_FOR_NOTEBOOKS)
-        },
+        RUN_BUTTON: (PACKAGE_DIR / "kit/runner/run_button.py").read_bytes(),
+        f"{PACKAGE}/{RECORD}": json.dumps(record(suite.lesson), indent=1).encode(),
+        f"tests/{HIDDEN}/take_work.py": _TAKE_WORK.encode(),
+        **{f"{PACKAGE}/{name}": content for name, content in stubs.items()},
+        **{f"tests/{name}": content for name, content in test_files(suite).items()},
     }
 
 
-def _runnable_stubs(suite: Suite) -> dict[str, bytes]:
-    """Run as a script, a file could not import the others, so it starts again as a module."""
-    files = stub_files(suite.lesson)
-    for name in (f"{module}.py" for module in suite.solutions):
-        text = files[name].decode()
-        # Under the docstring and any import from __future__, which have to come first.
-        opening = list(takewhile(_comes_first, ast.parse(text).body))
-        lines, end = text.split("\n"), opening[-1].end_lineno if opening else 0
-        parts = ["\n".join(lines[:end]) + "\n" * bool(end), _RUN_BUTTON, "\n".join(lines[end:]).lstrip("\n")]
-        files[name] = "\n".join(filter(None, parts)).encode()
-    return files | {Path(_RUN_FILE).name: (PACKAGE_DIR / _RUN_FILE).read_bytes()}
+def _readme(suite: Suite) -> str:
+    """The author's own, or else one made from the tasks."""
+    lesson = suite.lesson
+    if (path := lesson.prose("handout")).is_file():
+        return without_dropped_rows(read_text(path), suite.selection)
+    notes = ""
+    if repairs := [f"`{task.name}`" for task in lesson.tasks if task.planted]:
+        notes += f"\n\nThese are written for you, but with a fault to find and mend: {', '.join(repairs)}."
+    if carried := [f"`{task.name}` in `{task.module}.py`" for task in lesson.carried]:
+        notes += f"\n\nFirst copy in your earlier answers, which earn no points here: {', '.join(carried)}."
+    rows = [f"| `{task.module}.py` | `{task.name}` | {task.points:g} |" for task in lesson.tasks]
+    return _PLAIN.format(
+        title=lesson.title, first=lesson.modules[0], rows="\n".join(rows), total=lesson.max_score, notes=notes
+    )
 
 
-def _comes_first(node: ast.stmt) -> bool:
-    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return is_docstring or (isinstance(node, ast.ImportFrom) and node.module == "__future__")
+def _runnable(text: str) -> str:
+    """Add the Run button's line, above the first statement that may import another exercise."""
+    body = ast.parse(text).body
+    opening = takewhile(lambda node: isinstance(node, ast.Expr) or "__future__" in ast.dump(node), body)
+    lines, end = text.split("\n"), max((node.end_lineno or 0 for node in opening), default=0)
+    below = "\n".join(lines[end:]).lstrip("\n")
+    gap = "\n" if below.startswith(("import ", "from ")) else "\n\n"
+    return "\n".join([*lines[:end], "", _RUN_BUTTON + gap + below]).lstrip("\n")
 
 
 def _standalone(path: Path, depth: int) -> bytes:

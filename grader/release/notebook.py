@@ -1,6 +1,7 @@
 """The lesson as one notebook, in the form that nbgrader keeps under source/: solutions between markers."""
 
 import ast
+import base64
 import html
 import re
 import textwrap
@@ -14,15 +15,34 @@ from ..grades.formgrader.cells import KIT, answer_id, grade_id
 from ..grading.suite import Suite
 from ..kit.loader.outline import PACKAGE
 from ..lesson import Explanation, Task
+from .archive import zipped
 from .flattening import Block, blocks_of, name_of, with_markers
-from .prose import Experiment, Place, read_prose
-from .setup_cell import setup_source
+from .folder import record, test_files
+from .prose import Experiment, Place, Question, read_practice, read_prose
+from .stubs import stub_files
 
 # The grader loads a notebook under another name, so whatever stands under this line costs nothing there.
 _IN_JUPYTER = 'if __name__ == "__main__"'
 _NEEDS_KIT = 'assert "kit" in globals(), "The kernel is new. Run the cells above first."'
 _SWITCH = "start=False,  # This one takes a while. Change False to True to run it."
 _WIDTH = 64
+# It carries the public tests and the given files, so that the notebook runs by itself.
+_SET_UP = """\
+# kit: run this cell first. It only unpacks the checks.
+if __name__ == "__main__":
+
+    def _unpack(parcel):
+        import atexit, base64, io, shutil, sys, tempfile, zipfile
+
+        folder = tempfile.mkdtemp(prefix="lesson-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        zipfile.ZipFile(io.BytesIO(base64.b64decode(parcel))).extractall(folder)
+        sys.path.insert(0, folder)
+        from lesson_checks.kit.runner.notebook import Kit
+
+        return Kit(globals())
+
+    kit = _unpack("{parcel}")"""
 _HOW_TO = """\
 ## How to work
 
@@ -67,7 +87,8 @@ def source_notebook(suite: Suite) -> NotebookNode:
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel, "language_info": {"name": "python"}})
+    metadata = {"kernelspec": kernel, "language_info": {"name": "python"}, "hand-in": record(suite.lesson)}
+    return v4.new_notebook(cells=cells, metadata=metadata)
 
 
 class _Writer:
@@ -86,6 +107,7 @@ class _Writer:
             for path in suite.lesson.files("solutions")
             if path.suffix == ".py"
         }
+        self._practice = read_practice(suite.lesson)
         self._refuse_clashes()
 
     def cells(self) -> Iterator[NotebookNode]:
@@ -95,7 +117,7 @@ class _Writer:
         yield from self._section(intro[:opening], [], "")
         yield v4.new_markdown_cell(_HOW_TO.format(points=_points(self._lesson.max_score)))
         hidden = {"tags": [KIT], "jupyter": {"source_hidden": True}}
-        yield v4.new_code_cell(setup_source(self._suite), metadata=hidden | _role(KIT, locked=True))
+        yield v4.new_code_cell(self._set_up(), metadata=hidden | _role(KIT, locked=True))
         yield v4.new_code_cell(self._imports())
         yield from self._section(intro[opening:], [], "")
         for module, blocks in self._blocks.items():
@@ -106,6 +128,14 @@ class _Writer:
         yield v4.new_code_cell(_with_kit("kit.progress()"))
         yield v4.new_markdown_cell(_HAND_IN)
         yield v4.new_code_cell(_with_kit("kit.hand_in()"))
+
+    def _set_up(self) -> str:
+        own = {f"{module}.py" for module in self._suite.solutions}
+        files = {
+            f"{PACKAGE}/{name}": data for name, data in stub_files(self._lesson).items() if name not in own
+        }
+        files |= {f"lesson_checks/{name}": data for name, data in test_files(self._suite).items()}
+        return _SET_UP.format(parcel=base64.b64encode(zipped(files)).decode())
 
     def _prose(self, name: str) -> list[str | Place | Experiment]:
         path = self._lesson.prose(name)
@@ -158,6 +188,8 @@ class _Writer:
             yield v4.new_code_cell(f"# Given: run this cell as it is.\n{block.text}")
             return
         carried = [task for task in tasks if task in self._lesson.carried]
+        if questions := [question for task in tasks for question in self._practice.get(task.name, [])]:
+            yield v4.new_markdown_cell(_practice(questions))
         yield v4.new_markdown_cell(f"### `{block.name}`" if tasks[1:] else _heading("###", tasks[0], carried))
         if carried or any(task.planted for task in tasks):
             # nbgrader would cut the code out of a solution cell, and this one must go out as it stands.
@@ -232,6 +264,18 @@ def _hints(task: Task) -> str:
         for number, hint in enumerate(task.hints, 1)
     ]
     return "".join(folds) + "</details>" * len(folds)
+
+
+def _practice(questions: list[Question]) -> str:
+    """Each choice unfolds to its reply."""
+    parts = ["### Practice\n\nThese questions score nothing. Click the answer that you think is right."]
+    for number, (asked, choices) in enumerate(questions, 1):
+        folds = (
+            f"<details><summary>{html.escape(text)}</summary><blockquote>{html.escape(reply)}</blockquote></details>"
+            for text, _, reply in choices
+        )
+        parts += [f"<p><b>{number}.</b> {html.escape(asked)}</p>{''.join(folds)}<br>"]
+    return "\n\n".join(parts)
 
 
 def _reworded(text: str) -> str:

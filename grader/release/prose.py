@@ -1,15 +1,20 @@
-"""A notebook's prose: Markdown, with experiments and the places of the code marked in it."""
+"""What an author writes in prose/: Markdown with experiments and places for code, and practice questions."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from ..errors import InputError
-from ..lesson import read_text
+from ..lesson import Lesson, read_text
+from ..lesson.reading import read_table, read_toml
 
 _PLACE = re.compile(r"<!--\s*(\w+)\s*-->")
 _FENCE = re.compile(r"(`{3,})(.*)")
+# What is asked, and each choice as its text, whether it is right, and the reply to it.
+Question = tuple[str, list[tuple[str, bool, str]]]
 
 
 @dataclass
@@ -63,3 +68,26 @@ def _experiment(path: Path, number: int, code: str, words: list[str], tasks: Col
     except SyntaxError as error:
         raise InputError(f"{path}:{number + (error.lineno or 0)}: {error.msg}") from None
     return Experiment(code.strip() or "pass", needs, "slow" in words)
+
+
+class _Practice(msgspec.Struct, forbid_unknown_fields=True):
+    ask: str
+    # The reply to each choice: why it is right, or a case that shows it to be wrong.
+    right: dict[str, str]
+    wrong: dict[str, str]
+
+
+def read_practice(lesson: Lesson) -> dict[str, list[Question]]:
+    """Return the practice questions of each task. Choices are sorted, to hide the right one."""
+    path = lesson.root / "prose/practice.toml"
+    written = read_table(path, read_toml(path), dict[str, list[_Practice]]) if path.is_file() else {}
+    return {
+        task.name: [(item.ask, sorted(_choices(item))) for item in written[task.name]]
+        for task in lesson.tasks
+        if task.name in written
+    }
+
+
+def _choices(item: _Practice) -> list[tuple[str, bool, str]]:
+    right = [(text, True, f"Yes. {reply}") for text, reply in item.right.items()]
+    return right + [(text, False, f"No. {reply}") for text, reply in item.wrong.items()]

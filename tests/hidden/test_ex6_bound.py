@@ -3,7 +3,8 @@ import torch
 from grader.drawing import drawn
 from grader.kit.api import check, exactly
 
-from ..public import inputs, properties
+from ..public import inputs
+from ..public.test_ex6_bound import is_a_proof
 
 CELL_PATH = "ex6_bound.cell_path_gradient"
 
@@ -43,4 +44,4 @@ def test_bound_has_one_factor_for_each_step(student, case):
 
 @check("ex6_bound.proof")
 def test_proof_holds_link_by_link(student):
-    properties.is_a_proof(student)
+    is_a_proof(student)

@@ -74,9 +74,9 @@ def test_the_students_folder_leaks_nothing_and_passes_when_solved(grader, tmp_pa
     with WarmPython(bare_python(tmp_path / "bare")) as python:
         folder = Folder(tmp_path / "folder", files, python, DEFAULT_LESSON)
         status, screen = folder.pytest()
-        assert (status, " 0 of 100 pass here" in screen) == (1, True), screen
+        assert (status, " 0 of 90 pass here" in screen) == (1, True), screen
         status, screen = folder.solve().pytest()
-        assert (status, "100 of 100 pass here" in screen) == (0, True), screen
+        assert (status, "90 of 90 pass here" in screen) == (0, True), screen
 
 
 @pytest.mark.long

@@ -43,7 +43,7 @@ def folder(files, python, tmp_path):
 
 def test_the_solutions_pass_from_the_zip(folder):
     status, screen = folder.solve().pytest("--hand-in")
-    assert status == 0 and "Tasks: 42 passed\n" in screen, screen
+    assert status == 0 and "Tasks: 38 passed, 4 answered\n" in screen, screen
 
 
 def test_a_mistake_is_named_and_can_be_debugged(folder):

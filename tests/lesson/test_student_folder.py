@@ -38,7 +38,7 @@ def test_the_stubs_are_not_started_on_one_screen(folder):
     status, output = folder.pytest()
     assert status == 1
     assert "Tasks: 42 not started" in output
-    assert re.search(r"not started lstm_cell +6 ", output) and "0 of 100 pass here" in output
+    assert re.search(r"not started lstm_cell +6 ", output) and "0 of 89 pass here (100 in all)" in output
     assert output.splitlines()[-1].startswith("Next: pytest --task rnn_forward")
     assert len(output.strip().splitlines()) <= 24
     assert max(map(len, output.splitlines())) <= 80
@@ -47,7 +47,10 @@ def test_the_stubs_are_not_started_on_one_screen(folder):
 def test_the_solutions_pass(folder):
     status, output = folder.solve().pytest()
     assert status == 0, output
-    assert "100 of 100 pass here. Grading runs further checks.\nTasks: 42 passed\n" in output
+    assert (
+        "89 of 89 pass here (100 in all). Grading runs further checks.\nTasks: 38 passed, 4 answered"
+        in output
+    )
 
 
 def test_one_task_runs_alone_and_names_the_next(folder):
@@ -96,7 +99,7 @@ def test_what_pytest_cannot_judge_is_said(folder):
         names = re.findall(r"(?m)^\w+_EXPLANATION", other.read_text())
         other.write_text(other.read_text() + "".join(f'{name} = "Because."\n' for name in names))
     output = folder.pytest()[1]
-    assert "Checked for form, not for being right: rotation_findings, memory_findings" in output
+    assert "Only grading can award those 11 points" in output
     assert (
         output.splitlines()[-1] == "Next: write CLIPPING_EXPLANATION in ex4_clipping.py, in your own words."
     )
@@ -126,12 +129,12 @@ def test_a_misspelt_task_gets_advice(folder):
 
 @pytest.mark.parametrize("name", ["characteristic_polynomial", "eigenpairs", "tenth_power", "proof"])
 def test_no_output_is_recorded_where_it_would_be_the_answer(files, name):
-    assert decode(files[f"tests/recorded/{name}.json"])["answers"] == {}
+    assert decode(files[f"tests/.kit/recorded/{name}.json"])["answers"] == {}
 
 
 def test_no_recording_of_a_findings_task_holds_a_choice(files, suite):
     for task in (task for task in suite.tasks if task.name.endswith("_findings")):
-        recorded = decode(files[f"tests/recorded/{task.name}.json"])
+        recorded = decode(files[f"tests/.kit/recorded/{task.name}.json"])
         assert list(recorded["answers"].values()) == [suite.reference.find(task.name).__doc__]
         assert all(mistake["trace"][0] == ["every option"] for mistake in recorded["mistakes"])
 

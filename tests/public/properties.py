@@ -1,15 +1,13 @@
 """Properties of right answers, for tasks where no single value is the right one."""
 
-import inspect
 import math
 import re
 
 import torch
 
-from grader.kit.api import Failure, NeedsReview, expect, require
+from grader.kit.api import Failure, expect, require
 
 from . import probes, training_probes
-from .proofs import check_proof
 
 W = torch.tensor([[2.0, 1.0], [1.0, 2.0]], dtype=torch.float64)
 
@@ -225,11 +223,3 @@ def answers_every_question(student):
         require(
             len(picked) == 1 or (picked and not only_one), f"{question!r} has {len(picked)} options chosen."
         )
-
-
-def is_a_proof(student):
-    text = expect(student.run()).text()
-    verdict = check_proof(text)
-    if verdict.outcome == "prose":
-        raise NeedsReview(verdict.message, inspect.cleandoc(text))
-    require(verdict.outcome == "accepted", verdict.message, verdict.fault)

@@ -1,8 +1,11 @@
+import inspect
+
 import torch
 
-from grader.kit.api import check, exactly, listed
+from grader.kit.api import NeedsReview, check, exactly, expect, listed, require
 
-from . import inputs, properties
+from . import inputs
+from .proofs import check_proof
 
 CELL_PATH = "ex6_bound.cell_path_gradient"
 
@@ -29,6 +32,14 @@ def test_bound_is_the_tightest(student, case):
     student.agrees(case, atol=0)
 
 
+def is_a_proof(student):
+    text = expect(student.run()).text()
+    verdict = check_proof(text)
+    if verdict.outcome == "prose":
+        raise NeedsReview(verdict.message, inspect.cleandoc(text))
+    require(verdict.outcome == "accepted", verdict.message, verdict.fault)
+
+
 @check("ex6_bound.proof")
 def test_proof_holds_link_by_link(student):
-    properties.is_a_proof(student)
+    is_a_proof(student)

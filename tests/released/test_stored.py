@@ -52,8 +52,8 @@ def test_a_lesson_is_verified_and_released(term):
     assert run_here("verify", "--lesson", "vectors", "--jobs", "1") == 0
     assert run_here("release", "handout", "--lesson", "vectors") == 0
     handed_out = (term / "handout/exercises/layers.py").read_text()
-    # A handout's file has gained two lines, for an editor's Run button.
-    above, _, below = re.split(r'(if __name__ == "__main__".*\n.*run_file.*\n\n)', handed_out)
+    # A handout's file has gained a line, for an editor's Run button.
+    above, below = re.split(r"import exercises .*\n", handed_out)
     assert above + below == (term / "vectors/exercises/layers.py").read_text()
 
 

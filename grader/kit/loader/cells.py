@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .magics import plain_python
+from .text import shorten
 
 
 def code_cells(cells: list[Any]) -> Iterator[tuple[int, str]]:
@@ -20,6 +21,23 @@ def code_cells(cells: list[Any]) -> Iterator[tuple[int, str]]:
 def cell_pieces(cells: list[Any]) -> list[tuple[str, str]]:
     """Return a notebook's list of cells as the pieces of a module: ("cell N", Python source)."""
     return [(f"cell {number}", plain_python(source)) for number, source in code_cells(cells)]
+
+
+def named_pieces(cells: list[Any]) -> list[tuple[str, str]]:
+    """Return the same pieces under labels that a student can find, since Jupyter shows no cell's number."""
+    pieces: dict[str, str] = {}
+    for _, source in code_cells(cells):
+        label = cell_name(source)
+        copies = sum(other.startswith(label) for other in pieces)
+        pieces[f"{label} (copy {copies + 1})" if label in pieces else label] = plain_python(source)
+    return list(pieces.items())
+
+
+def cell_name(source: str) -> str:
+    if defined := re.search(r"(?m)^(?:def|class) +(\w{1,80})", source):
+        return f"the cell of {defined[1]}"
+    first = source.strip().partition("\n")[0]
+    return f"the cell that begins `{shorten(first, 40)}`"
 
 
 def is_text_cell(cell: Any) -> bool:

@@ -4,9 +4,10 @@ Intake and the students' own tools both go by these rules.
 """
 
 import io
+import os
+import re
 import tokenize
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from .outline import NOTEBOOK, PACKAGE
@@ -19,10 +20,23 @@ SOURCE_BYTES = 1 * MB
 # All of a submission's data files together.
 DATA_BYTES = 8 * MB
 DATA_FILES = 200
+# All its files for a person to open, such as a scanned proof.
+ATTACHMENT_BYTES = 32 * MB
+TOO_MUCH_DATA = f"data files may hold {DATA_BYTES // MB} MB in all, in {DATA_FILES} files at most"
+DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".tex", ".html", ".htm")
+PHOTOS = (".jpg", ".jpeg", ".heic")
+# These are as often a plot that answers nothing.
+PICTURES = (".png", ".gif", ".webp", ".tif", ".tiff", ".bmp")
+
+ZIP = "hand-in.zip"
+# Says which lesson and part the work was written for.
+RECORD = "hand-in.json"
 # What a handout holds beside the work. A student's copy of it is not graded.
 KIT_FOLDER = "tests"
-KIT_FILES = {"conftest.py", "run_file.py", "pytest.ini", "README.md", "hand-in.zip"}
+KIT_FILES = {"conftest.py", "run_file.py", "pytest.ini", "README.md", ZIP, RECORD}
+RUN_BUTTON = f"{PACKAGE}/{PACKAGE}.py"
 _LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
+_NOT_OWN = {KIT_FOLDER, "site-packages", "node_modules"}
 
 
 def is_litter(name: str) -> bool:
@@ -49,11 +63,6 @@ def decode(data: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read()
 
 
-def data_order(paths: Iterable[str], code: str) -> list[str]:
-    """Sort data files so that the limits cut off those that the code is least likely to open."""
-    return sorted(paths, key=lambda path: (PurePosixPath(path).name not in code, path.count("/"), path))
-
-
 def places_of(files: Iterable[str]) -> dict[str, str]:
     """Map each path in the private copy to the data file that goes there.
 
@@ -70,64 +79,99 @@ def places_of(files: Iterable[str]) -> dict[str, str]:
     return places
 
 
-@dataclass
-class Folder:
-    """A student's folder, as grading will take it."""
+def data_among(sizes: Mapping[str, int], code: str) -> dict[str, bool]:
+    """Pick out the files that code may open, and tell for each whether it is within the limits.
 
-    sources: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
-    # Data files, by their path from the folder of the modules.
-    files: dict[str, Path] = field(default_factory=dict)
-    # Each file that stays behind, with the reason.
-    left_out: list[tuple[Path, str]] = field(default_factory=list)
+    The limits cut off those that the code is least likely to open.
+    """
+    fits, room, count = {}, DATA_BYTES, 0
+    unnamed = {path: PurePosixPath(path).name not in code for path in sizes}
+    for path in sorted(sizes, key=lambda path: (unnamed[path], path.count("/"), path)):
+        if not (unnamed[path] and path.lower().endswith((".zip", *DOCUMENTS, *PHOTOS, *PICTURES))):
+            fits[path] = sizes[path] <= room and count < DATA_FILES
+            room, count = room - sizes[path] * fits[path], count + fits[path]
+    return fits
+
+
+def own_files(root: Path, top: str = "") -> Iterator[str]:
+    """Yield the paths of a student's files: no litter, no Python environment, and nothing of the kit's."""
+    for place, folders, files in os.walk(root / top):
+        here = Path(place)
+        is_environment = here != root and ("pyvenv.cfg" in files or "conda-meta" in folders)
+        names = [] if is_environment else sorted(name for name in folders + files if not is_litter(name))
+        folders[:] = [name for name in names if name in folders and name not in _NOT_OWN]
+        paths = ((here / name).relative_to(root).as_posix() for name in names if name not in KIT_FILES)
+        yield from (path for path in paths if path != RUN_BUTTON and not _is_folder(root / path))
+
+
+def named_in(code: str, root: Path) -> list[str]:
+    """Return the files that code imports or names in a string, and those that its helpers name in turn."""
+    texts, found = [code], list[str]()
+    for text in texts:
+        names = re.findall(r"""["'](?:\./)?(\w[\w./ -]{0,200}\.\w+)["']""", text)
+        imports = " ".join(re.findall(r"(?m)^\s*(?:from|import) +([\w., ]+)", text))
+        for word in sorted(set(re.findall(r"\w+", imports)) - {PACKAGE}):
+            names += [f"{word}.py", *(name for name in own_files(root, word) if name.endswith(".py"))]
+        for name in names:
+            if name not in found and ".." not in name and (root / name).is_file():
+                found.append(name)
+                texts += [_source_of(root / name)] if name.endswith(".py") else []
+    return found
+
+
+def sources_among(root: Path, paths: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
+    """Read the modules among some files. One in the package wins over its namesake in the folder above."""
+    paths = sorted(paths, key=lambda path: path.startswith(f"{PACKAGE}/"))
+    return {
+        path.removeprefix(f"{PACKAGE}/")[:-3].replace("/", "."): [(Path(path).name, _source_of(root / path))]
+        for path in paths
+        if path.endswith(".py") and not _objection(root, path)
+    }
 
 
 def read_sources(package: Path) -> Sources:
-    return read_folder(package, with_data=False).sources
+    """Read the modules in `package`, and the helpers in the folder above it."""
+    root = package.parent
+    helpers = [path.name for path in sorted(root.glob("*.py")) if path.name not in KIT_FILES]
+    return sources_among(root, [*helpers, *own_files(root, package.name)])
 
 
-def read_folder(package: Path, with_data: bool = True) -> Folder:
-    """Read the modules in `package`, and the helper modules and data files in the folder above it."""
-    folder, data = Folder(), dict[str, Path]()
-    paths = {path.relative_to(package).as_posix(): path for path in _files_in(package)}
-    if package.name == PACKAGE:
-        above = package.parent
-        outer = _files_in(above, skip={PACKAGE}) if with_data else sorted(above.glob("*.py"))
-        paths |= {f"../{path.relative_to(above).as_posix()}": path for path in outer}
-    for name, path in paths.items():
-        parts = name.removeprefix("../").removesuffix(".py").split("/")
-        if path.name in KIT_FILES or path.suffix == ".ipynb":
-            continue
-        if path.is_symlink():
-            folder.left_out.append((path, "it is a link, and links are not followed"))
-        elif path.suffix != ".py":
-            data[name] = path
-        elif path.stat().st_size > SOURCE_BYTES:
-            folder.left_out.append((path, f"it is larger than the limit of {SOURCE_BYTES // MB} MB"))
-        elif all(map(str.isidentifier, parts)):
-            folder.sources.setdefault(".".join(parts), [(path.name, _source_of(path))])
-    room = DATA_BYTES
-    for name in data_order(data, "".join(pieces[0][1] for pieces in folder.sources.values())):
-        if (size := data[name].stat().st_size) > room or len(folder.files) == DATA_FILES:
-            folder.left_out.append((data[name], too_much_data()))
+def left_out(root: Path, paths: Sequence[str], code: str) -> dict[str, str]:
+    """Return those of a student's files that grading would not take, each with the reason."""
+    reasons = {path: why for path in paths if (why := _objection(root, path))}
+    for path in paths:
+        folder = path.rpartition("/")[0].removeprefix(f"{PACKAGE}/").partition("/")[0]
+        # It may be an old copy of the work, which grading could take for the real one.
+        if path.endswith(".py") and folder not in ("", PACKAGE) and folder not in code:
+            reasons[path] = "your code imports nothing from that folder"
+    others = (path for path in paths if path not in reasons and not path.endswith(".py"))
+    sizes = {path: (root / path).stat().st_size for path in others}
+    fits, room = data_among(sizes, code), ATTACHMENT_BYTES
+    for path, size in sizes.items():
+        if path in fits:
+            reasons |= {} if fits[path] else {path: TOO_MUCH_DATA}
+        elif path.lower().endswith(".zip"):
+            reasons[path] = "it is a zip that your code does not open"
+        elif size > room:
+            reasons[path] = f"documents and pictures may hold {ATTACHMENT_BYTES // MB} MB in all"
         else:
-            folder.files[name], room = data[name], room - size
-    return folder
+            room -= size
+    return reasons
 
 
-def too_much_data() -> str:
-    return f"data files may hold {DATA_BYTES // MB} MB in all, in {DATA_FILES} files at most"
+def _objection(root: Path, path: str) -> str:
+    if (root / path).is_symlink():
+        return "it is a link, and links are not followed"
+    if path.endswith(".ipynb"):
+        return "it is a notebook, and not the work that you are handing in"
+    if path.endswith(".py") and not all(map(str.isidentifier, path[:-3].split("/"))):
+        return "Python cannot import it under this name"
+    is_large = path.endswith(".py") and (root / path).stat().st_size > SOURCE_BYTES
+    return f"it is larger than the limit of {SOURCE_BYTES // MB} MB" * is_large
 
 
-def _files_in(folder: Path, skip: Iterable[str] = ()) -> list[Path]:
-    skipped = {*skip, KIT_FOLDER, "site-packages", "node_modules"}
-    found: list[Path] = []
-    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
-        is_environment = path.is_dir() and any(
-            (path / mark).exists() for mark in ("pyvenv.cfg", "conda-meta")
-        )
-        if not (is_litter(path.name) or path.name in skipped or is_environment):
-            found += _files_in(path) if path.is_dir() and not path.is_symlink() else [path]
-    return found
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
 
 
 def _source_of(path: Path) -> str:

@@ -41,6 +41,8 @@ class Options:
     folder: Path = Path(PACKAGE)
     # Load a notebook as it stood after the cell of this task.
     after: str = ""
+    # Leave out a notebook's trials and experiments. For a check that runs inside that notebook.
+    only_what_tasks_use: bool = False
 
 
 def message_of(error: BaseException) -> str:

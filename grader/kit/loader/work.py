@@ -237,6 +237,7 @@ class Work:
             self._runner.notes += [(Note("syntax", block.message), block.names) for block in unreadable]
         if is_notebook(module):
             explanations = (name for task in self._tasks.values() for name in task.explanations)
-            statements = kernel.unguarded(statements, [*self._tasks, *self._classes, *explanations])
+            names = [*self._tasks, *self._classes, *explanations]
+            statements = kernel.unguarded(statements, names, self._options.only_what_tasks_use)
         self._parsed[module] = statements
         return statements

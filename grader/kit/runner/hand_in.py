@@ -1,5 +1,6 @@
-"""Writing hand-in.zip, and checking the work from that zip alone."""
+"""Writing hand-in.zip, and checking the work from that zip alone, in a Python of its own."""
 
+import ast
 import json
 import os
 import re
@@ -8,103 +9,144 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from ..loader.files import KIT_FILES, read_folder
-from ..loader.outline import PACKAGE
+from ..loader import files
+from ..loader.cells import named_pieces
+from ..loader.outline import NOTEBOOK, PACKAGE
+from ..loader.statements import parse
 from ..loader.text import printable, shorten
-from .as_graded import FINDINGS, Findings
-from .local import EXERCISES, TESTS, LocalRunner, Refusal, no_breakpoints
+from ..loader.work import Options
+from . import screen
+from .local import EXERCISES, TESTS, LocalRunner, Refusal, no_breakpoints, recorded
 
-ZIP = "hand-in.zip"
 _LISTED = 20
-
-
-def hand_in_folder(runner: LocalRunner) -> tuple[str, bool]:
-    root, folder = EXERCISES.parent, read_folder(EXERCISES)
-    modules = [f"{module.replace('.', '/')}.py" for module in folder.sources]
-    paths = [EXERCISES / name if (EXERCISES / name).is_file() else root / name for name in modules]
-    paths += folder.files.values()
-    known = {*paths, *(path for path, _ in folder.left_out)}
-    passed_over = [
-        path for home in (EXERCISES, root) for path in sorted(home.glob("*.*py*")) if path not in known
-    ]
-    reasons = {
-        ".py": "Python cannot import it under this name",
-        ".ipynb": "this hand-in is the folder's files",
-    }
-    left_out = folder.left_out + [
-        (path, reasons[path.suffix])
-        for path in passed_over
-        if path.suffix in reasons and path.name not in KIT_FILES
-    ]
-    return hand_in(runner, root, paths, left_out, None)
+_FINDINGS = TESTS / "findings.json"
+# What every grader has, beside the standard library.
+_INSTALLED = {"torch", "numpy", "matplotlib", "tqdm", "IPython", "ipywidgets", "__main__", PACKAGE}
 
 
 def hand_in(
-    runner: LocalRunner, root: Path, paths: list[Path], left_out: list[tuple[Path, str]], notebook: str | None
+    runner: LocalRunner,
+    root: Path,
+    notebook: str = "",
+    beside: Sequence[str] = (),
+    unsaved: Sequence[str] = (),
 ) -> tuple[str, bool]:
-    """Zip these files. Return what to tell the student, and whether all their work would count."""
-    names = [path.relative_to(root).as_posix() for path in paths]
+    """Zip a folder, or a notebook and some files. Return what to say, and whether all work counts."""
+    tables = {table: module for module, table in recorded("tables").items()}
+    # An editor's Run button may start an experiment inside the package.
+    ran = [t for t in tables if (root / t).is_file() or (root / PACKAGE / t).is_file()]
+    paths = [*beside, *(t for t in ran if (root / t).is_file())] if notebook else list(files.own_files(root))
+    left_out = files.left_out(root, paths, "\n".join(text for _, text in _pieces(runner.sources)))
+    names = [name for name in dict.fromkeys([notebook, *paths]) if name and name not in left_out]
     try:
-        with zipfile.ZipFile(root / ZIP, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            for path, name in zip(paths, names, strict=True):
-                archive.write(path, name)
+        with zipfile.ZipFile(root / files.ZIP, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for name in names:
+                archive.write(root / name, name)
+            archive.writestr(files.RECORD, json.dumps(recorded("record")))
     except OSError as error:
-        raise Refusal(f"{ZIP} could not be written: {error}") from None
-    found = _examine(root / ZIP, notebook)
+        raise Refusal(f"{files.ZIP} could not be written: {error}") from None
+    found = _examine_apart(root / files.ZIP, notebook)
+    losses = [*unsaved, *found["losses"]]
     with no_breakpoints():
-        losses = [*found.losses, *_lost_on_the_way(runner, found, bool(notebook))]
-    empty = [f"{name} is empty." for name, text in found.explanations.items() if not text.strip()]
+        losses += [
+            f"{task.name} works here, but not from the zip.\n{found['unfinished'][task.name]}"
+            for task in runner.tasks
+            if task.name in found["unfinished"] and runner.verdict(task).standing in ("passed", "answered")
+        ]
+    how = "The experiment above {0}'s findings" if notebook else "python -m exercises.{0}"
     sections = {
-        "Skipped or in doubt when your work is loaded:": found.notes,
-        "Left out of the zip:": [f"{path.relative_to(root).as_posix()}: {why}." for path, why in left_out],
-        "Not written yet:": empty,
+        "Skipped or in doubt when your work is loaded:": found["notes"],
+        "Left out of the zip:": [f"{path}: {why}." for path, why in left_out.items()],
+        "Not written yet:": found["empty"],
+        "Experiments that were never run, so your marker will see no table of yours:": [
+            how.format(module) for table, module in tables.items() if table not in ran
+        ],
         "WOULD NOT COUNT. Mend this, and check again:": losses,
     }
-    lines = [*found.overview, ""]
+    lines = [*found["overview"], ""]
     for heading, items in sections.items():
         shown = items[:_LISTED] + [f"... and {len(items) - _LISTED} more."] * (len(items) > _LISTED)
         lines += [heading, *("  " + item.replace("\n", "\n  ") for item in shown), ""] * bool(items)
-    others = [name for name in names if not re.fullmatch(rf"{PACKAGE}/.*\.py", name)]
-    held = ([] if notebook else [f"the code in {PACKAGE}/"]) + others
-    lines.append(f"Wrote {ZIP}, which holds {shorten(', '.join(held), 300)}.")
+    others = (name for name in names if not (name.startswith(f"{PACKAGE}/") and name.endswith(".py")))
+    held = dict.fromkeys(re.sub(rf"^(?!{PACKAGE}/)(.*?/).*", r"\1", name) for name in others)
+    said = ", ".join([f"the code in {PACKAGE}/"] * (not notebook) + list(held))
+    lines.append(f"Wrote {files.ZIP}, which holds {shorten(said, 300)}.")
     lines += [] if losses else ["Upload it. If you change anything, run this check again first."]
     return printable("\n".join(lines)), not losses
 
 
-def _examine(archive: Path, notebook: str | None) -> Findings:
+def _examine_apart(archive: Path, notebook: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="hand-in-") as place:
         kit, work = Path(place, "kit"), Path(place, "work")
         shutil.copytree(TESTS, kit / TESTS.name)
         if notebook:
             # The files that the lesson gives, which the grader has too.
             shutil.copytree(EXERCISES, work / PACKAGE)
-        with zipfile.ZipFile(archive) as opened:
-            opened.extractall(work)
+        shutil.unpack_archive(archive, work)
         run = subprocess.run(
-            [sys.executable, "-m", f"{__package__}.as_graded", *filter(None, [notebook])],
+            [sys.executable, "-m", __name__, notebook],
             cwd=work,
             env=os.environ | {"PYTHONPATH": str(kit), "PYTHONBREAKPOINT": "0", "MPLBACKEND": "Agg"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
-        if not (findings := kit / TESTS.name / FINDINGS).is_file():
+        if not (findings := kit / TESTS.name / _FINDINGS.name).is_file():
             cause = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise Refusal(
-                f"Wrote {ZIP}, but Python ended while it ran your work from there "
+                f"Wrote {files.ZIP}, but Python ended while it ran your work from there "
                 f"({printable(cause) or f'status {run.returncode}'}). Mend that before you upload it."
             )
-        return Findings(**json.loads(findings.read_bytes()))
+        return json.loads(findings.read_bytes())
 
 
-def _lost_on_the_way(runner: LocalRunner, found: Findings, is_notebook: bool) -> Iterator[str]:
-    """What is there as the student works, and not in the zip."""
-    advice = " Is the notebook saved, with every cell that this needs?" * is_notebook
-    for task in runner.tasks:
-        if task.name in found.unfinished and runner.verdict(task).standing == "passed":
-            yield f"{task.name} passes here, but not from the zip.{advice}\n{found.unfinished[task.name]}"
-    for module, name in dict.fromkeys((t.module, name) for t in runner.tasks for name in t.explanations):
-        if (text := runner.work.text(module, name).strip()) and text != found.explanations[name].strip():
-            yield f"{name} reads differently in the zip.{advice}"
+def _examine(notebook: str) -> dict[str, Any]:
+    """Load the unpacked hand-in in the working folder, as grading does."""
+    folder = Path(PACKAGE).resolve()
+    sources = dict(files.read_sources(folder))
+    if notebook:
+        sources[NOTEBOOK] = named_pieces(json.loads(Path(notebook).read_bytes())["cells"])
+    runner = LocalRunner(sources, Options(recorded("prelude"), folder=folder))
+    work, tasks = runner.work, runner.tasks
+    unfinished = [task for task in tasks if task.points and not runner.verdict(task).holds]
+    slips = {task.name: slip for task in unfinished if (slip := runner.slip(task))}
+    written = {name: task.module for task in tasks for name in task.explanations}
+    empty = {
+        name: work.garbled_text(home, name) for name, home in written.items() if not work.text(home, name)
+    }
+    losses = [slip if slip.startswith(name) else f"{name}: {slip}" for name, slip in slips.items()]
+    losses += [
+        f"{n} in {at[0]} is not a whole string. Look for a stray quote." for n, at in empty.items() if at
+    ]
+    return {
+        "overview": screen.overview(runner, tasks),
+        "unfinished": {
+            t.name: screen.account(t, runner.verdict(t)) for t in unfinished if t.name not in slips
+        },
+        "empty": [f"{name} is empty." for name, garbled in empty.items() if not garbled],
+        "notes": [*(n for n in work.notes if n not in slips.values()), *dict.fromkeys(_libraries(sources))],
+        "losses": losses,
+    }
+
+
+def _pieces(sources: files.Sources) -> Iterator[Sequence[str]]:
+    return (
+        piece for module, pieces in sources.items() if module not in recorded("given") for piece in pieces
+    )
+
+
+def _libraries(sources: files.Sources) -> Iterator[str]:
+    known = {*_INSTALLED, *sys.stdlib_module_names, *(module.partition(".")[0] for module in sources)}
+    for label, text in _pieces(sources):
+        for node in (node for statement in parse(label, "", text)[0] for node in ast.walk(statement.node)):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            names += [node.module or ""] if isinstance(node, ast.ImportFrom) and not node.level else []
+            for name in sorted({name.partition(".")[0] for name in names} - known):
+                yield f"{label} imports {name}, which the grader may lack. Do not let a task rely on it."
+
+
+if __name__ == "__main__":
+    _FINDINGS.write_text(json.dumps(_examine(sys.argv[1])), encoding="utf-8")

@@ -9,7 +9,7 @@ import pytest
 from ..checks.check import Check
 from ..checks.failure import row
 from ..loader.outline import TaskOutline
-from . import commands, debugging
+from . import debugging
 from .local import Call, LocalRunner
 
 
@@ -27,6 +27,12 @@ _FAILED = pytest.StashKey[_Failed]()
 
 def check_of(item: pytest.Item) -> Check | None:
     return getattr(getattr(item, "obj", None), "check", None)
+
+
+def take_terminal(config: pytest.Config) -> None:
+    """Take the screen and the keyboard back from pytest, for the rest of the run."""
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        capture.suspend_global_capture(in_=True)
 
 
 class CheckItems:
@@ -64,15 +70,16 @@ class CheckItems:
         if not (check := check_of(pyfuncitem)):
             return None
         task = next(task for task in self.runner.tasks if task.id == check.task)
-        standing = self.runner.verdict(task).standing
+        verdict = self.runner.verdict(task)
         self._ran.add(task.id)
-        if standing not in ("passed", "failed"):
-            pytest.skip(f"{task.name}: {standing}")
-        if standing == "failed" and (failed := self._failure(task, check)):
+        # A repair that is not started fails like any other task, so that the debugger can be used on it.
+        if verdict.standing not in ("passed", "failed") and not verdict.failing_call:
+            pytest.skip(f"{task.name}: {verdict.standing}")
+        if not verdict.holds and (failed := self._failure(task, check)):
             pyfuncitem.stash[_FAILED] = failed
             if failed.call and self._option.trace:
-                with commands.own_terminal(pyfuncitem.config):
-                    debugging.step_through(self.runner, task)
+                take_terminal(pyfuncitem.config)
+                debugging.step_through(self.runner, task)
                 self.shown.add(task.id)
                 self._option.maxfail = 1
             pytest.fail(f"{task.id}\n{failed.text}", pytrace=False)

@@ -6,9 +6,10 @@ import functools
 import importlib
 import io
 import json
+import pkgutil
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,26 +20,36 @@ from ..checks.cases import Case
 from ..checks.check import Check
 from ..checks.failure import Failure, Overran, row
 from ..checks.run_probe import frames_of, probes_in, serve
-from ..checks.student import Probe, Student
+from ..checks.student import Ask, Probe, Student
 from ..checks.values import decode
 from ..diagnosis.explain import explain
-from ..loader.files import read_sources
+from ..loader.files import Sources, read_sources
 from ..loader.outline import PACKAGE, TaskOutline, builds_on
 from ..loader.text import shorten
 from ..loader.time_limit import OutOfTime, cpu_budget
 from ..loader.torch_state import restore_settings
 from ..loader.work import Options, Work
 
-TESTS = Path(__file__).resolve().parents[2]
+# The hidden folder that holds the kit, inside the package of tests.
+_KIT = Path(__file__).resolve().parents[2]
+TESTS = _KIT.parent
 EXERCISES = TESTS.parent / PACKAGE
 _PACKAGE = __name__.rsplit(".", 3)[0]
 _SECONDS_A_CALL = 6
 _SECONDS_TO_IMPORT = 60
 _PRINTED_LINES = 12
 _PRINTED_CHARACTERS = 100_000
-_FORM_ONLY = "Only the form is checked here, not whether the answer is right."
+_FORM_ONLY = "Only its form is checked here. Grading tells whether it is right."
+_ASTRAY = {
+    "deleted": "is deleted again in {place}",
+    "replaced": "is replaced by something else in {place}",
+    "nested": "is defined inside another statement, in {place}. Move it to the left margin",
+    "renamed": "seems to be called {name}, in {place}. Give it its name back",
+}
 
-Standing = Literal["passed", "failed", "not started", "waiting", "for review"]
+Standing = Literal[
+    "passed", "answered", "not saved", "failed", "not run", "waiting", "for review", "not started"
+]
 
 
 class Refusal(Exception):
@@ -63,6 +74,13 @@ class Verdict:
     made: Attempt | None = None
     # The call that led to each failure.
     calls: dict[Failure, Call] = field(default_factory=dict)
+    # The state of the work that those calls were made on.
+    work: Work | None = None
+
+    @property
+    def holds(self) -> bool:
+        """Whether every check here is met, so that other tasks can build on it."""
+        return self.standing in ("passed", "answered", "not saved")
 
     @functools.cached_property
     def message(self) -> str:
@@ -74,18 +92,29 @@ class Verdict:
         return self.calls.get(self.made.failures[0][1]) if self.made and self.made.failures else None
 
 
+@functools.cache
+def recorded(name: str) -> Any:
+    """Return what the release wrote down about the handout as a whole."""
+    return json.loads((_KIT / "recorded/handout.json").read_bytes())[name]
+
+
 def read_outline() -> list[TaskOutline]:
-    return [TaskOutline(**fields) for fields in json.loads((TESTS / "recorded/outline.json").read_bytes())]
+    return [TaskOutline(**fields) for fields in json.loads((_KIT / "recorded/outline.json").read_bytes())]
 
 
 def read_checks() -> dict[str, Check]:
     """Return the lesson's checks by pytest's node id. Test files that the student added are not read."""
     return {
         f"{TESTS / file}.py::{name}": test.check
-        for file in json.loads((TESTS / "recorded/test-files.json").read_bytes())
+        for file in recorded("test files")
         for name, test in vars(importlib.import_module(f"{_PACKAGE}.{file}")).items()
         if name.startswith("test_") and hasattr(test, "check")
     }
+
+
+def _test_modules(ending: str) -> list[Any]:
+    names = (module.name for module in pkgutil.iter_modules([str(TESTS), str(_KIT)]))
+    return [importlib.import_module(f"{_PACKAGE}.{name}") for name in names if name.endswith(ending)]
 
 
 def require_working_torch() -> None:
@@ -115,17 +144,22 @@ class LocalRunner:
     # What a debugger raises when the student leaves it. It must end the run, not fail one case.
     quits: tuple[type[BaseException], ...] = (bdb.BdbQuit,)
 
-    def __init__(self, work: Work, tasks: list[TaskOutline], show_prints: bool = False) -> None:
-        self.work = work
-        self.tasks = tasks
+    def __init__(self, sources: Sources, options: Options, show_prints: bool = False) -> None:
+        self.tasks = read_outline()
+        self.work = Work(sources, self.tasks, options)
         self.verdicts: dict[str, Verdict] = {}
         self.checks: dict[str, list[Check]] = {}
         for check in read_checks().values():
             self.checks.setdefault(check.task, []).append(check)
-        self._show_prints = show_prints
-        self._probes = probes_in(
-            importlib.import_module(f"{_PACKAGE}.{path.stem}") for path in TESTS.glob("*probes.py")
-        )
+        # The lesson's own versions of carried tasks. With one, a student need not copy theirs in.
+        self.stand_ins = {
+            task.name: vars(module)[task.name]
+            for module in _test_modules("stand_ins")
+            for task in self.tasks
+            if task.carried and task.name in vars(module)
+        }
+        self.sources, self._options, self._show_prints = sources, options, show_prints
+        self._probes = probes_in(_test_modules("probes"))
 
     def verdict(self, task: TaskOutline) -> Verdict:
         if task.id not in self.verdicts:
@@ -136,58 +170,96 @@ class LocalRunner:
 
     def repeat(self, task: TaskOutline, call: Call, around: Any) -> None:
         """Make a call again, from the same state, as `around(probe, *arguments)`."""
-        serve(self.work, task, self._probes, functools.partial(around, call.probe), call.case)
+        work = self.verdict(task).work or self.work
+        serve(work, task, self._probes, functools.partial(around, call.probe), call.case)
         restore_settings()
 
-    def _judge(self, task: TaskOutline) -> Verdict:
+    def slip(self, task: TaskOutline) -> str:
+        """Say what keeps an answer that is written down from being loaded, if anything does."""
         if obstacle := self.work.obstacle(task.name):
-            return Verdict("failed", row("What happened", obstacle))
+            return obstacle
+        if stray := self.work.strays([task.name]).get(task.name):
+            return f"{task.name} {_ASTRAY[stray.kind].format(place=stray.place, name=stray.name)}."
+        errors = (note for note in self.work.typed_notes() if note.kind == "syntax")
+        # In `df name(`, the name is all that shows whose line it is.
+        return next((str(n) for n in errors if task.name in n.tasks or f" {task.name}(" in n.text), "")
+
+    def _judge(self, task: TaskOutline) -> Verdict:
         if not self.work.is_started(task.name):
-            return Verdict("not started", _what_to_do(task))
+            if slip := self.slip(task):
+                return Verdict("failed", row("What happened", slip))
+            if task.planted:
+                # The failing call is the symptom to start from.
+                return replace(self._try(task, self.work), standing="not started")
+            return Verdict("not started", self._what_to_do(task))
         if waiting := self._waiting([other for other in self.tasks if other.id in task.needs]):
             return waiting
-        recorded = decode((TESTS / f"recorded/{task.name}.json").read_bytes())
+        if (verdict := self._try(task, self.work)).standing != "failed":
+            return verdict
+        # Grading gives a task another try, with a notebook as it stood after the task's cell.
+        if (
+            self.work.rebound(task.name)
+            and (again := self._try(task, self.work.as_it_stood(task.name))).holds
+        ):
+            return again
+        bases = builds_on(task, self.tasks, self.work.uses())
+        if waiting := self._waiting(bases):
+            return waiting
+        lacking = [base.name for base in bases if not self.verdict(base).holds]
+        options = replace(
+            self._options, stand_ins={name: _unwatched(self.stand_ins[name]) for name in lacking}
+        )
+        return self._try(task, Work(self.sources, self.tasks, options)) if lacking else verdict
 
-        def ask(probe: Probe, case: Case) -> Any:
+    def _try(self, task: TaskOutline, work: Work) -> Verdict:
+        recording = decode((_KIT / f"recorded/{task.name}.json").read_bytes())
+        ask = functools.partial(self._ask, work, task)
+
+        def ask_and_keep(probe: Probe, case: Case) -> Any:
             student.latest = Call(probe, case)
-            return self._make(task, student.latest)
+            return self._make(ask, student.latest)
 
-        student = _Watched(task, ask, lambda question, probe, case: recorded["answers"][question])
+        student = _Watched(task, ask_and_keep, lambda question, probe, case: recording["answers"][question])
         student.calls = {}
         made = attempt(self.checks[task.id], student, every_case=True)
         if not made.failures:
-            return Verdict("passed", _FORM_ONLY if task.form_only else "", made)
+            return Verdict("answered", _FORM_ONLY) if task.form_only else Verdict("passed")
         if made.review:
             return Verdict("for review", row("What happened", made.review.seen))
-        if waiting := self._waiting(builds_on(task, self.tasks, self.work.uses())):
-            return waiting
 
         def account() -> str:
             with no_breakpoints():
-                text = explain(task, made, functools.partial(self._ask, task), recorded).text()
+                text = explain(task, made, ask, recording).text()
             restore_settings()
             return text + _what_was_printed(student.calls.get(made.failures[0][1]))
 
-        return Verdict("failed", account, made, student.calls)
+        return Verdict("failed", account, made, student.calls, work)
 
     def _waiting(self, bases: list[TaskOutline]) -> Verdict | None:
-        unfinished = [base.name for base in bases if self.verdict(base).standing != "passed"]
+        names = [
+            base.name for base in bases if base.name not in self.stand_ins and not self.verdict(base).holds
+        ]
         return (
-            Verdict("waiting", f"It builds on {', '.join(unfinished)}: get that to pass first.")
-            if unfinished
-            else None
+            Verdict("waiting", f"It builds on {', '.join(names)}: get that to pass first.") if names else None
         )
 
-    def _ask(self, task: TaskOutline, probe: Probe, case: Case) -> Any:
+    def _what_to_do(self, task: TaskOutline) -> str:
+        if task.name in self.stand_ins:
+            return "You may copy in your earlier answer. Until then, the checks use one of their own."
+        if task.carried:
+            return "Copy in your earlier answer. It earns no points here."
+        return "It is still as it was handed out." if task.starter else ""
+
+    def _ask(self, work: Work, task: TaskOutline, probe: Probe, case: Case) -> Any:
         try:
             with cpu_budget(_SECONDS_A_CALL, _SECONDS_TO_IMPORT):
-                return serve(self.work, task, self._probes, probe, case)
+                return serve(work, task, self._probes, probe, case)
         except OutOfTime as error:
             stop = Overran("Your code ran out of time. Is there an endless loop?")
             stop.frames = frames_of(error)
             raise stop from None
 
-    def _make(self, task: TaskOutline, call: Call) -> Any:
+    def _make(self, ask: Ask, call: Call) -> Any:
         """Ask, and keep what the call printed and raised."""
 
         @functools.wraps(call.probe)
@@ -200,7 +272,7 @@ class LocalRunner:
 
         with self._capturing() as printed:
             try:
-                reply = self._ask(task, probe, call.case)
+                reply = ask(probe, call.case)
             finally:
                 call.printed = printed.getvalue()[:_PRINTED_CHARACTERS]
         if isinstance(call.error, self.quits):
@@ -214,8 +286,7 @@ class LocalRunner:
 def open_runner(show_prints: bool = False) -> LocalRunner:
     """Load the work in a student's folder as it stands now."""
     require_working_torch()
-    tasks = read_outline()
-    return LocalRunner(Work(read_sources(EXERCISES), tasks, Options(folder=EXERCISES)), tasks, show_prints)
+    return LocalRunner(read_sources(EXERCISES), Options(folder=EXERCISES), show_prints)
 
 
 @contextlib.contextmanager
@@ -227,10 +298,14 @@ def no_breakpoints() -> Iterator[None]:
         sys.breakpointhook = before
 
 
-def _what_to_do(task: TaskOutline) -> str:
-    if task.carried:
-        return "Copy in your earlier answer. It earns no points here."
-    return "It is still as it was handed out." if task.starter else ""
+def _unwatched(stand_in: Callable[..., Any]) -> Callable[..., Any]:
+    """A stand-in may use torch's ready-made layers, and the student is not to be blamed for that."""
+
+    def call(*arguments: Any, **options: Any) -> Any:
+        with torch._C.DisableTorchFunction():
+            return stand_in(*arguments, **options)
+
+    return call
 
 
 def _what_was_printed(call: Call | None) -> str:

@@ -1,24 +1,36 @@
-"""The `kit` of a notebook: the public tests, on whatever its cells have defined so far."""
+"""The `kit` of a notebook. It checks the text of the cells with grading's own loader, and never the
+kernel's variables, so that nothing passes because of a cell that is changed or gone."""
 
+import ast
 import contextlib
 import functools
 import io
 import os
 import random
 import sys
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
 
+from ..checks.failure import row
+from ..loader import files
+from ..loader.cells import named_pieces
+from ..loader.magics import plain_python
+from ..loader.outline import NOTEBOOK, PACKAGE, TaskOutline
+from ..loader.statements import Statement, closure, parse
 from ..loader.torch_state import restore_settings
-from ..loader.work import Work
+from ..loader.work import Options
 from . import debugging, screen
-from .local import LocalRunner, Refusal, read_outline, require_working_torch
-from .notebook_work import CellErrors, LiveWork
+from .hand_in import hand_in
+from .local import EXERCISES, LocalRunner, Refusal, Verdict, read_outline, recorded, require_working_torch
+from .session import Cells, session_of
+from .updating import take_notebook
 
+_SAVE = "Save it (Ctrl+S, or Cmd+S on a Mac), and run this cell again."
 _TOO_SLOW = (
     "nbgrader's time limit stopped this check. That says nothing about your grade. "
     "On a slow machine, run: nbgrader validate --Execute.timeout=600 NOTEBOOK"
@@ -42,12 +54,78 @@ def _command(method: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+class _NotebookRunner(LocalRunner):
+    """Judges a task only if its cells have run as they stand, and passes it only if they are saved."""
+
+    def __init__(self, cells: Cells, folder: Path, show_prints: bool) -> None:
+        code = "\n".join(map(plain_python, cells.current))
+        self.beside = files.named_in(code, folder)
+        sources = {**files.read_sources(EXERCISES), **files.sources_among(folder, self.beside)}
+        sources[NOTEBOOK] = named_pieces([{"source": source} for source in cells.current])
+        # Code finds the lesson's data, or else the student's, beside its `__file__`.
+        home = EXERCISES if recorded("has data") else folder
+        options = Options(recorded("prelude"), folder=home, only_what_tasks_use=True)
+        # The debugger's prompt must not be hidden with the prints.
+        super().__init__(sources, options, show_prints or "breakpoint()" in code)
+        self._cells = cells
+        self._current, self._saved, self._ran = map(_makers, [cells.current, cells.saved or [], cells.ran])
+        self._written = {code for source in cells.current for code in _statements(source)}
+
+    def is_unsaved(self, name: str) -> bool:
+        differing = (n for n in self._used_by(name) if self._current[n].keys() != self._saved[n].keys())
+        return self._cells.saved is not None and any(differing)
+
+    def _used_by(self, name: str) -> list[str]:
+        return sorted(
+            closure([name], lambda user: (n for s in self._current[user].values() for n in s.reads))
+        )
+
+    def _judge(self, task: TaskOutline) -> Verdict:
+        for name in self._used_by(task.owner):
+            if error := self._cells.failed.get(name):
+                cause = f"The cell that defines {name} stopped with {error}. Mend it, and run it again."
+                return Verdict("failed", row("What happened", cause))
+            ran = [*self._ran[name]][-1:]
+            if ran and ran[0] not in self._written and (self._current[name] or name == task.owner):
+                return Verdict("not run", f"Since you ran {name}, this cell has changed. Run it again.")
+        verdict = super()._judge(task)
+        if verdict.holds and self.is_unsaved(task.owner):
+            return Verdict("not saved", f"It meets every check, but the notebook is not saved. {_SAVE}")
+        return verdict
+
+    def copies(self, task: TaskOutline) -> int:
+        statements = (item for source in self._cells.saved or [] for item in _statements(source).values())
+        return sum(task.owner in item.binds and not item.is_stub for item in statements)
+
+
+@functools.cache
+def _statements(source: str) -> dict[str, Statement]:
+    """Return a cell's statements by their code, in a form that comments and spacing do not change."""
+    return {
+        ast.dump(item.node): item for item in parse("", "", plain_python(source))[0] if not item.is_import
+    }
+
+
+def _makers(cells: list[str]) -> defaultdict[str, dict[str, Statement]]:
+    """Return, for each name, the statements that give it its value: those from its last definition on."""
+    makers = defaultdict[str, dict[str, Statement]](dict)
+    for code, item in (pair for source in cells for pair in _statements(source).items()):
+        for name in item.changes:
+            if not (item.is_stub and makers[name]):
+                makers[name] = ({} if item.is_definition else makers[name]) | {code: item}
+    return makers
+
+
 class Kit:
     def __init__(self, namespace: dict[str, Any]) -> None:
+        from IPython.display import display
+
         require_working_torch()
-        self._namespace = namespace
-        self._tasks = read_outline()
-        self._errors = CellErrors(namespace)
+        if recorded("has data"):
+            # Code finds the lesson's data files beside `__file__`, which a kernel does not set.
+            namespace.setdefault("__file__", str(EXERCISES / "notebook.py"))
+        self._session = session_of(namespace["get_ipython"]())
+        display({"text/plain": "The checks are ready."}, raw=True, metadata={"kit": self._session.mark})
 
     @_command
     def check(self, name: str, show_prints: bool = False) -> None:
@@ -55,92 +133,90 @@ class Kit:
         if os.environ.get("NBGRADER_EXECUTION") == "autograde":
             # Otherwise the public tests alone would decide the grade, and nobody would notice.
             raise Refusal("Not graded: this course's nbgrader_config.py lacks the c.KitExporter lines.")
-        task = screen.find_task(self._tasks, name)
         with self._runner(show_prints) as runner:
-            verdict = runner.verdict(task)
-            if _is_nbgrader() and verdict.made and verdict.standing == "failed":
+            verdict = runner.verdict(task := screen.find_task(runner.tasks, name))
+            if _is_nbgrader() and verdict.made:
                 # Validation gives a cell 30 seconds, so it goes without the search for the faulty line.
                 verdict.words = verdict.made.describe
-            text = screen.account(task, verdict)
+            lines = [screen.account(task, verdict), *screen.notes(runner, task) * (not verdict.holds)]
+        if runner.copies(task) > 1:
+            lines.append(f"Note: several cells define {task.owner}. The lowest one counts.")
         if verdict.failing_call:
-            text += f'\n\nTo step through this call, run kit.debug("{task.name}") in a new cell.'
-        (print if verdict.standing in ("passed", "for review") else _complain)(text)
+            lines.append(f'\nTo step through this call, run kit.debug("{task.name}") in a new cell.')
+        is_fine = verdict.holds or verdict.standing == "for review" or task.name in runner.stand_ins
+        (print if is_fine else _complain)("\n".join(lines))
 
     @_command
     def debug(self, name: str) -> None:
         """Make a task's failing call again, under the debugger."""
-        task = screen.find_task(self._tasks, name)
         if not _is_nbgrader():
             with self._runner() as runner:
-                debugging.step_through(runner, task)
+                debugging.step_through(runner, screen.find_task(runner.tasks, name))
 
     def ready(self, *names: str, start: bool = True) -> bool:
         """Tell whether an experiment on these tasks should run now, and say why if not."""
         if _is_nbgrader():
             return False
         with self._runner() as runner:
-            tasks = [task for task in self._tasks if task.name in names]
-            unfinished = [task.name for task in tasks if runner.verdict(task).standing != "passed"]
+            tasks = [task for task in runner.tasks if task.name in names]
+            unfinished = [task.name for task in tasks if not runner.verdict(task).holds]
         if unfinished:
             print(f"This experiment runs your own code.\nFirst get these to pass: {', '.join(unfinished)}.")
         elif not start:
             print("This experiment takes a while. Change start=False to start=True, and run the cell again.")
         return start and not unfinished
 
+    @_command
     def progress(self) -> None:
         """Check every task, and show where you stand."""
         if not _is_nbgrader():
             with self._runner() as runner:
-                lines = screen.overview(runner, self._tasks)
+                lines = screen.overview(runner, runner.tasks)
             print("\n".join(lines))
 
     @_command
-    def hand_in(self, *files: str, notebook: str | None = None) -> None:
+    def hand_in(self, *also: str, notebook: str | None = None) -> None:
         """Load the saved notebook as the grader will, say what would be lost, and write hand-in.zip.
 
-        `files` are further files to put in, such as a scanned proof.
+        A notebook may lie among private files, so only those that its code names come along, and `also`.
         """
-        from .notebook_hand_in import hand_in_notebook
-
-        if not _is_nbgrader():
-            with self._runner() as runner:
-                text, is_sound = hand_in_notebook(runner, self._saved(notebook), files)
-            (print if is_sound else _complain)(text)
+        if _is_nbgrader():
+            return
+        path = self._saved(notebook)
+        for name in also:
+            if not (path.parent / name).is_file() or Path(name).is_absolute() or ".." in Path(name).parts:
+                raise Refusal(f"There is no file {name} in the notebook's folder, {path.parent.resolve()}.")
+        with self._runner(path=path) as runner:
+            names = dict.fromkeys(name for task in runner.tasks for name in [task.owner, *task.explanations])
+            unsaved = ", ".join(filter(runner.is_unsaved, names))
+            warnings = [f"The notebook is not saved: the zip lacks your latest {unsaved}.\n{_SAVE}"]
+            beside = [*also, *runner.beside]
+            text, is_sound = hand_in(runner, path.parent, path.name, beside, warnings * bool(unsaved))
+        (print if is_sound else _complain)(text)
 
     @_command
     def take_work(self, old: str, notebook: str | None = None) -> None:
         """Write a copy of this notebook that holds your work from an older one."""
-        from .notebook_updating import take_notebook
-
         if not _is_nbgrader():
-            print(take_notebook(Path(old), self._saved(notebook), self._tasks))
+            print(take_notebook(Path(old), self._saved(notebook), read_outline()))
 
     def _saved(self, name: str | None) -> Path:
-        """This notebook's file. Jupyter and VS Code each say which it is, in their own way."""
-        told = (str(self._namespace.get(key, "")) for key in ("__vsc_ipynb_file__", "__session__"))
-        paths = (
-            [Path(name)] if name else [path for text in told for path in (Path(text), Path(Path(text).name))]
-        )
-        beside = sorted(Path().glob("*.ipynb"))
-        found = [path for path in paths if path.is_file()] or (
-            beside if not name and len(beside) == 1 else []
-        )
-        if not found:
+        if not (path := Path(name) if name else self._session.file()) or not path.is_file():
             raise Refusal(
                 f"{name or 'The file of this notebook'} was not found in {Path.cwd()}. Save the notebook "
                 'there, and give its name, as in kit.hand_in(notebook="NAME.ipynb"). '
                 "On Colab, download it first, then upload it to the Files pane."
             )
-        return found[0]
+        return path
 
     @contextlib.contextmanager
-    def _runner(self, show_prints: bool = False) -> Iterator[LocalRunner]:
-        work = LiveWork(self._namespace, self._tasks, self._errors.stale())
-        # The debugger's prompt must not be hidden with the prints.
-        show_prints = show_prints or any("breakpoint" in item.reads for item in work.definitions.values())
+    def _runner(self, show_prints: bool = False, path: Path | None = None) -> Iterator[_NotebookRunner]:
+        session = self._session
+        runner = _NotebookRunner(session.cells(path or session.file()), session.folder, show_prints)
         # `nbgrader validate` fails a cell for anything on stderr, even a warning from a right answer.
-        with _own_state_kept(), contextlib.redirect_stderr(sys.stdout if show_prints else io.StringIO()):
-            yield LocalRunner(cast(Work, work), self._tasks, show_prints)
+        errors = contextlib.redirect_stderr(sys.stdout if show_prints else io.StringIO())
+        with _own_state_kept(), _own_modules_kept(runner.sources, session.folder), errors:
+            yield runner
 
 
 def _complain(text: str) -> None:
@@ -171,3 +247,26 @@ def _own_state_kept() -> Iterator[None]:
         random.setstate(python)
         np.random.set_state(numpy)
         vars(np.random.bit_generator)["randbits"] = entropy
+        torch.jit._state.enable()
+
+
+@contextlib.contextmanager
+def _own_modules_kept(modules: Collection[str], folder: Path) -> Iterator[None]:
+    """Let the loader read each helper anew, and then give the kernel back those that it had imported."""
+    names = {module.partition(".")[0] for module in modules}
+    ours = {
+        PACKAGE,
+        *(name for name in names if (folder / f"{name}.py").exists() or (folder / name).is_dir()),
+    }
+
+    def take_out() -> dict[str, Any]:
+        return {name: sys.modules.pop(name) for name in [*sys.modules] if name.partition(".")[0] in ours}
+
+    imported, finders, places = take_out(), sys.meta_path[:], sys.path[:]
+    sys.path[:] = [place for place in places if Path(place).resolve() != folder]
+    try:
+        yield
+    finally:
+        take_out()
+        sys.modules.update(imported)
+        sys.meta_path[:], sys.path[:] = finders, places

@@ -1,15 +1,17 @@
 """The students' pytest plugin: its options, what they select, and the accounts and table at the end."""
 
+import contextlib
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
 import pytest
+from _pytest.config import create_terminal_writer
 
 from ..loader.outline import TaskOutline
-from . import commands, debugging, screen
-from .items import CheckItems, check_of
-from .local import EXERCISES, TESTS, Refusal, open_runner, read_checks, read_outline
+from . import debugging, screen
+from .items import CheckItems, check_of, take_terminal
+from .local import EXERCISES, TESTS, LocalRunner, Refusal, no_breakpoints, open_runner, read_checks
 
 _ITEMS = pytest.StashKey[CheckItems]()
 
@@ -18,6 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("exercises", "the exercises", after="general").addoption
     add("--task", metavar="NAME", help="check one task, or those of one file")
     add("--hint", nargs="?", const=1, type=int, metavar="N", help="show a task's first N hints")
+    add("--practice", action="store_true", help="ask practice questions, which score nothing")
     add("--watch", action="store_true", help="check the current task again at every save")
     add("--hand-in", action="store_true", help="load the work as the grader will, and write hand-in.zip")
 
@@ -35,7 +38,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
         asked = [task for file in files for task in _tasks_in(file, runner.tasks)]
         if option.task:
             asked = screen.find_tasks(runner.tasks, option.task)
-        if (status := commands.run(config, runner, asked or runner.tasks)) is not None:
+        if (status := _command(config, runner, asked or runner.tasks)) is not None:
             return status
     except Refusal as refusal:
         raise pytest.UsageError(str(refusal)) from None
@@ -49,6 +52,40 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     if not (items.is_detailed or option.collectonly):
         option.verbose = -2
     return None
+
+
+def _command(config: pytest.Config, runner: LocalRunner, tasks: list[TaskOutline]) -> int | None:
+    """Carry out an option that takes the place of a test run, and return its exit status."""
+    option = config.option
+    if option.hint is not None:
+        with no_breakpoints():
+            task = tasks[0] if len(tasks) == 1 else screen.current_task(runner, tasks)
+        if task:
+            print(screen.hints(task, option.hint, f"pytest --task {task.name} --hint {{}}"))
+        else:
+            print("No task is left to do. To see a task's hints anyway, add --task NAME.")
+    elif option.practice:
+        take_terminal(config)
+        with contextlib.suppress(EOFError, KeyboardInterrupt):
+            screen.practise(tasks)
+    elif option.hand_in:
+        from .hand_in import hand_in
+
+        text, is_sound = hand_in(runner, EXERCISES.parent)
+        print(text)
+        return 0 if is_sound else 1
+    elif option.watch:
+        from .watch import Watcher
+
+        take_terminal(config)
+        Watcher(option.capture == "no", tasks, _painter(create_terminal_writer(config))).run()
+    else:
+        return None
+    return 0
+
+
+def _painter(writer: Any) -> screen.Paint:
+    return lambda text, colour: writer.markup(text, **{colour: True})
 
 
 def _is_exercise(config: pytest.Config, argument: str, tasks: list[TaskOutline]) -> bool:
@@ -67,7 +104,7 @@ def _tasks_in(argument: str, tasks: list[TaskOutline]) -> list[TaskOutline]:
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Keep the order of work. Tests that the student wrote come last, and not under --task."""
-    name, tasks = config.option.task, read_outline()
+    name, tasks = config.option.task, config.stash[_ITEMS].runner.tasks
     places: dict[str | None, int] = {} if name else {None: len(tasks)}
     places |= {task.id: at for at, task in enumerate(screen.find_tasks(tasks, name) if name else tasks)}
     task_of = {item: getattr(check_of(item), "task", None) for item in items}
@@ -79,8 +116,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
     items = session.config.stash[_ITEMS]
+    needed = [task for task in items.tasks if task.name not in items.runner.stand_ins]
     if session.exitstatus == pytest.ExitCode.OK and any(
-        items.runner.verdict(task).standing in ("not started", "waiting") for task in items.tasks
+        items.runner.verdict(task).standing in ("not started", "waiting") for task in needed
     ):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -93,9 +131,12 @@ def pytest_terminal_summary(terminalreporter: Any, exitstatus: int, config: pyte
         terminalreporter.write_line("No check was selected. `pytest --collect-only -q` lists them all.")
     if not (tasks := items.tasks) or exitstatus == pytest.ExitCode.INTERRUPTED:
         return
-    runner, paint = items.runner, commands.painter(config.get_terminal_writer())
-    worth_telling = ("failed", "for review", *(["waiting"] if len(tasks) == 1 else []))
-    told = [t for t in tasks if runner.verdict(t).standing in worth_telling and t.id not in items.shown]
+    runner, paint = items.runner, _painter(config.get_terminal_writer())
+    # Where there are many tasks, the table says enough of those that are waiting or not started.
+    is_few = len({task.module for task in tasks}) == 1
+    standings = ("failed", "for review", *["waiting", "not started"] * is_few)
+    told = [t for t in tasks if runner.verdict(t).standing in standings and t.id not in items.shown]
+    told = [task for task in told if runner.verdict(task).message]
     for text in [*screen.notes(runner), *(screen.account(t, runner.verdict(t), paint) for t in told)]:
         terminalreporter.write_line(text + "\n")
     if config.option.trace and not items.shown:

@@ -6,20 +6,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import PurePath
+from string import ascii_lowercase
 
+from ..checks.failure import row
 from ..loader.notes import folded
 from ..loader.outline import TaskOutline
 from ..loader.text import printable
-from .local import LocalRunner, Refusal, Verdict
+from .local import LocalRunner, Refusal, Verdict, recorded
 
 Paint = Callable[[str, str], str]
-_COLOURS = {
-    "passed": "green",
-    "failed": "red",
-    "waiting": "yellow",
-    "for review": "yellow",
-    "not started": "light",
-}
+# In the order of the tally.
+_COLOURS = {"passed": "green", "answered": "cyan", "failed": "red"}
+_COLOURS |= dict.fromkeys(["not saved", "not run", "waiting", "for review"], "yellow")
+_COLOURS |= {"not started": "light"}
 _ONE_COLUMN = 16
 
 
@@ -51,7 +50,8 @@ def find_tasks(tasks: list[TaskOutline], name: str) -> list[TaskOutline]:
 
 def current_task(runner: LocalRunner, tasks: list[TaskOutline]) -> TaskOutline | None:
     """The first task that there is something to do about."""
-    return next((task for task in tasks if runner.verdict(task).standing in ("failed", "not started")), None)
+    needed = (task for task in tasks if task.name not in runner.stand_ins)
+    return next((task for task in needed if runner.verdict(task).standing in ("failed", "not started")), None)
 
 
 def account(task: TaskOutline, verdict: Verdict, paint: Paint = unpainted) -> str:
@@ -60,10 +60,15 @@ def account(task: TaskOutline, verdict: Verdict, paint: Paint = unpainted) -> st
     return head + (separator + verdict.message if verdict.message else "")
 
 
-def notes(runner: LocalRunner) -> list[str]:
-    judged = (task for task in runner.tasks if task.id in runner.verdicts)
-    unfinished = [task.name for task in judged if runner.verdict(task).standing != "passed"]
-    return [printable(f"Note: {note}") for note in folded(runner.work.typed_notes(), unfinished)]
+def notes(runner: LocalRunner, only: TaskOutline | None = None) -> list[str]:
+    """What loading skipped or undid: all of it, or only what one task's code uses."""
+    found = [note for note in runner.work.typed_notes() if not only or only.name in note.tasks]
+    verdicts = {id.partition(".")[2]: verdict for id, verdict in runner.verdicts.items()}
+    # A note that a task's account gives already is not repeated.
+    told = [verdict.words for verdict in verdicts.values()]
+    found = [note for note in found if row("What happened", str(note)) not in told]
+    unfinished = [name for name, verdict in verdicts.items() if not verdict.holds]
+    return [printable(f"Note: {note}") for note in folded(found, unfinished)]
 
 
 def table(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainted) -> list[str]:
@@ -81,34 +86,19 @@ def table(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainte
     return [f"{left}   {right}".rstrip() for left, right in rows]
 
 
-def caveats(runner: LocalRunner, tasks: list[TaskOutline]) -> list[str]:
-    names = [task.name for task in tasks if task.form_only and runner.verdict(task).standing == "passed"]
-    return textwrap.wrap(f"Checked for form, not for being right: {', '.join(names)}", 80) if names else []
-
-
-def tally(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
-    counted = [task for task in tasks if not task.carried] or tasks
-    counts: Counter[str] = Counter(runner.verdict(task).standing for task in counted)
-    return "Tasks: " + ", ".join(
-        f"{counts[standing]} {standing}" for standing in _COLOURS if counts[standing]
-    )
-
-
-def points(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
-    passed = sum(task.points for task in tasks if runner.verdict(task).standing == "passed")
-    worth, whole = (sum(task.points for task in some) for some in (tasks, runner.tasks))
-    of_whole = f" ({whole:g} in all)" if len(tasks) < len(runner.tasks) else ""
-    beside = " (beside each task)" * (len(tasks) > _ONE_COLUMN and not of_whole)
-    return f"Points{beside}: {passed:g} of {worth:g} pass here{of_whole}. Grading runs further checks."
-
-
 def overview(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainted) -> list[str]:
-    return [
-        *table(runner, tasks, paint),
-        *caveats(runner, tasks),
-        points(runner, tasks),
-        tally(runner, tasks),
-    ]
+    """The table, the points and the tally. What cannot be judged here stays out of the points."""
+    lines = table(runner, tasks, paint)
+    if answered := [task for task in tasks if runner.verdict(task).standing == "answered"]:
+        worth = sum(task.points for task in answered)
+        lines.append(f"Answered means well formed. Only grading can award those {worth:g} points.")
+    if judged := [task for task in tasks if task.points and not task.form_only]:
+        passed = [task for task in judged if runner.verdict(task).standing == "passed"]
+        got, worth, whole = (sum(task.points for task in some) for some in (passed, judged, runner.tasks))
+        of_whole = f" ({whole:g} in all)" * (len(judged) < sum(not task.carried for task in runner.tasks))
+        lines.append(f"Points: {got:g} of {worth:g} pass here{of_whole}. Grading runs further checks.")
+    counts = Counter[str](runner.verdict(task).standing for task in [t for t in tasks if t.points] or tasks)
+    return [*lines, "Tasks: " + ", ".join(f"{counts[kind]} {kind}" for kind in _COLOURS if counts[kind])]
 
 
 def next_step(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
@@ -121,7 +111,9 @@ def next_step(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
     task = task or next(iter(runner.tasks[runner.tasks.index(tasks[-1]) + 1 :]), None)
     if task:
         has_call = task.id in runner.verdicts and runner.verdict(task).failing_call
-        helps = "--hint or --trace" if has_call else "--hint"
+        helps = (
+            "--practice" if task.name in recorded("practice") else "--hint" + " or --trace" * bool(has_call)
+        )
         return f"Next: pytest --task {task.name}   (in {task.module}.py; stuck? add {helps})"
     if len(tasks) < len(runner.tasks):
         return "Next: pytest   (to check every task)"
@@ -140,3 +132,26 @@ def hints(task: TaskOutline, count: int, more: str) -> str:
     ]
     shown = lines[: (count := max(count, 1))] + [f"Another: {more.format(count + 1)}"] * (count < len(lines))
     return "\n".join(shown) or f"{task.name} has no hints."
+
+
+def practise(tasks: list[TaskOutline]) -> None:
+    """Ask the practice questions of these tasks, each until it is answered rightly."""
+    questions = [question for task in tasks for question in recorded("practice").get(task.name, [])]
+    if not questions:
+        raise Refusal(f"The tasks with practice questions are: {', '.join(recorded('practice')) or 'none'}.")
+    print("These questions score nothing. Type a letter, or Enter for the next question, or q to stop.")
+    for number, (asked, choices) in enumerate(questions, 1):
+        lettered = dict(zip(ascii_lowercase, choices, strict=False))
+        print(_wrapped(f"{number} of {len(questions)}. {asked}", "\n"))
+        print("\n".join(_wrapped(text, f"  {letter}) ") for letter, (text, _, _) in lettered.items()))
+        while typed := input("Your choice: ").strip(" ).").lower():
+            if typed == "q":
+                return
+            _, is_right, reply = lettered.get(typed, ("", False, f"Type one of {', '.join(lettered)}."))
+            print(_wrapped(reply, "  "))
+            if is_right:
+                break
+
+
+def _wrapped(text: str, start: str) -> str:
+    return start + textwrap.fill(text, 76, subsequent_indent=" " * len(start.lstrip("\n")))

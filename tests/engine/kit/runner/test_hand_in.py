@@ -20,7 +20,7 @@ def test_the_zip_holds_what_the_grader_takes_and_the_rest_is_listed(folder, suit
     for line in (
         "Tasks: 2 passed, 2 not started",
         "Grading runs further checks",
-        "Skipped layers.py, line 7: it raised ModuleNotFoundError",
+        "Skipped layers.py, line 5: it raised ModuleNotFoundError",
         "layers.py imports pandas, which the grader may lack",
         "exercises/layers (1).py: Python cannot import it under this name",
         "COSINES_EXPLANATION is empty",
@@ -43,7 +43,7 @@ def test_work_that_would_not_count_is_named(folder):
     assert status == 1
     assert "exercises/big.txt: data files may hold 8 MB" in screen
     losses = screen.partition("WOULD NOT COUNT")[2]
-    assert "row_lengths passes here, but not from the zip" in losses and "FileNotFoundError" in losses
+    assert "row_lengths works here, but not from the zip" in losses and "FileNotFoundError" in losses
     assert "affine seems to be called Affine" in losses
     assert "COSINES_EXPLANATION in layers.py is not a whole string" in losses
     assert "Upload it" not in screen

@@ -106,12 +106,13 @@ def test_hand_in_loads_the_saved_file_and_takes_only_the_files_that_it_names(ses
     session.run("def cosines(x, y):\n    return torch.cosine_similarity(x[:, None], y[None], dim=2)")
     shown = session.run('kit.hand_in("proof.pdf")')
     assert "Tasks: 3 passed, 1 not started" in shown
-    assert f"Skipped cell {len(session.notebook.cells)}, line 2: it raised NameError" in shown
-    assert "cosines passes here, but not from the zip. Is the notebook saved" in shown
+    assert "Skipped the cell that begins `%matplotlib inline`, line 2: it raised NameError" in shown
+    assert "not saved: the zip lacks your latest cosines" in shown
     assert zipfile.ZipFile(session.folder / "hand-in.zip").namelist() == [
         "work.ipynb",
         "proof.pdf",
         "one.txt",
+        "hand-in.json",
     ]
     assert "There is no file" in session.run('kit.hand_in("nothing.pdf")')
 

@@ -10,8 +10,7 @@ import pytest
 
 from grader.kit.loader.outline import TaskOutline
 from grader.kit.runner.local import Refusal
-from grader.kit.runner.merging import merged
-from grader.kit.runner.notebook_updating import take_notebook
+from grader.kit.runner.updating import merged, take_notebook
 from grader.release.notebook import source_notebook
 
 RELEASED = Path(__file__).parents[3] / "released"
@@ -74,10 +73,11 @@ def test_the_students_lines_stay_and_the_handouts_corrections_arrive():
         "print(area(2))",
     ]
     arrived = ["import math", "SIDES = 4", '\t"""Return the area of a circle."""', "def added", "In litres."]
+    arrived.append('print("given")')
     assert [part for part in kept + arrived if part not in text] == []
-    assert [part for part in ("SIDES = 3", "square", 'WHY = ""', '"given"') if part in text] == []
+    assert [part for part in ("SIDES = 3", "square", 'WHY = ""') if part in text] == []
     assert notes == [
-        "SIDES is given code, and now stands as the new handout has it.",
+        "SIDES is given code, and is now the new handout's.",
         "The description of area has changed. Read it again.",
         "Change area to begin: def area(r, scale=1)",
         "added is new.",
@@ -197,4 +197,4 @@ def test_a_class_keeps_the_students_methods_and_gets_the_given_and_the_new_ones(
     text, notes = merged(own, f"{new}    def more(self):\n        return 3\n", [TaskOutline("m.A.task")])
     exec(text, namespace := {})
     assert [getattr(namespace["A"](), name)() for name in ("given", "task", "more")] == [2, "mine", 3]
-    assert notes == ["A.given is given code, and now stands as the new handout has it.", "A.more is new."]
+    assert notes == ["A.given is given code, and is now the new handout's.", "A.more is new."]
