@@ -93,6 +93,11 @@ class _NotebookRunner(LocalRunner):
             return Verdict("not saved", f"It meets every check, but the notebook is not saved. {_SAVE}")
         return verdict
 
+    def _what_to_do(self, task: TaskOutline) -> str:
+        if not self._current[task.owner]:
+            return f"No cell defines {task.owner}. Has its name changed, or is its cell gone?"
+        return super()._what_to_do(task) or "Write it in its cell, and run that cell before this one."
+
     def copies(self, task: TaskOutline) -> int:
         statements = (item for source in self._cells.saved or [] for item in _statements(source).values())
         return sum(task.owner in item.binds and not item.is_stub for item in statements)

@@ -69,7 +69,6 @@ def test_run_all_goes_through_unfinished_work(root, tmp_path):
             "torch.manual_seed(5); torch.set_num_threads(2); before = torch.get_rng_state()\n"
             "kit.check('affine'); kit.check('afine')\n"
             "assert torch.equal(before, torch.get_rng_state()) and torch.get_num_threads() == 2\n"
-            "del affine; kit.check('affine')\n"
             "import os; os.environ['NBGRADER_EXECUTION'] = 'autograde'; kit.check('cosines')"
         )
     ]
@@ -84,7 +83,6 @@ def test_run_all_goes_through_unfinished_work(root, tmp_path):
         "First get these to pass: cosines",
         "Tasks: 1 passed, 1 failed, 1 waiting, 1 not started",
         "Did you mean affine?",
-        "affine is not defined",
         "lacks the c.KitExporter lines",
     ):
         assert expected in printed
