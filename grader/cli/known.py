@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import InputError
-from ..grades.code import Code, pieces
 from ..grades.results import read_result, result_files
 from ..grades.values import count
+from ..kit.loader.definitions import Code, pieces
 from ..lesson import Lesson
 
 if TYPE_CHECKING:

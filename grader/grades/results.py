@@ -61,6 +61,8 @@ class TaskResult(msgspec.Struct, kw_only=True):
     mistake: str | None = None
     # For the instructor alone: all that is known of the failure, whatever the level.
     detail: str = ""
+    # For the instructor too: the exception or the want that it failed with, by which a class is grouped.
+    error: str = ""
     checks: list[CheckResult] = []
     # Failed tasks that the reference stood in for while this one was graded.
     stand_ins: list[str] = []

@@ -24,7 +24,7 @@ from ..sandbox.protocol import Load, Setup
 from ..sandbox.routes import Route, open_route
 from ..sandbox.session import Session
 from ..sandbox.torch_setup import lighten_optimisers, slow_imports
-from .attention import Facts, attend
+from .attention import attend
 from .cache import Cache, cache_root
 from .run import Run
 from .scoring import make_result, unscored
@@ -124,7 +124,7 @@ class Grader:
             message = f"The submission could not be read: {submission.problem}"
             rows = [unscored(self.lesson.task(task.id), "needs_review", message) for task in tasks]
             result = make_result(self.lesson, submission, rows)
-            attend(result, submission, Facts())
+            attend(result, submission)
         else:
             self.route.preload(slow_imports(text for file in submission.modules.values() for _, text in file))
             result = Run(self, submission, tasks, explain, earlier).result(on_progress and progress)

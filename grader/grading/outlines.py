@@ -1,6 +1,7 @@
 """The outline of each task: what lesson.toml and the solution's signature say of it."""
 
 import inspect
+import re
 
 from ..errors import InputError
 from ..kit.checks.values import leaves, plain
@@ -9,6 +10,11 @@ from ..kit.loader.outline import TaskOutline
 from ..kit.loader.work import Work
 from ..lesson import Lesson, suggestion
 from ..lesson.selection import Selection
+
+_KEEP = re.compile(
+    r"\b(?:leaves? ([^.;]+) unchanged|(?:do|must|should)(?: not|n't) (?:modify|change|mutate) ([^.;]+))", re.I
+)
+_ALL = {"argument", "arguments", "input", "inputs", "them", "both", "all"}
 
 
 def outlines(lesson: Lesson, selection: Selection) -> list[TaskOutline]:
@@ -28,6 +34,7 @@ def outlines(lesson: Lesson, selection: Selection) -> list[TaskOutline]:
             planted=bool(task.planted),
             numpy=(task.arrays or lesson.arrays) == "numpy",
             updates=task.updates,
+            rule_cost=lesson.rule_cost,
         )
         for task in (chosen[listed.id] for listed in lesson.all_tasks if listed.id in chosen)
     ]
@@ -49,6 +56,9 @@ def read_signature(lesson: Lesson, task: TaskOutline, reference: Work) -> None:
                 task.optional.append(name)
         elif item.kind is item.KEYWORD_ONLY:
             task.optional.append(name)
+    said = _KEEP.findall(" ".join((inspect.getdoc(reference.find(task.name)) or "").split()))
+    words = {word for groups in said for word in re.findall(r"\w+", "".join(groups))}
+    task.kept = [name for name in task.parameters if name in words or words & _ALL]
     for name in task.updates:
         if name not in task.parameters:
             raise InputError(

@@ -6,6 +6,7 @@ import copy
 import inspect
 import traceback
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
@@ -13,17 +14,19 @@ import msgspec
 from ..errors import InputError, KitError
 from ..grades.results import Explanation, Result, TaskResult
 from ..intake.submission import Submission
-from ..kit.checks.attempt import attempt
+from ..kit.checks.attempt import Attempt, attempt
+from ..kit.checks.check import RULE_COST
 from ..kit.checks.failure import Overran
+from ..kit.loader.findings import LACKS, Finding, folded
 from ..kit.loader.methods import function_of
-from ..kit.loader.notes import Hindrance, folded
 from ..kit.loader.outline import TaskOutline, builds_on
 from ..kit.loader.text import printable, shorten
 from ..sandbox.protocol import NOTES, Load
 from ..sandbox.routes import SandboxFault
 from ..sandbox.session import Killed, Session
-from .attention import Facts, attend
+from .attention import attend
 from .explaining import ANSWER_LENGTH, explain_failures
+from .pairs import got_sound_values, pairs
 from .scoring import grader_error, make_result, score, stand_in_message, unscored
 from .task_keys import digest_of
 from .tries import Try, best_try, failed_among
@@ -60,15 +63,15 @@ class Run:
         self._failed: list[tuple[TaskOutline, Try]] = []
         self._notes: list[str] = []
         self._overruns = 0
+        self._has_hidden_tests = self._lesson.has_hidden_tests
         self._spent_elsewhere = 0.0
         names = {name for task in tasks for name in [task.name, *(n.partition(".")[2] for n in task.needs)]}
         wanted = [task.name for task in self._suite.tasks if task.name in names]
         # The lesson's own data wins, so that no student grades on data of their own making.
         files = submission.files | self._suite.data
         self._session = grader.open(Load("", self._suite.given | submission.modules, wanted, files=files))
-        self._facts = Facts(
-            self._session.loaded, written=[task.name for task in tasks if self._is_text(task)]
-        )
+        self._findings = list(self._session.loaded.findings)
+        self._not_run = Finding("not_run")
 
     def result(self, on_progress: Callable[[Result, list[str]], None] | None = None) -> Result:
         def tell() -> None:
@@ -87,7 +90,8 @@ class Run:
                     cause = str(error) if isinstance(error, KitError) else traceback.format_exc()
                     self._results[task.id] = grader_error(self._lesson.task(task.id), printable(cause))
             # Before explaining, which may have to load the work again.
-            self._facts.is_unloadable = bool(session.unloadable)
+            if session.unloadable:
+                self._findings.insert(0, Finding("unloadable", names=[task.name for task in self._tasks]))
             if self._explains:
                 self._explain(tell)
         return self._result_of(self._results)
@@ -113,7 +117,9 @@ class Run:
         for item in self._lesson.explanations:
             text = shorten(loaded.explanations.get(item.id, ""), ANSWER_LENGTH)
             result.explanations.append(Explanation(item.id, printable(text.strip()), item.manual_points))
-        attend(result, self._submission, self._facts, [task.id for task in self._tasks if task.carried])
+        written = [task.name for task in self._tasks if self._is_text(task)]
+        carried = [task.id for task in self._tasks if task.carried]
+        attend(result, self._submission, [*self._findings, self._not_run], written, carried)
         return result
 
     def _explain(self, tell: Callable[[], None]) -> None:
@@ -133,7 +139,7 @@ class Run:
             return unscored(entry, "not_started", _NOT_STARTED)
         if self._is_out_of_time():
             seconds = self._lesson.limits.submission_seconds
-            self._facts.not_run.append(task.name)
+            self._not_run.names.append(task.name)
             return unscored(
                 entry, "failed", f"Not run: earlier code used up the submission's {seconds:g} seconds."
             )
@@ -143,11 +149,12 @@ class Run:
         if best.result.status == "failed" and task.name in loaded.rebound and not self._is_out_of_time():
             best = self._or_as_it_stood(task, best, loaded.rebound[task.name])
         self._grader.attempts[task.id] = best.made
-        if best.hindrance:
-            self._facts.hindrances[task.name] = best.hindrance
+        if task.name in loaded.blank and not (best.has_passed or best.result.score):
+            return unscored(entry, "not_started", _NOT_STARTED)
+        self._findings += best.findings
         if best.made.failures and not best.result.stand_ins and not task.carried:
             self._failed.append((task, best))
-        if best.result.status in ("passed", "failed") and not (best.made.stopped or best.hindrance):
+        if best.result.status in ("passed", "failed") and not (best.made.stopped or best.findings):
             best.result.key = self._key(task)
         return best.result
 
@@ -182,7 +189,9 @@ class Run:
             return self._with_stand_ins(task, bases, after) if bases else self._on_its_own(task, session)
 
         bases = builds_on(task, self._suite.tasks, session.loaded.uses)
-        return best_try(task, bases, self._results, run, lambda: not self._is_out_of_time())
+        return best_try(
+            task, bases, self._results, lambda: pairs(self._suite), run, lambda: not self._is_out_of_time()
+        )
 
     def _on_its_own(self, task: TaskOutline, session: Session) -> Try:
         """Tasks share a process, as a fork costs more than most of them. Only a new one can fail a task."""
@@ -215,7 +224,8 @@ class Run:
         result.detail = stand_in_message(result)
         result.message = "" if self._grader.feedback == "score" else result.detail
         # No words of the student's choosing may come out of a child that held the reference.
-        tried.hindrance = tried.hindrance and Hindrance(tried.hindrance.kind)
+        tried.findings = [Finding(found.kind, names=[task.name]) for found in tried.findings]
+        result.error = ""
         return tried
 
     @contextlib.contextmanager
@@ -230,10 +240,28 @@ class Run:
 
     def _try(self, task: TaskOutline, session: Session) -> Try:
         checks = self._suite.checks_of(task, "hidden", self._grader.settings.full)
+        needed = failed_among(builds_on(task, self._suite.tasks, self._session.loaded.uses), self._results)
+        is_sound = False
         with session.task(task.name, self._seconds(task)) as ask:
-            made = attempt(checks, self._suite.student(task, ask, "hidden"))
+            made = attempt(checks, student := self._suite.student(task, ask, "hidden"))
             hindrance = session.hindrance
-        return Try(score(self._lesson.task(task.id), made), made, hindrance, session.request.after)
+            if made.failures and any([base.id, task.id] in pairs(self._suite) for base in needed):
+                is_sound = got_sound_values(student)
+        if not made.failures and self._has_hidden_tests:
+            self._add_public_failure(task, session, made)
+            hindrance = session.hindrance
+        findings = [replace(hindrance, names=[task.name])] if hindrance and hindrance.kind in LACKS else []
+        return Try(score(self._lesson.task(task.id), made), made, findings, session.request.after, is_sound)
+
+    def _add_public_failure(self, task: TaskOutline, session: Session, made: Attempt) -> None:
+        """It costs no more than any hidden one, so that failing a hidden check as well is never better."""
+        with session.task(task.name, self._seconds(task)) as ask:
+            public = attempt(self._suite.checks_of(task, "public"), self._suite.student(task, ask, "public"))
+        weights = [check.weight for check, _ in made.outcomes if check.weight]
+        for check, failure in public.failures[:1]:
+            cost = check.cost or min(RULE_COST, min(weights) / sum(weights))
+            made.outcomes.append((replace(check, weight=0, cost=cost), failure))
+            made.stopped = public.stopped
 
     def _is_text(self, task: TaskOutline) -> bool:
         """Tell whether a task's answer is words, which a student might rather write on paper."""

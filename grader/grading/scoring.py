@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..grades.results import CheckResult, Result, Status, TaskResult
 from ..intake.submission import Submission
+from ..kit.loader.text import printable, shorten
 from ..lesson import Lesson, Task
 
 if TYPE_CHECKING:  # it imports torch, which a coordinator must not
@@ -28,10 +29,23 @@ def score(task: Task, made: "Attempt") -> TaskResult:
     if made.review:
         return TaskResult(id=task.id, status="needs_review", score=0, max_score=task.points)
     if not made.failures:
-        return TaskResult(id=task.id, status="passed", score=task.points, max_score=task.points, checks=rows)
+        return TaskResult(
+            id=task.id,
+            status="passed",
+            score=task.points,
+            max_score=task.points,
+            checks=rows,
+            message=made.note,
+        )
     # Rounding never turns a failure into full marks.
     points = min(round(earned, 2), math.floor(task.points * 100 - 1e-6) / 100)
-    return TaskResult(id=task.id, status="failed", score=points, max_score=task.points, checks=rows)
+    first = made.failures[0][1]
+    error = (
+        printable(shorten(f"{first.raised}: {first.error}".partition("\n")[0], 200)) if first.raised else ""
+    )
+    return TaskResult(
+        id=task.id, status="failed", score=points, max_score=task.points, checks=rows, error=error
+    )
 
 
 def unscored(task: Task, status: Status, message: str, detail: str = "") -> TaskResult:

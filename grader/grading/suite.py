@@ -85,9 +85,10 @@ class Suite:
     def sources_with(self, answer: Answer) -> Sources:
         return self.sources() | {answer.task.module: [(f"{answer.task.module}.py", answer.source)]}
 
-    def trusted_work(self, sources: Sources) -> Work:
+    def trusted_work(self, sources: Sources, stand_ins: dict[str, Any] | None = None) -> Work:
         """Load the lesson's own code, or a catalogued answer, in this process."""
-        return Work(sources, self.tasks, replace(_TRUSTED, folder=self.lesson.root / "solutions"))
+        options = replace(_TRUSTED, folder=self.lesson.root / "solutions", stand_ins=stand_ins or {})
+        return Work(sources, self.tasks, options)
 
     def sandbox_tasks(self) -> list[TaskOutline]:
         """Return the outlines with nothing but what the loader and the probes need."""

@@ -3,11 +3,12 @@
 from pathlib import PurePosixPath
 
 from ..kit.loader import files
+from ..kit.loader.findings import Finding
 from . import limits, names, source
 from .attachments import is_text, may_be_an_answer
 from .code import Code
 from .limits import Unreadable
-from .submission import Doubt, Submission
+from .submission import Submission
 from .walk import Found, Walk
 from .wanted import Wanted
 
@@ -37,7 +38,7 @@ def bring_along(submission: Submission, walk: Walk, chosen: list[Code], wanted: 
             answered := wanted.answered_in(content[: limits.SOURCE_BYTES].decode(errors="replace"))
         ):
             name = names.printable(path.removeprefix("../"))
-            submission.doubts.append(Doubt("not_code", name, answered, "its name does not end in .py"))
+            submission.doubts.append(Finding("not_code", name, answered, "its name does not end in .py"))
     _list_left_out(submission, walk, chosen, code, [by_path[path] for path in sorted(ours)])
 
 
@@ -92,8 +93,7 @@ def _list_left_out(
 ) -> None:
     """Record what the code names but will not find, so that a task that misses it can say why."""
     for fault in walk.faults:
-        if fault.path:
-            _leave_out(submission, fault.shown, fault.cause)
+        _leave_out(submission, fault.where, fault.detail)
     graded, imported = {item.name for item in chosen}, source.import_words([code])
     in_tests = f"the folder {files.KIT_FOLDER} is not graded"
     for found in [*ours[: limits.OTHER_FILES], *walk.code]:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..kit.loader.cells import code_cells
+from ..kit.loader.definitions import words_after
 from ..kit.loader.files import KIT_FILES, KIT_FOLDER
+from ..kit.loader.findings import Finding
 from ..kit.loader.magics import written_file
-from ..kit.loader.strays import words_after
 from . import limits, names, source
 from .limits import Unreadable
 from .notebooks import notebook_cells, pieces_of
-from .submission import Doubt
 from .text_cells import text_doubts
 from .walk import Found, Walk
 from .wanted import Wanted as Wanted
@@ -21,7 +21,7 @@ class Code:
     found: Found
     pieces: list[tuple[str, str]]
     wanted: Wanted
-    doubts: list[Doubt] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)
     # The files that a notebook's cells make, by path.
     writes: dict[str, str] = field(default_factory=dict)
 
@@ -98,7 +98,7 @@ def _module(found: Found, data: bytes, wanted: Wanted) -> Code:
     code = Code(found, [(names.printable(found.path[-1]), text)], wanted)
     if text.count("\ufffd") > data.count("\ufffd".encode()):
         line = text.count("\n", 0, text.index("\ufffd")) + 1
-        code.doubts.append(Doubt("stray_bytes", f"Line {line} of {found.shown}"))
+        code.doubts.append(Finding("stray_bytes", f"Line {line} of {found.shown}"))
     return code
 
 

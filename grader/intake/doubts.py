@@ -2,17 +2,17 @@
 
 from collections import Counter
 
+from ..kit.loader.findings import Finding
 from . import names, source
 from .code import Code, read_code
-from .submission import Doubt
-from .walk import Fault, Walk
+from .walk import Walk
 from .wanted import Wanted
 
 # Fewer tasks than this, in a file of many other definitions, may share their names by chance.
 _BY_CHANCE, _MANY = 3, 5
 
 
-def find_doubts(walk: Walk, codes: list[Code], chosen: list[Code], wanted: Wanted) -> list[Doubt]:
+def find_doubts(walk: Walk, codes: list[Code], chosen: list[Code], wanted: Wanted) -> list[Finding]:
     """`codes` is all that was read, and `chosen` what is graded, in the order of precedence."""
     answers: dict[str, Code] = {}
     for code in chosen:
@@ -26,7 +26,7 @@ def find_doubts(walk: Walk, codes: list[Code], chosen: list[Code], wanted: Wante
             doubts += code.doubts
             if code.module and not code.texts[0].strip():
                 doubts.append(
-                    Doubt("unread", code.found.shown, _tasks_of(code.module, wanted), "it is empty")
+                    Finding("unread", code.found.shown, _tasks_of(code.module, wanted), "it is empty")
                 )
         elif not code.found.age:
             doubts += [doubt for doubt in code.doubts if doubt.kind == "not_code"]
@@ -34,24 +34,24 @@ def find_doubts(walk: Walk, codes: list[Code], chosen: list[Code], wanted: Wante
             name for name in wanted.tasks if name in code.started and _differs(code, name, answers)
         ]:
             age = " of an earlier attempt" * (code.found.age > min((c.found.age for c in chosen), default=0))
-            doubts.append(Doubt("other_copy", code.found.shown + age, others))
+            doubts.append(Finding("other_copy", code.found.shown + age, others))
     if missing := [name for name in wanted.tasks if name not in answers]:
         for code in read_code(walk.saved, Walk(), wanted):
             if saved := [name for name in missing if name in code.started]:
-                doubts.append(Doubt("not_code", code.found.shown, saved, "it is Jupyter's own saved copy"))
+                doubts.append(Finding("not_code", code.found.shown, saved, "it is Jupyter's own saved copy"))
     return doubts + _misdirected(codes, answers, wanted)
 
 
-def _unread(fault: Fault, code: str, wanted: Wanted) -> Doubt | None:
+def _unread(fault: Finding, code: str, wanted: Wanted) -> Finding | None:
     """A helper or a data file is no doubt by itself: a task that misses it will say so."""
-    name = fault.path[-1] if fault.path else ""
+    name = fault.where.rpartition("/")[2] if fault.kind == "refused" and fault.where != "The entry" else ""
     if module := wanted.module_of(name):
-        return Doubt("unread", fault.shown, _tasks_of(module, wanted), fault.cause)
+        return Finding("unread", fault.where, _tasks_of(module, wanted), fault.detail)
     is_helper = names.is_python(name) and name.partition(".")[0] in source.import_words([code])
     is_data = name and not names.is_code(name) and (name in code or not names.may_hold_code(name))
-    if not fault.more and (is_helper or is_data):
+    if is_helper or is_data:
         return None
-    return Doubt("unread", fault.shown, list(wanted.tasks), fault.cause)
+    return Finding("unread", fault.where, list(wanted.tasks), fault.detail)
 
 
 def _tasks_of(module: str, wanted: Wanted) -> list[str]:
@@ -66,7 +66,7 @@ def _differs(code: Code, name: str, answers: dict[str, Code]) -> bool:
     return code.found.age <= graded.found.age and code.definitions[name] != graded.definitions[name]
 
 
-def _misdirected(codes: list[Code], answers: dict[str, Code], wanted: Wanted) -> list[Doubt]:
+def _misdirected(codes: list[Code], answers: dict[str, Code], wanted: Wanted) -> list[Finding]:
     """Notice work that was meant for another part of the lesson, or for another lesson."""
     defined = {name for code in codes for name in code.tasks} & wanted.scored
     started = answers.keys() & wanted.scored
@@ -76,7 +76,7 @@ def _misdirected(codes: list[Code], answers: dict[str, Code], wanted: Wanted) ->
     if elsewhere:
         [(part, count)] = Counter(wanted.other_parts[name] for name in sorted(elsewhere)).most_common(1)
         if not started or (count > len(started) and len(defined) < len(wanted.scored) / 2):
-            return [Doubt("other_part", detail=part)]
+            return [Finding("other_part", detail=part)]
     is_by_chance = (
         len(defined) < _BY_CHANCE
         and not any(code.module and code.tasks for code in codes)
@@ -88,5 +88,5 @@ def _misdirected(codes: list[Code], answers: dict[str, Code], wanted: Wanted) ->
     is_empty_module = not has_code and any(code.module for code in codes)
     if codes and (not defined or is_by_chance) and not (has_answer_elsewhere or is_empty_module):
         shown = ", ".join(code.found.shown for code in codes[:3])
-        return [Doubt("other_lesson", shown + " and more" * (len(codes) > 3))]
+        return [Finding("other_lesson", shown + " and more" * (len(codes) > 3))]
     return []

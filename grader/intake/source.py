@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..kit.loader import files
+from ..kit.loader.definitions import definitions_in
 from ..kit.loader.scanning import STRING_OR_COMMENT, statement_end
-from ..kit.loader.statements import is_stub, parse
 from .limits import Unreadable
 
 _TEXT = re.compile(STRING_OR_COMMENT, re.S)
@@ -55,9 +55,9 @@ def definitions(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def is_started(code: str) -> bool:
-    """Tell whether one of `definitions` is more than a stub."""
-    statements, _ = parse("", "", code) if len(code) <= _STUB_LENGTH else ([], [])
-    return not (statements and is_stub(statements[0].node, or_empty=True))
+    """Tell whether one of `definitions` is more than starter code. Any of its strings may have held words."""
+    found = definitions_in("", code.replace('""', '"-"')) if len(code) <= _STUB_LENGTH else []
+    return not (found and found[0].is_blank())
 
 
 def import_words(texts: Iterable[str]) -> set[str]:

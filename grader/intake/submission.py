@@ -1,39 +1,12 @@
 """A submission as plain data: what intake makes, and all that grading needs of it."""
 
 import hashlib
-from typing import Literal
 
 import msgspec
 
 from ..grades.results import Origin
+from ..kit.loader.findings import Finding
 from ..kit.loader.outline import NOTEBOOK as NOTEBOOK
-
-DoubtKind = Literal[
-    # A file that may hold answers could not be read. `detail` says why.
-    "unread",
-    # A file was read, though some of its bytes are not text.
-    "stray_bytes",
-    # A copy that is not graded answers these tasks otherwise.
-    "other_copy",
-    # Answers stand where no code runs: in a text cell, a text file or Jupyter's saved copy.
-    "not_code",
-    # The student's own text, in `detail`, stands beside an answer's cell or in its place.
-    "text_beside",
-    # The work is for the part named in `detail`, or for nothing in this lesson.
-    "other_part",
-    "other_lesson",
-]
-
-
-class Doubt(msgspec.Struct):
-    """Something that intake saw and that may hide work. Grading decides whether it matters."""
-
-    kind: DoubtKind
-    # The file or the cell.
-    where: str = ""
-    # The names of the tasks or explanations that it bears on.
-    names: list[str] = []
-    detail: str = ""
 
 
 class Submission(msgspec.Struct, kw_only=True):
@@ -55,7 +28,8 @@ class Submission(msgspec.Struct, kw_only=True):
     attachments: dict[str, bytes] = {}
     # Why a helper or data file stayed behind, by its path.
     left_out: dict[str, str] = {}
-    doubts: list[Doubt] = []
+    # What may hide work. Grading decides whether it matters.
+    doubts: list[Finding] = []
     origin: Origin = msgspec.field(default_factory=Origin)
     # Choices that intake made, for the feedback and the class report.
     notes: list[str] = []
@@ -67,6 +41,8 @@ class Submission(msgspec.Struct, kw_only=True):
 
         The code's digest stands alone before a "+", since results of the first release hold only that.
         """
-        rest = [self.notebook, self.files, self.attachments, self.left_out, self.doubts]
+        # Stored digests hold these fields, so a new one would make old work look new.
+        doubts = [{key: getattr(d, key) for key in ("kind", "where", "names", "detail")} for d in self.doubts]
+        rest = [self.notebook, self.files, self.attachments, self.left_out, doubts]
         parts = [[self.modules, self.problem], rest][: 1 + any(rest)]
         return "+".join(hashlib.sha256(msgspec.json.encode(part)).hexdigest() for part in parts)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..kit.loader.cells import cell_source, is_text_cell
+from ..kit.loader.definitions import words_after
+from ..kit.loader.findings import Finding
 from ..kit.loader.magics import plain_python
-from ..kit.loader.strays import words_after
 from . import limits
-from .submission import Doubt
 from .wanted import Wanted
 
 # How the cells that a release writes begin, apart from the lesson's prose.
@@ -27,8 +27,8 @@ class _Text:
     words: str
 
 
-def text_doubts(cells: list[Any], file: str, wanted: Wanted) -> list[Doubt]:
-    doubts: list[Doubt] = []
+def text_doubts(cells: list[Any], file: str, wanted: Wanted) -> list[Finding]:
+    doubts: list[Finding] = []
     # The student's own texts since the last answer's cell, and the names that this cell defined.
     texts: list[_Text] = []
     above: list[str] = []
@@ -39,7 +39,7 @@ def text_doubts(cells: list[Any], file: str, wanted: Wanted) -> list[Doubt]:
     def close(below: list[str]) -> None:
         if texts and (names := [name for name in [*above, *below] if name in unwritten]):
             words = "\n\n".join(text.words for text in texts)[:_LONGEST]
-            doubts.append(Doubt("text_beside", texts[0].where, names, words))
+            doubts.append(Finding("text_beside", texts[0].where, names, words))
         texts.clear()
 
     for number, cell in enumerate(cells, start=1):
@@ -59,10 +59,10 @@ def text_doubts(cells: list[Any], file: str, wanted: Wanted) -> list[Doubt]:
             if words := source.partition(_END_OF_QUESTION)[2].strip():
                 texts.append(_Text(where, words))
         elif answered := wanted.answered_in(source):
-            doubts.append(Doubt("not_code", f"Cell {number} of {file}", answered, "it is not a code cell"))
+            doubts.append(Finding("not_code", f"Cell {number} of {file}", answered, "it is not a code cell"))
         elif name := _in_place_of(cell, source, wanted):
             if words := words_after(name, source) if f"{name} =" in source else source:
-                doubts.append(Doubt("text_beside", where, [name], words[:_LONGEST]))
+                doubts.append(Finding("text_beside", where, [name], words[:_LONGEST]))
         elif len(re.sub(r"(?m)^#.*", "", source).split()) >= _FEWEST_WORDS:
             texts.append(_Text(where, source))
     close([])

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ..kit.loader.findings import Finding
 from . import limits, names
 from .limits import Unreadable
 from .lms import holds_several_students, undecorated
@@ -37,23 +38,6 @@ def shown(path: Sequence[str]) -> str:
     return names.printable("/".join(path))
 
 
-@dataclass(frozen=True)
-class Fault:
-    """Something that might have held code, and was not read."""
-
-    path: tuple[str, ...]
-    cause: str
-    # How many further files were not read for the same cause.
-    more: int = 0
-
-    @property
-    def shown(self) -> str:
-        return (shown(self.path) or "The entry") + (f" and {self.more:,} more files" if self.more else "")
-
-    def __str__(self) -> str:
-        return f"{self.shown} {'were' if self.more else 'was'} not read: {self.cause}."
-
-
 @dataclass
 class Walk:
     code: list[Found] = field(default_factory=list)
@@ -61,14 +45,17 @@ class Walk:
     # The copies that Jupyter saves by itself. They are never graded.
     saved: list[Found] = field(default_factory=list)
     others: list[Found] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
+    # What might have held code, and was not read.
+    faults: list[Finding] = field(default_factory=list)
     _items: int = 0
     _zips: int = 0
     _members: int = 0
     _memory: int = 0
 
     def refuse(self, path: Sequence[str], cause: object, more: int = 0) -> None:
-        self.faults.append(Fault(tuple(path), str(cause), more))
+        """`more` counts the further files that were not read for the same cause."""
+        where = (shown(path) or "The entry") + f" and {more:,} more files" * bool(more)
+        self.faults.append(Finding("refused_many" if more else "refused", where, detail=str(cause)))
 
     def add(self, items: Sequence[Item], age: int = 0) -> None:
         """Go breadth first, so that a limit cuts off what lies deepest."""

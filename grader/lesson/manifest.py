@@ -141,6 +141,8 @@ class Manifest(_Table, kw_only=True):
     # What the tasks get their arrays as.
     arrays: Arrays = "torch"
     feedback: Feedback = "input"
+    # What it costs to change an argument or the signature, where the docstrings forbid that.
+    rule_cost: Annotated[float, Meta(ge=0, le=1)] = 0
     # Decides the hidden tests' inputs.
     seed: Annotated[int, Meta(ge=0, le=2**30)] = 0
     limits: Limits = msgspec.field(default_factory=Limits)

@@ -10,6 +10,11 @@ from ..kit.loader.text import shorten
 
 # The most urgent first: a heading, and what to do about it.
 CONCERNS = {
+    "shared error": (
+        "One error that many students share",
+        "The cause may lie in the handout or on this machine. If so, mend it and grade again, or give the "
+        "points in overrides.csv.",
+    ),
     "attention": (
         "Work that may not have been graded",
         "Look at the submission. Then grade a mended copy, or give the points in overrides.csv.",

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
 
-from ..grades.code import Code, definitions_in, find_definition, split_lines
+from ..kit.loader.definitions import Code, definitions_in, find_definition, split_lines
 from ..kit.loader.text import printable, shorten
 
 _LONGEST_FILE = 200_000  # characters shown
@@ -43,7 +43,9 @@ def excerpts(code: Code, task: str, places: list[tuple[str, int]]) -> list[Excer
     for label, line in places:
         # Two modules may have pieces of one label, so the task's own piece is tried first.
         sources = (
-            [own.source] if own and own.label == label else [text for name, text in code if name == label]
+            [own.statement.source]
+            if own and own.label == label
+            else [text for name, text in code if name == label]
         )
         if sources and (lines := _around(label, sources[0], line)):
             found.setdefault((label, tuple(lines)), []).append(line)

@@ -1,5 +1,6 @@
 """What is kept of a class while its results stream past: a few numbers and names for each student."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,8 @@ from .similarity import Pair
 _ALMOST_NOBODY = 20
 _ENOUGH_STUDENTS = 5
 _ENOUGH_FAILURES = 3
+# Errors that the task itself brings on. Many students make them, and that is no news.
+_ABOUT_THE_TASK = re.compile(r"(?!it needs).*(shape|size|dim|bounds|index|NoneType|unpack)", re.I)
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ class Summary:
     mistakes: dict[tuple[str, str], Mistake] = field(default_factory=dict)
     # By a key of CONCERNS.
     attention: dict[str, list[Case]] = field(default_factory=lambda: defaultdict(list))
+    # For each error, the students whose tasks it stopped, and whether it is all that a person is asked about.
+    errors: dict[str, dict[str, bool]] = field(default_factory=lambda: defaultdict(dict))
     complaints: set[Complaint] = field(default_factory=set)
     # Whose grades moved in the latest round of changes, and whether that round is this run.
     moves: list[Move] = field(default_factory=list)
@@ -117,6 +122,11 @@ class Summary:
             tally = self.tasks.setdefault(task.id, TaskTally(task.max_score))
             tally.points += grade.points(task)
             tally.statuses[task.status] += 1
+            if task.error and not (task.mistake or _ABOUT_THE_TASK.match(task.error)):
+                is_all = all(task.error in sentence for sentence in result.attention) and all(
+                    row.error == task.error for row in result.tasks if row.status == "needs_review"
+                )
+                self.errors[task.error][result.student] = is_all
             if task.mistake:
                 first = Mistake(task.id, task.mistake, task)
                 self.mistakes.setdefault((task.id, task.mistake), first).students.append(result.student)
@@ -139,9 +149,26 @@ class Summary:
                 self.attention["hard task"].append(
                     Case("", text, csv_line(EVERYONE, id, plain(tally.max_score)))
                 )
+        self.share_errors()
         if len(self.suites) > 1:
             sizes = " and ".join(str(size) for _, size in self.suites.most_common())
             self.attention["mixed"].append(Case("", f"Groups of {sizes} were graded by different versions."))
+
+    def share_errors(self) -> None:
+        """Make one case of each error that many students have, in place of each student's own."""
+        for error, students in self.errors.items():
+            if len(students) < max(_ENOUGH_FAILURES, len(self.standings) / _ALMOST_NOBODY):
+                continue
+            rows: set[str] = set()
+            for kind in {"attention", "needs review"} & self.attention.keys():
+                cases = self.attention.pop(kind)
+                rows.update(*(case.settle.splitlines() for case in cases if students.get(case.student)))
+                if rest := [case for case in cases if not students.get(case.student)]:
+                    self.attention[kind] = rest
+            text = f"The code of {len(students)} students failed alike: {error.rstrip('.')}"
+            self.attention["shared error"].append(
+                Case("", f"{text} ({', '.join(students)}).", "\n".join(sorted(rows)))
+            )
 
     def concerns(self) -> list[tuple[str, str, str, list[Case]]]:
         """Each kind that occurs, with its heading, its remedy and its cases."""

@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from ..kit.checks.run_probe import Probes, serve
+from ..kit.loader.findings import Finding
 from ..kit.loader.importer import loaded_modules
 from ..kit.loader.stand_ins import load_with_stand_ins
 from ..kit.loader.torch_state import restore_settings
@@ -151,12 +152,14 @@ class Child:
         for id in self._setup.explanations:
             loaded.explanations[id] = work.text(*id.split("."))
             if not loaded.explanations[id] and (garbled := work.garbled_text(*id.split("."))):
-                loaded.garbled[id], loaded.explanations[id] = garbled
+                label, loaded.explanations[id] = garbled
+                loaded.findings.append(Finding("garbled", label, [id.partition(".")[2]]))
+        loaded.blank = list(filter(work.is_blank, loaded.started))
         loaded.obstacles = {name: obstacle for name in wanted if (obstacle := work.obstacle(name))}
         loaded.rebound = {name: rebound for name in wanted if (rebound := work.rebound(name))}
-        loaded.strays = work.strays(wanted)
+        loaded.findings += [*work.strays(wanted).values(), *work.hindrances()[:NOTES]]
         loaded.uses = work.uses(handout)
-        notes = sorted(work.typed_notes(), key=lambda note: note.kind != "setting" and not note.tasks)
+        notes = sorted(work.typed_notes(), key=lambda note: note.kind != "setting" and not note.names)
         loaded.notes, loaded.note_count = notes[:NOTES], len(notes)
 
     def _settle_in(self, scratch: str, channel: Channel) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ..kit.loader.notes import Note, Stray
+from ..kit.loader.findings import Finding
 from ..kit.loader.outline import TaskOutline
 from ..lesson import Limits
 
@@ -51,17 +51,18 @@ class Loaded(msgspec.Struct, kw_only=True):
     """A child's account of loading. A false one can only cost its author points."""
 
     started: list[str] = []
-    obstacles: dict[str, str] = {}
+    # Those of the started tasks that look like starter code all the same.
+    blank: list[str] = []
+    obstacles: dict[str, Finding] = {}
     uses: dict[str, list[str]] = {}
     # At most NOTES of `note_count`, first those that bear on a task.
-    notes: list[Note] = []
+    notes: list[Finding] = []
     note_count: int = 0
     explanations: dict[str, str] = {}
-    # For each explanation that was not a string and had to be cut out of the source, where it is.
-    garbled: dict[str, str] = {}
+    # What may call for a person.
+    findings: list[Finding] = []
     # For each task of a notebook, the names that later cells changed under it, each with the place.
     rebound: dict[str, dict[str, str]] = {}
-    strays: dict[str, Stray] = {}
     slow: dict[str, str] = {}
     # Top-level code left threads running, so a copy without them has taken over.
     moved: bool = False

@@ -15,7 +15,7 @@ from ..kit.checks.failure import Overran, Stopped
 from ..kit.checks.probes import name_of
 from ..kit.checks.student import Ask
 from ..kit.checks.values import Malformed
-from ..kit.loader.notes import Hindrance
+from ..kit.loader.findings import Finding
 from . import private_copy, scratch
 from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .routes import Process, SandboxFault, expect_greeting
@@ -49,7 +49,7 @@ class Session:
         # Whether the current task's process has run other tasks before.
         self.is_reused = False
         # What the current task's code lacked or ran into, if anything.
-        self.hindrance: Hindrance | None = None
+        self.hindrance: Finding | None = None
         self._spent = 0.0
         # What the child's folder held once the submission was loaded.
         self._kept: dict[str, tuple[int, int] | None] | None = None
@@ -160,13 +160,13 @@ class Session:
                     channel.send(question)
                     reply = channel.receive()
                 if isinstance(reply, dict) and "hindrance" in reply:
-                    self.hindrance = msgspec.convert(reply.pop("hindrance"), Hindrance)
+                    self.hindrance = msgspec.convert(reply.pop("hindrance"), Finding)
                 return reply
             except _BROKEN as error:
                 was_brief = self.spent - spent_before < self._seconds * _ENDLESS_SHARE
                 self._stopped = self._explain(error, self.refresh if self._fork else self._see_out)
                 if was_brief and isinstance(self._stopped, Overran):
-                    self.hindrance = Hindrance("time")
+                    self.hindrance = Finding("time")
         raise type(self._stopped)(self._stopped.seen)
 
     def _see_out(self) -> int | None:
@@ -192,7 +192,7 @@ class Session:
             raise KitError("The machine was too busy to run this task in time. Grade again.")
         is_signal = status is not None and -status in set(signal.Signals)
         if (not breach.is_time) if breach else (is_signal or status == TOO_MUCH_OUTPUT):
-            self.hindrance = Hindrance("limit")
+            self.hindrance = Finding("limit")
         if breach:
             sentence = f"Your code {breach.what}" + ("" if breach.what.endswith("?") else ".")
             return Overran(sentence) if breach.is_time else Stopped(sentence)

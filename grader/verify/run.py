@@ -37,7 +37,9 @@ def verify_suite(lesson: Lesson, pool: Pool, tasks: Sequence[Task], every_task: 
     Console(markup=False, highlight=False).print(_table(tasks, findings))
     print(_totals(findings))
     for trial, finding in findings:
-        if trial.kind == "wrong" and not finding.misses and not finding.is_diagnosed:
+        if finding.remark:
+            print(f"UNPROVEN {_name(trial)}: {finding.remark}.")
+        elif trial.kind == "wrong" and not finding.misses and not finding.is_diagnosed:
             print(f"No diagnosis: {_name(trial)}")
         if verbose and trial.kind == "wrong":
             remark = "" if finding.fails_publicly else " (passes the public tests)"

@@ -1,8 +1,11 @@
 """One trial of the suite. These run in a worker, beside its `Grader`."""
 
+import json
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
+from unittest import mock
 
 from ..grades.results import Result
 from ..intake.submission import Submission
@@ -34,6 +37,7 @@ class Finding:
     # The largest error of its numbers as a multiple of the tolerance, where a tolerance decided.
     error: float | None = None
     detail: str = ""
+    remark: str = ""
     located: locating.Outcome | None = None
 
 
@@ -49,9 +53,31 @@ def run_trial(grader: "Grader", trial: Trial) -> Finding:
     is_reference = trial.kind == "reference"
     result = grader.grade(Submission(student=trial.kind, modules=suite.sources(None if is_reference else ())))
     wanted = "passed" if is_reference else "not_started"
-    return Finding(
-        [f"{t.id} is {t.status}, not {wanted}.\n{t.detail}" for t in result.tasks if t.status != wanted]
-    )
+    misses = [f"{t.id} is {t.status}, not {wanted}.\n{t.detail}" for t in result.tasks if t.status != wanted]
+    return Finding(misses or (list(_unlisted_needs(grader)) if is_reference else []))
+
+
+def _unlisted_needs(grader: "Grader") -> Iterator[str]:
+    """Name each task that another's probes or scripts call, though no stand-in would be put in for it."""
+    from ..kit.checks.attempt import attempt
+
+    suite = grader.suite
+    for task in suite.tasks:
+        with mock.patch.object(suite.reference, "find", wraps=suite.reference.find) as find:
+            for side in suite.checks:
+                attempt(
+                    suite.checks_of(task, side), suite.student(task, suite.asker(suite.reference, task), side)
+                )
+        # Naming a class names all its methods, of which the tests may need only some.
+        named = {call.args[0] for call in find.mock_calls} - {
+            task.owner,
+            *(n.split(".")[1] for n in task.needs),
+        }
+        if ids := [other.id for other in suite.tasks if other.owner in named]:
+            yield (
+                f"The tests of {task.id} call {', '.join(ids)}, so a fault there would cost both. "
+                f"In lesson.toml, list that task first, and give this one needs = {json.dumps(ids)}."
+            )
 
 
 def affected(grader: "Grader", task_id: str) -> list[str]:
@@ -88,7 +114,9 @@ def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
             finding.misses.append("It is right, yet fails the public tests.")
         finding.error = max(made.errors, default=None) if made else None
         return finding
-    if own.status != "failed":
+    if own.status == "passed" and own.message:
+        finding.remark = "it breaks only a rule that costs nothing, unless lesson.toml sets rule_cost"
+    elif own.status != "failed":
         finding.misses.append(f"It is wrong, yet {own.status}.\n{own.detail}")
     elif own.mistake not in (None, answer.like or answer.id):
         finding.misses.append(f"It gets the diagnosis of {own.mistake}.")

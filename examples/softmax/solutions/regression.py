@@ -19,7 +19,7 @@ def load_points(count):
 
 
 def softmax(Z):
-    """Return the softmax of each row of Z, in Z's dtype. Large scores must not overflow."""
+    """Return the softmax of each row of Z, in Z's dtype, and leave Z unchanged. Nothing may overflow."""
     # BEGIN SOLUTION
     E = np.exp(Z - Z.max(axis=1, keepdims=True))
     return E / E.sum(axis=1, keepdims=True)

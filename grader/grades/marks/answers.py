@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..code import Definition, find_definition, is_stub_text, pieces
+from ...kit.loader.definitions import Definition, find_definition, is_stub_text, pieces
 from ..results import UNSETTLED, Result
 
 

@@ -1,8 +1,10 @@
 """Putting one task through its checks."""
 
+import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..loader.outline import TaskOutline
 from . import probes
 from .check import RULE_COST, Check
 from .compare import expect, measuring
@@ -22,6 +24,8 @@ class Attempt:
     # The failures of the two rules for every task.
     changed: Failure | None = None
     signature: Failure | None = None
+    # What is said instead where the lesson lets those rules cost nothing.
+    note: str = ""
     # The error of every comparison of numbers, as a multiple of its tolerance.
     errors: list[float] = field(default_factory=list)
 
@@ -44,7 +48,8 @@ def attempt(checks: list[Check], student: Student, *, every_case: bool = False) 
     """Run the checks, then the rules for every task. Each ends at its first failure, unless `every_case`."""
     made = Attempt()
     student.changed = None
-    for check in [*checks, *_rules_for_every_task(student)]:
+    rules = _rules_for_every_task(student.task)
+    for check in [*checks, *(rule for rule in rules if rule.cost)]:
         if made.stopped and check.cost:
             continue
         first: Failure | None = made.stopped
@@ -62,16 +67,26 @@ def attempt(checks: list[Check], student: Student, *, every_case: bool = False) 
         if check.body is _keeps_the_signature and not made.stopped:
             made.signature = first
     made.changed = student.changed
+    if not made.failures:
+        is_broken = [
+            student.has_changed,
+            student.task.defaults and not rules[1].cost and rules[1].try_case(student, {}),
+        ]
+        if broken := [rule.name for rule in itertools.compress(rules, is_broken)]:
+            made.note = f"It costs nothing here, but code is safer to call if it {' and '.join(broken)}."
     return made
 
 
-def _rules_for_every_task(student: Student) -> list[Check]:
-    task = student.task
-    rules = [
-        ("leaves its arguments unchanged", _leaves_arguments_unchanged, task.parameters),
-        ("keeps the stub's defaults and order of arguments", _keeps_the_signature, task.defaults),
+def _rules_for_every_task(task: TaskOutline) -> list[Check]:
+    """They cost nothing unless the lesson or the docstring asks for them."""
+    arguments = (task.rule_cost or RULE_COST * bool(task.kept)) * bool(task.parameters)
+    signature = task.rule_cost * bool(task.defaults)
+    return [
+        Check(task.id, "leaves its arguments unchanged", _leaves_arguments_unchanged, cost=arguments),
+        Check(
+            task.id, "keeps the stub's defaults and order of arguments", _keeps_the_signature, cost=signature
+        ),
     ]
-    return [Check(task.id, name, body, cost=RULE_COST) for name, body, applies in rules if applies]
 
 
 def _leaves_arguments_unchanged(student: Student) -> None:

@@ -7,6 +7,7 @@ answer and passes no verdict. The first line of its docstring is what a student 
 import ast
 import builtins
 import inspect
+import itertools
 import math
 import re
 import sys
@@ -46,9 +47,10 @@ class Task:
     def __getitem__(self, name: str) -> Any:
         return self._find(name)
 
-    def __call__(self, **arguments: Any) -> Any:
+    def __call__(self, /, *given: Any, **arguments: Any) -> Any:
         """Call it as people do: required arguments by position, optional ones by name."""
-        return self.function(*[arguments.pop(name) for name in self.outline.required], **arguments)
+        rest = itertools.takewhile(arguments.__contains__, self.outline.required[len(given) :])
+        return self.function(*given, *[arguments.pop(name) for name in rest], **arguments)
 
 
 def name_of(probe: Callable[..., Any]) -> str:
@@ -156,17 +158,37 @@ def ready_made(task: Task, probe: str, case: dict[str, Any], forbidden: list[str
         if name.startswith("torch.") and pattern.fullmatch(name):
             used.append(_shown_name(frame))
 
+    with Operators():
+        _traced(python_calls, task, probe, case)
+    return used[0] if used else ""
+
+
+def received(task: Task, probe: str, case: dict[str, Any]) -> list[Any]:
+    """Run another probe, and return the arguments of each call of the task, with an object's attributes."""
+    code, calls = getattr(inspect.unwrap(function_of(task.function)), "__code__", None), []
+
+    def note(frame: FrameType, event: str, argument: Any) -> None:
+        if frame.f_code is code:
+            calls.append(plain([getattr(item, "__dict__", None) or item for item in frame.f_locals.values()]))
+
+    _traced(note, task, probe, case)
+    if not calls:
+        raise Refused("The task was never called.")
+    return calls
+
+
+def _traced(
+    on_call: Callable[[FrameType, str, Any], None], task: Task, probe: str, case: dict[str, Any]
+) -> None:
     previous = sys.gettrace()
-    sys.settrace(python_calls)
+    sys.settrace(on_call)
     try:
-        with Operators():
-            task.probes[probe](task, **case)
+        task.probes[probe](task, **case)
     except Exception:
-        # The task's other checks report an error; this one asks only what ran.
+        # The task's other checks report an error; this asks only what ran.
         pass
     finally:
         sys.settrace(previous)
-    return used[0] if used else ""
 
 
 def _shown_name(frame: FrameType) -> str:

@@ -35,10 +35,12 @@ class Student:
     def __init__(self, task: TaskOutline, ask: Ask, oracle: Oracle, seed: int = 0) -> None:
         self.task = task
         self.seed = seed
-        # The first call that changed one of its arguments.
+        # The first call that changed an argument against the rules, and whether any call changed one at all.
         self.changed: Failure | None = None
+        self.has_changed = False
         # Gives the same task with the reference as the student, where the reference is at hand.
         self.reference: Callable[[], Student] | None = None
+        self.asked: list[tuple[Probe, Case]] = []
         self._ask = ask
         self._oracle = oracle
         self.begin(None)
@@ -98,6 +100,7 @@ class Student:
     def run(self, case: Case | None = None, probe: Probe = probes.call) -> Any:
         """Call the student's code with the case's arguments, or run a probe on them; return plain data."""
         self._last = (probe, self._as_sent(case))
+        self.asked.append(self._last)
         match self._ask(*self._last):
             case {"value": value, "changed": list(changed)}:
                 # What a script changes is its author's business.
@@ -183,6 +186,8 @@ class Student:
         return plain(case or {}) if self.task.numpy else case or {}
 
     def _note_changes(self, names: list[str]) -> None:
+        self.has_changed |= bool(names)
+        names = [name for name in names if self.task.rule_cost or name in self.task.kept]
         if names and not self.changed:
             self.changed = Failure(
                 f"The call changed its argument {' and '.join(names)}. Operations such as +=, *=, mul_ "

@@ -92,7 +92,7 @@ def unguarded(
 def _lifted(statement: Statement) -> Iterator[Statement]:
     if isinstance(statement.node, ast.If) and is_main_guard(statement.node):
         for node in statement.node.body:
-            yield from _lifted(Statement(statement.label, statement.file, node))
+            yield from _lifted(Statement(statement.label, statement.file, node, statement.source))
     else:
         yield statement
 

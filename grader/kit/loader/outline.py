@@ -29,6 +29,10 @@ class TaskOutline:
     numpy: bool = False
     # The arguments that it must change in place.
     updates: list[str] = field(default_factory=list)
+    # Those that its docstring says to leave unchanged.
+    kept: list[str] = field(default_factory=list)
+    # Where the lesson asks for it: the share that it costs to change any other argument, or the signature.
+    rule_cost: float = 0
     # Parameters that are passed by name, but have no default plain enough to compare.
     optional: list[str] = field(default_factory=list)
 

@@ -5,18 +5,19 @@ import __future__
 import ast
 import os
 import re
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from . import annotations, kernel
-from .methods import definition_in, member_of
-from .notes import Hindrance, Note, Stray, hindrance_of, is_out_of_memory
+from .definitions import Definition, index
+from .findings import Finding, hindrance_of, is_out_of_memory
+from .methods import member_of
 from .outline import PACKAGE, TaskOutline
 from .stand_ins import StandIns
-from .statements import Statement, is_stub, is_unchanged
+from .statements import Statement
 from .text import shorten
 from .time_limit import OutOfTime, cpu_budget
 from .torch_state import changed_setting, restore_settings
@@ -64,17 +65,24 @@ def without_scratch(text: str) -> str:
     return text.replace(os.environ.get("GRADER_SCRATCH", "\0"), ".")
 
 
+def _at(statement: Statement, kind: str, names: Iterable[str], detail: str = "") -> Finding:
+    return Finding(kind, statement.label, sorted(names), detail, statement.node.lineno)
+
+
 class Runner:
     """Runs the statements of one submission, and keeps what went wrong."""
 
     def __init__(self, tasks: dict[str, TaskOutline], options: Options) -> None:
-        # Each note, with the names that its statement would have made or changed.
-        self.notes: list[tuple[Note, Collection[str]]] = []
+        # The `names` of these are those that the statement would have made or changed.
+        self.notes: list[Finding] = []
+        self.hindrances: list[Finding] = []
         # Statements that overran, in the form of `Options.skip`.
         self.slow: dict[str, str] = {}
-        self.lacking: dict[str, Hindrance] = {}
-        self.strays: dict[str, Stray] = {}
+        self.lacking: dict[str, Finding] = {}
+        self.strays: dict[str, Finding] = {}
         self.stubs: list[Any] = []
+        # The tasks' definitions that look like starter code of another form than ours.
+        self.blanks: list[Any] = []
         self._tasks = tasks
         self._options = options
         self._stand_ins = StandIns(options.stand_ins)
@@ -84,30 +92,25 @@ class Runner:
     def is_stub(self, value: Any) -> bool:
         return any(value is stub for stub in self.stubs)
 
+    def is_blank(self, value: Any) -> bool:
+        return any(value is blank for blank in [*self.stubs, *self.blanks])
+
     def is_handed_out(self, statement: Statement) -> bool:
         """Tell whether a statement is a stub, or a task's definition just as students get it."""
-        own = self._tasks_in(statement)
-        return statement.is_stub or (bool(own) and not any(own.values()))
+        own = [each.is_handed_out(starter) for each, starter in self._tasks_in(statement)]
+        return statement.is_stub or (bool(own) and all(own))
 
-    def _tasks_in(self, statement: Statement) -> dict[str, bool]:
-        """Return the tasks that a statement defines, and for each whether it holds work."""
-        name = getattr(statement.node, "name", "")
-        nodes = (
-            (task, definition_in(statement.node, task.name))
-            for task in self._tasks.values()
-            if name and task.owner == name
-        )
-        return {
-            task.name: not (is_stub(node) or bool(task.starter and is_unchanged(node, task.starter)))
-            for task, node in nodes
-            if node
-        }
+    def _tasks_in(self, statement: Statement) -> list[tuple[Definition, str]]:
+        """Return the definitions of tasks in a statement, each with the task's starter."""
+        found = {each.name: each for each in index([statement]) if each.name in self._tasks}
+        return [(each, self._tasks[name].starter) for name, each in found.items()]
 
     def run(self, statement: Statement, namespace: dict[str, Any], *, is_cell: bool, may_wait: bool) -> bool:
         """Run a statement. Return False if it lacks a name that may yet be defined."""
-        is_handed_out = self.is_handed_out(statement)
-        if is_handed_out and any(
-            name in namespace and not self.is_stub(namespace[name]) for name in statement.binds
+        is_handed_out, own = self.is_handed_out(statement), self._tasks_in(statement)
+        blank = [each for each, starter in own if is_handed_out or each.is_blank(starter)]
+        if (is_handed_out or 0 < len(blank) == len(own)) and any(
+            name in namespace and not self.is_blank(namespace[name]) for name in statement.binds
         ):
             # A spare copy of a stub does not undo the work above it.
             return True
@@ -116,13 +119,13 @@ class Runner:
         if self._options.definitions_only and not statement.binds:
             cause = "the top-level code before it had used up the time for loading"
         if cause:
-            hindrance = Hindrance("limit")
+            hindrance = Finding("limit")
         else:
             try:
                 self._execute(statement, namespace)
             except OutOfTime:
                 cause = self.slow[statement.place] = "it ran too long for top-level code"
-                hindrance = Hindrance("limit")
+                hindrance = Finding("limit")
             except (Exception, SystemExit) as error:
                 if may_wait and isinstance(error, NameError) and statement.binds:
                     return False
@@ -135,10 +138,12 @@ class Runner:
         elif statement.is_definition:
             made = [namespace[name] for name in statement.binds if name in namespace]
             (self.stubs if is_handed_out else self._answers).extend(made)
-            methods = (
-                name for name, has_work in self._tasks_in(statement).items() if "." in name and not has_work
-            )
-            self.stubs += filter(None, (member_of(owner, name) for name in methods for owner in made))
+            for each, starter in own:
+                members = filter(None, (member_of(m, each.name) if "." in each.name else m for m in made))
+                if each.is_handed_out(starter):
+                    self.stubs += members
+                elif each in blank:
+                    self.blanks += members
             self.strays = {name: stray for name, stray in self.strays.items() if name not in statement.binds}
         if not statement.is_definition:
             self._guard_tasks(statement, namespace, before, is_cell)
@@ -152,47 +157,46 @@ class Runner:
             is_answer = any(task is answer for answer in self._answers)
             if name not in namespace:
                 if is_answer:
-                    self.strays[name] = Stray("deleted", statement.place)
+                    self.strays[name] = _at(statement, "undeleted" if is_cell else "deleted", [name])
                 if is_cell:
                     namespace[name] = task
             elif not callable(namespace[name]):
                 # A leftover such as `area = area(2)` must not cost the task that it hides.
                 namespace[name] = task
             elif is_answer and not is_cell and namespace[name] is not task and name not in statement.reads:
-                self.strays[name] = Stray("replaced", statement.place)
+                self.strays[name] = _at(statement, "replaced", [name])
 
-    def _hindrance(self, error: BaseException, statement: Statement) -> Hindrance | None:
+    def _hindrance(self, error: BaseException, statement: Statement) -> Finding | None:
         if hindrance := hindrance_of(error, self.lacking):
             if hindrance.kind == "permission" and isinstance(statement.node, ast.Import | ast.ImportFrom):
                 # A module of the grader's own has the same name, and cannot be read.
-                return Hindrance(
-                    "module", getattr(statement.node, "module", "") or statement.node.names[0].name
-                )
-            return Hindrance(hindrance.kind, without_scratch(hindrance.subject))
+                module = getattr(statement.node, "module", "") or statement.node.names[0].name
+                return Finding("module", detail=module)
+            return Finding(hindrance.kind, detail=without_scratch(hindrance.detail))
         imported = statement.mentions if statement.is_import else ()
         return next((self.lacking[name] for name in imported if name in self.lacking), None)
 
     def _skipped(
-        self, statement: Statement, namespace: dict[str, Any], cause: str, hindrance: Hindrance | None
+        self, statement: Statement, namespace: dict[str, Any], cause: str, hindrance: Finding | None
     ) -> None:
         if (
             hindrance
-            and hindrance.subject.partition(".")[0] in kernel.DISPLAY_LIBRARIES
+            and hindrance.detail.partition(".")[0] in kernel.DISPLAY_LIBRARIES
             and statement.is_import
         ):
             namespace.update(dict.fromkeys(statement.binds, kernel.Inert()))
             return
         if hindrance:
             self.lacking |= dict.fromkeys(statement.binds, hindrance)
-        # A task may name a library and never reach it, so a failed import counts only through `lacking`.
-        note = Note("skipped", f"{statement.place}: {cause}", [], None if statement.is_import else hindrance)
         changed = {name for name in statement.changes if not isinstance(namespace.get(name), ModuleType)}
-        self.notes.append((note, statement.binds | changed))
+        self.notes.append(note := _at(statement, "skipped", statement.binds | changed, cause))
+        # A task may name a library and never reach it, so a failed import counts only through `lacking`.
+        if hindrance and not statement.is_import:
+            self.hindrances.append(replace(hindrance, names=note.names))
 
     def _put_settings_back(self, statement: Statement) -> None:
         if setting := changed_setting():
-            text = f"{statement.place} sets {setting}. That was undone: tasks run with torch's defaults."
-            self.notes.append((Note("setting", text), ()))
+            self.notes.append(_at(statement, "setting", (), setting))
         restore_settings()
 
     def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:

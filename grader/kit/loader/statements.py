@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from .findings import Finding
 from .methods import parse_definition
 
 _Item = TypeVar("_Item", bound=Hashable)
@@ -25,6 +26,8 @@ class Statement:
     # The name that tracebacks know the source by.
     file: str
     node: ast.stmt
+    # The whole file or cell.
+    source: str = ""
 
     @property
     def place(self) -> str:
@@ -67,32 +70,24 @@ class Statement:
         return _read(self.node)
 
 
-@dataclass
-class Unreadable:
-    """A stretch of source with a syntax error, and the names that it seems to define."""
-
-    message: str
-    names: list[str]
-
-
 def parse(
     label: str, file: str, text: str, split: Collection[str] = ()
-) -> tuple[list[Statement], list[Unreadable]]:
+) -> tuple[list[Statement], list[Finding]]:
     """Split source into statements. A syntax error costs its block, or in a `split` class its method."""
     try:
-        return _statements(label, file, text), []
+        return _statements(label, file, text, text), []
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         pass
     statements, unreadable = [], []
 
     def read(offset: int, source: str, names: list[str]) -> list[Statement]:
         try:
-            return _statements(label, file, "\n" * offset + source)
+            return _statements(label, file, "\n" * offset + source, text)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             number = getattr(error, "lineno", None) or offset + 1
             line = "".join(text.split("\n")[number - 1 : number]).strip()[:120]
             cause = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
-            unreadable.append(Unreadable(f"{label}, line {number}: {cause}: {line}", names))
+            unreadable.append(Finding("syntax", label, names, f"{cause}: {line}", number))
             return []
 
     for offset, block in _blocks(text):
@@ -122,11 +117,11 @@ def _methods(lines: list[str]) -> Iterator[tuple[str, int, int]]:
             start = None
 
 
-def _statements(label: str, file: str, text: str) -> list[Statement]:
+def _statements(label: str, file: str, text: str, source: str) -> list[Statement]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         body = ast.parse(text, label).body
-    return [Statement(label, file, part) for node in body for part in _one_import_each(node)]
+    return [Statement(label, file, part, source) for node in body for part in _one_import_each(node)]
 
 
 def _one_import_each(node: ast.stmt) -> list[ast.stmt]:
@@ -149,19 +144,16 @@ def _blocks(text: str) -> Iterator[tuple[int, str]]:
     yield start, "\n".join(lines[start:])
 
 
-def is_stub(node: ast.AST, *, or_empty: bool = False) -> bool:
-    """Tell whether a function, or each method of a class, does nothing but raise NotImplementedError.
-
-    With `or_empty`, a body that does nothing at all counts too.
-    """
+def is_stub(node: ast.AST) -> bool:
+    """Tell whether a function, or each method of a class, does nothing but raise NotImplementedError."""
     if isinstance(node, ast.ClassDef):
         methods = [item for item in node.body if isinstance(item, _DEFINITIONS)]
-        return all(is_stub(item, or_empty=or_empty) for item in methods) and (bool(methods) or or_empty)
+        return bool(methods) and all(map(is_stub, methods))
     if not isinstance(node, _FUNCTIONS):
         return False
     *before, last = node.body
     gives_up = isinstance(last, ast.Raise) and "NotImplementedError" in _read(last)[0]
-    return (gives_up or (or_empty and _is_boilerplate(last))) and all(map(_is_boilerplate, before))
+    return gives_up and all(map(_is_boilerplate, before))
 
 
 def _is_boilerplate(node: ast.stmt) -> bool:

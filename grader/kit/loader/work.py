@@ -8,12 +8,13 @@ from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
-from . import annotations, kernel, strays
+from . import annotations, kernel
+from .definitions import index, stray_answer, words_after
 from .files import Sources as Sources
 from .files import file_name, is_notebook
+from .findings import Finding, hindrance_in, hindrance_of
 from .importer import Importer
 from .methods import class_of, member_of
-from .notes import Hindrance, Note, Stray, hindrance_of
 from .outline import PACKAGE, TaskOutline
 from .running import Options as Options
 from .running import Runner, without_scratch
@@ -44,19 +45,26 @@ class Work:
 
     @property
     def notes(self) -> list[str]:
-        return [str(note) for note, _ in self._runner.notes]
+        return list(map(str, self._runner.notes))
 
     @property
     def slow(self) -> dict[str, str]:
         """Statements that overran, in the form of `Options.skip`."""
         return self._runner.slow
 
-    def typed_notes(self) -> list[Note]:
+    def typed_notes(self) -> list[Finding]:
         """Return the notes so far, each with the tasks that it bears on."""
-        needed = needs(self._statements(), self._tasks) if self._runner.notes else {}
+        return self._for_tasks(self._runner.notes)
+
+    def hindrances(self) -> list[Finding]:
+        """Return what this machine withheld from top-level code, each with the tasks that it bears on."""
+        return [found for found in self._for_tasks(self._runner.hindrances) if found.names]
+
+    def _for_tasks(self, findings: list[Finding]) -> list[Finding]:
+        needed = needs(self._statements(), self._tasks) if findings else {}
         return [
-            replace(note, tasks=[task for task, used in needed.items() if not used.isdisjoint(names)])
-            for note, names in self._runner.notes
+            replace(found, names=[task for task, used in needed.items() if not used.isdisjoint(found.names)])
+            for found in findings
         ]
 
     def activate(self) -> None:
@@ -75,9 +83,13 @@ class Work:
     def is_started(self, name: str) -> bool:
         return not self._runner.is_stub(self.find(name))
 
-    def obstacle(self, name: str) -> str:
+    def is_blank(self, name: str) -> bool:
+        """Tell whether a task looks untouched. Only its checks can show that it is not right as it is."""
+        return self._runner.is_blank(self.find(name))
+
+    def obstacle(self, name: str) -> Finding | None:
         """Return the error that kept a task from being defined, if one did."""
-        return "" if self.is_started(name) else self._note_on(name) or self._note_on(name.partition(".")[0])
+        return None if self.is_started(name) else self._note_on(name) or self._note_on(name.partition(".")[0])
 
     def rebound(self, name: str) -> dict[str, str]:
         """Return the names that a notebook's task uses and that later cells changed, each with the place.
@@ -92,17 +104,17 @@ class Work:
         """Return the same work, with a task's notebook as it stood after that task's cell."""
         return Work(self._sources, list(self._tasks.values()), replace(self._options, after=name))
 
-    def strays(self, names: Collection[str]) -> dict[str, Stray]:
+    def strays(self, names: Collection[str]) -> dict[str, Finding]:
         """Return those of these tasks whose answer was deleted or replaced, or lies out of reach."""
-        missing = [self._tasks[name] for name in names if not self.is_started(name)]
-        found = list(strays.definitions(self._statements())) if missing else []
-        astray = {task.name: strays.stray_answer(task, found, self._tasks) for task in missing}
+        missing = [self._tasks[name] for name in names if self.is_blank(name)]
+        found = list(index(self._statements())) if missing else []
+        astray = {task.name: stray_answer(task, found, self._tasks) for task in missing}
         return {name: stray for name in names if (stray := self._runner.strays.get(name) or astray.get(name))}
 
-    def hindrance(self, error: BaseException) -> Hindrance | None:
+    def hindrance(self, error: BaseException) -> Finding | None:
         """Return what an error shows that this machine withheld, if anything."""
         found = hindrance_of(error, self._runner.lacking)
-        return found and Hindrance(found.kind, without_scratch(found.subject))
+        return found and Finding(found.kind, detail=without_scratch(found.detail))
 
     def text(self, module: str, name: str) -> str:
         """Return a top-level string, such as an explanation."""
@@ -114,7 +126,7 @@ class Work:
         for place in self._holders(module, name):
             if self._note_on(name) or not isinstance(vars(self._module(place)).get(name, ""), str | None):
                 for label, source in reversed(self._sources[place]):
-                    if words := strays.words_after(name, source):
+                    if words := words_after(name, source):
                         return label, words
         return None
 
@@ -130,8 +142,8 @@ class Work:
     def _statements(self) -> list[Statement]:
         return [item for statements in self._parsed.values() for item in statements]
 
-    def _note_on(self, name: str) -> str:
-        return next((str(note) for note, names in reversed(self._runner.notes) if name in names), "")
+    def _note_on(self, name: str) -> Finding | None:
+        return next((note for note in reversed(self._runner.notes) if name in note.names), None)
 
     def _holders(self, home: str, name: str) -> list[str]:
         """A name's home module, then the notebooks, then any module that defines it."""
@@ -155,13 +167,18 @@ class Work:
                 return member
         # A probe may ask for code that is handed out, and so is no task.
         home = self._tasks[name].module if name in self._tasks else self._classes.get(name, "")
-        spare = []
+        spare, blank = [], []
         for place in self._holders(home, name) if "." not in name else []:
             namespace = vars(self._module(place))
-            if name in namespace and not self._runner.is_stub(namespace[name]):
+            if name in namespace and not self._runner.is_blank(namespace[name]):
                 self._origins.setdefault(name, place)
                 return namespace[name]
+            blank += (
+                [namespace[name]] if name in namespace and not self._runner.is_stub(namespace[name]) else []
+            )
             spare += [namespace[name]] if isinstance(namespace.get(name), type) else []
+        if blank:
+            return blank[0]
         if name in self._classes:
             # A class with no work in it still serves to hold stand-ins, or methods that are added later.
             stand_ins = self._options.stand_ins.items()
@@ -198,9 +215,11 @@ class Work:
                 runner.run(statement, namespace, is_cell=is_cell, may_wait=False)
         # Other modules import this one's tasks, wherever the student has put them.
         for task in self._tasks.values():
-            if task.module == name and (task.owner not in namespace or runner.is_stub(namespace[task.owner])):
+            if task.module == name and (
+                task.owner not in namespace or runner.is_blank(namespace[task.owner])
+            ):
                 found = self._search(task.owner)
-                if task.owner not in namespace or not runner.is_stub(found):
+                if task.owner not in namespace or not runner.is_blank(found):
                     namespace[task.owner] = found
 
     def _run_cells(
@@ -234,7 +253,9 @@ class Work:
             linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
             readable, unreadable = parse(label, file, text, self._classes)
             statements += readable
-            self._runner.notes += [(Note("syntax", block.message), block.names) for block in unreadable]
+            self._runner.notes += unreadable
+            lacks = ((hindrance_in(error.detail), error.names) for error in unreadable)
+            self._runner.hindrances += [replace(lack, names=names) for lack, names in lacks if lack]
         if is_notebook(module):
             explanations = (name for task in self._tasks.values() for name in task.explanations)
             names = [*self._tasks, *self._classes, *explanations]

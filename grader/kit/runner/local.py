@@ -40,12 +40,6 @@ _SECONDS_TO_IMPORT = 60
 _PRINTED_LINES = 12
 _PRINTED_CHARACTERS = 100_000
 _FORM_ONLY = "Only its form is checked here. Grading tells whether it is right."
-_ASTRAY = {
-    "deleted": "is deleted again in {place}",
-    "replaced": "is replaced by something else in {place}",
-    "nested": "is defined inside another statement, in {place}. Move it to the left margin",
-    "renamed": "seems to be called {name}, in {place}. Give it its name back",
-}
 
 Standing = Literal[
     "passed", "answered", "not saved", "failed", "not run", "waiting", "for review", "not started"
@@ -176,13 +170,11 @@ class LocalRunner:
 
     def slip(self, task: TaskOutline) -> str:
         """Say what keeps an answer that is written down from being loaded, if anything does."""
-        if obstacle := self.work.obstacle(task.name):
-            return obstacle
-        if stray := self.work.strays([task.name]).get(task.name):
-            return f"{task.name} {_ASTRAY[stray.kind].format(place=stray.place, name=stray.name)}."
+        if found := self.work.obstacle(task.name) or self.work.strays([task.name]).get(task.name):
+            return str(found)
         errors = (note for note in self.work.typed_notes() if note.kind == "syntax")
         # In `df name(`, the name is all that shows whose line it is.
-        return next((str(n) for n in errors if task.name in n.tasks or f" {task.name}(" in n.text), "")
+        return next((str(n) for n in errors if task.name in n.names or f" {task.name}(" in n.detail), "")
 
     def _judge(self, task: TaskOutline) -> Verdict:
         if not self.work.is_started(task.name):
@@ -192,6 +184,9 @@ class LocalRunner:
                 # The failing call is the symptom to start from.
                 return replace(self._try(task, self.work), standing="not started")
             return Verdict("not started", self._what_to_do(task))
+        if self.work.is_blank(task.name) and not self._try(task, self.work).holds:
+            slip = self.slip(task)
+            return Verdict("failed", row("What happened", slip)) if slip else Verdict("not started")
         if waiting := self._waiting([other for other in self.tasks if other.id in task.needs]):
             return waiting
         if (verdict := self._try(task, self.work)).standing != "failed":
@@ -223,7 +218,7 @@ class LocalRunner:
         student.calls = {}
         made = attempt(self.checks[task.id], student, every_case=True)
         if not made.failures:
-            return Verdict("answered", _FORM_ONLY) if task.form_only else Verdict("passed")
+            return Verdict("answered", _FORM_ONLY) if task.form_only else Verdict("passed", made.note)
         if made.review:
             return Verdict("for review", row("What happened", made.review.seen))
 

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from string import ascii_lowercase
 
 from ..checks.failure import row
-from ..loader.notes import folded
+from ..loader.findings import folded
 from ..loader.outline import TaskOutline
 from ..loader.text import printable
 from .local import LocalRunner, Refusal, Verdict, recorded
@@ -62,7 +62,7 @@ def account(task: TaskOutline, verdict: Verdict, paint: Paint = unpainted) -> st
 
 def notes(runner: LocalRunner, only: TaskOutline | None = None) -> list[str]:
     """What loading skipped or undid: all of it, or only what one task's code uses."""
-    found = [note for note in runner.work.typed_notes() if not only or only.name in note.tasks]
+    found = [note for note in runner.work.typed_notes() if not only or only.name in note.names]
     verdicts = {id.partition(".")[2]: verdict for id, verdict in runner.verdicts.items()}
     # A note that a task's account gives already is not repeated.
     told = [verdict.words for verdict in verdicts.values()]

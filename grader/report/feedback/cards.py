@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from ...grades.arithmetic import Grade
-from ...grades.code import find_definition
 from ...grades.results import UNSETTLED, CheckResult, TaskResult
 from ...kit.checks.account import Account
+from ...kit.loader.definitions import find_definition
 from ..listing import Excerpt, excerpts
 from ..status import status_of
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from ...grades.code import Code, Node, find_definition, is_stub_text
+from ...kit.loader.definitions import Code, Node, find_definition, is_stub_text
 
 _RUN = 12  # nodes, about one line
 # A comment of six words or more.

@@ -8,7 +8,7 @@ import msgspec
 
 from ...errors import InputError
 from ...files import write_atomically
-from ...grades.code import Code
+from ...kit.loader.definitions import Code
 from .fingerprints import Work, fingerprint
 
 REFERENCE = "reference"

@@ -7,9 +7,9 @@ from itertools import combinations
 from pathlib import Path
 
 from ...files import write_atomically
-from ...grades.code import Code
 from ...grades.folder import Folder
 from ...grades.tables import as_text
+from ...kit.loader.definitions import Code
 from .classmates import MIN_GROUP, Group
 from .direct import compare, enough_for
 from .fingerprints import Work, fingerprint

@@ -118,6 +118,18 @@ HELD = {
         {"lab.ipynb": "", ".ipynb_checkpoints/lab-checkpoint.ipynb": in_cells(AFFINE)["lab.ipynb"]},
         "lab.ipynb was not read: it is empty.*lab-checkpoint.ipynb holds an answer",
     ),
+    "a library that is not installed": (
+        in_layers("import not_installed as lib\n" + AFFINE.replace("+ b", "+ lib.same(b)")),
+        r"needs a module .* \(not_installed\)",
+    ),
+    "an empty proof beside a photo": (
+        WORK | {"argument.py": 'def proof():\n    return ""', "proof.jpg": "x"},
+        "for proof. It may be in proof.jpg",
+    ),
+    "a proof that points to a photo": (
+        WORK | {"argument.py": 'def proof():\n    return "See the photo."', "IMG_1.jpg": "x"},
+        "for proof. It may be in IMG_1.jpg",
+    ),
     "nothing but a PDF": ({"work.pdf": "%PDF"}, "could not be read.*work.pdf"),
 }
 
@@ -146,18 +158,13 @@ TOLD = {
         r"needs a file .* \(one.txt\)",
         8,
     ),
-    "a library that is not installed": (
-        in_layers("import not_installed as lib\n" + AFFINE.replace("+ b", "+ lib.same(b)")),
-        r"needs a module .* \(not_installed\)",
-        8,
-    ),
     "a process": (needing("__import__('subprocess').run(['true'])"), "something that grading refuses", 8),
     "a checkpoint outside its folder": (
         needing("torch.save(x, '../x.pt')"),
         "something that grading refuses",
         8,
     ),
-    "a GPU": (needing("x.cuda()"), "a GPU", 8),
+    "a float for an index": (needing("range(len(x) / 1)"), "unless it was written for Python 2", 8),
     "much output": (needing("print('x' * 20_000_000)"), "a limit of grading", 8),
     "slow top-level code": (
         in_layers("ONE = min(1 for _ in range(10**10))\n" + AFFINE.replace("+ b", "+ b * ONE")),
@@ -194,6 +201,8 @@ QUIET = {
         "a deleted answer",
         "another course's homework",
         "a scanned proof",
+        "an empty proof beside a photo",
+        "a library that is not installed",
         "a dropped copy",
         "a data file that is too large",
         "a helper that is left out",
@@ -214,7 +223,6 @@ def test_work_that_was_not_graded_is_named_and_holds_the_grade(grade, case):
         "an answer that a later cell deletes",
         "a stray byte",
         "a process",
-        "a library that is not installed",
     ),
 )
 def test_a_person_is_told(grade, case):

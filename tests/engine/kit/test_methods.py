@@ -55,7 +55,7 @@ def test_a_spare_copy_of_the_stub_does_not_undo_the_work():
 def test_a_syntax_error_costs_its_own_method_only(broken, kept, line):
     loaded = work(**{"double": DOUBLE, "area": AREA, broken: "return 2 +"})
     assert started(loaded) == [f"Box.{kept}"]
-    assert f"shapes.py, line {line}" in loaded.obstacle(f"Box.{broken}")
+    assert f"shapes.py, line {line}" in str(loaded.obstacle(f"Box.{broken}"))
 
 
 def test_a_stand_in_builds_objects_of_the_students_class():

@@ -9,8 +9,8 @@ import pytest
 
 from grader.cli.known import keep_fingerprints
 from grader.errors import InputError
-from grader.grades.code import pieces
 from grader.intake import read_class
+from grader.kit.loader.definitions import pieces
 from grader.lesson import load_lesson
 from grader.report import write_reports
 from grader.report.similarity import keep_reference

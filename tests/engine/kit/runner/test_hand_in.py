@@ -44,6 +44,6 @@ def test_work_that_would_not_count_is_named(folder):
     assert "exercises/big.txt: data files may hold 8 MB" in screen
     losses = screen.partition("WOULD NOT COUNT")[2]
     assert "row_lengths works here, but not from the zip" in losses and "FileNotFoundError" in losses
-    assert "affine seems to be called Affine" in losses
+    assert "affine is not answered, but Affine at layers.py" in losses
     assert "COSINES_EXPLANATION in layers.py is not a whole string" in losses
     assert "Upload it" not in screen
