@@ -37,7 +37,7 @@ FAULT_OF = {
     "has-no-step": "missing-induction-step",
 }
 DOCSTRING = inspect.getdoc(proof) or ""
-EXAMPLES = re.findall(r"that proves (.*):\n\n((?:    .*\n?)+)", DOCSTRING)
+EXAMPLES = re.findall(r"(?m)^For (.*?): +(.*\n?(?:    .*\n?)*)", DOCSTRING)
 
 
 def text_of(entry: dict[str, str]) -> str:
