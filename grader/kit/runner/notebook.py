@@ -9,7 +9,7 @@ import os
 import random
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -220,7 +220,7 @@ class Kit:
         runner = _NotebookRunner(session.cells(path or session.file()), session.folder, show_prints)
         # `nbgrader validate` fails a cell for anything on stderr, even a warning from a right answer.
         errors = contextlib.redirect_stderr(sys.stdout if show_prints else io.StringIO())
-        with _own_state_kept(), _own_modules_kept(runner.sources, session.folder), errors:
+        with _own_state_kept(), _own_modules_kept(session.folder), errors:
             yield runner
 
 
@@ -256,15 +256,15 @@ def _own_state_kept() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _own_modules_kept(modules: Collection[str], folder: Path) -> Iterator[None]:
+def _own_modules_kept(folder: Path) -> Iterator[None]:
     """Let the loader read each helper anew, and then give the kernel back those that it had imported."""
-    names = {module.partition(".")[0] for module in modules}
-    ours = {
-        PACKAGE,
-        *(name for name in names if (folder / f"{name}.py").exists() or (folder / name).is_dir()),
-    }
+
+    def is_own(name: str) -> bool:
+        file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
+        return name == PACKAGE or (name != "__main__" and folder in (file.parent, file.parent.parent))
 
     def take_out() -> dict[str, Any]:
+        ours = {name for name in [*sys.modules] if "." not in name and is_own(name)}
         return {name: sys.modules.pop(name) for name in [*sys.modules] if name.partition(".")[0] in ours}
 
     imported, finders, places = take_out(), sys.meta_path[:], sys.path[:]

@@ -16,7 +16,7 @@ from .local import Refusal
 
 # A file's identity and the time of its last change. Renaming keeps both, and saving keeps the first.
 Stamp = tuple[int, int]
-_DEFINED = re.compile(r"(?m)^(?:class +(\w+)|\w+ +(\w+)\()")
+_DEFINED = re.compile(r"(?m)^(?:class +(\w+)|\w+ +(\w+) *\()")
 
 
 @dataclass
