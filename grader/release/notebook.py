@@ -51,7 +51,7 @@ Run the next two cells first. They need torch and NumPy, and matplotlib for plot
 `"numpy<2"` in place of `numpy`. After the kernel restarts, run all the cells above the one that you work on.
 
 - Replace each `raise NotImplementedError()` with your code. The docstring above it holds every rule that is
-  graded. Run the cell, then the check under it. If you are stuck, open the hints one at a time.
+  graded. Run the cell, save, and run the check under it. If you are stuck, open the hints.
 - In a cell of your own, `kit.check("name", show_prints=True)` shows all that your code prints, and
   `kit.debug("name")` steps through the call that fails.
 - A task is *waiting* when it builds on one that does not pass yet.
@@ -63,8 +63,7 @@ Run the next two cells first. They need torch and NumPy, and matplotlib for plot
 _ENDING = """\
 ## Before you hand in
 
-Restart the kernel and run all cells. The table below then shows where you stand. Unfinished tasks do no
-harm."""
+Save the notebook. The table below then shows where you stand. Unfinished tasks do no harm."""
 _HAND_IN = """\
 ## Hand in
 
@@ -230,7 +229,7 @@ class _Writer:
 
 def _heading(level: str, task: Task, carried: list[Task]) -> str:
     if task in carried:
-        return f"{level} `{task.name}`\n\nCopy in your earlier answer. It earns no points here."
+        return f"{level} `{task.name}`\n\nYou can copy in your earlier answer. It earns no points here."
     repair = "\n\nThis code has a fault. Find it, and mend it." if task.planted else ""
     return f"{level} `{task.name}` ({_points(task.points)}){repair}"
 

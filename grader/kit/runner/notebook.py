@@ -1,14 +1,11 @@
-"""The `kit` of a notebook. It checks the text of the cells with grading's own loader, and never the
-kernel's variables, so that nothing passes because of a cell that is changed or gone."""
+"""The `kit` of a notebook: the commands that its cells call."""
 
-import ast
 import contextlib
 import functools
 import io
 import os
 import random
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -16,21 +13,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..checks.failure import row
-from ..loader import files
-from ..loader.cells import named_pieces
-from ..loader.magics import plain_python
-from ..loader.outline import NOTEBOOK, PACKAGE, TaskOutline
-from ..loader.statements import Statement, closure, parse
+from ..loader.outline import PACKAGE
 from ..loader.torch_state import restore_settings
-from ..loader.work import Options
 from . import debugging, screen
 from .hand_in import hand_in
-from .local import EXERCISES, LocalRunner, Refusal, Verdict, read_outline, recorded, require_working_torch
-from .session import Cells, session_of
+from .local import EXERCISES, Refusal, read_outline, recorded, require_working_torch
+from .session import SAVE, NotebookRunner, session_of
 from .updating import take_notebook
 
-_SAVE = "Save it (Ctrl+S, or Cmd+S on a Mac), and run this cell again."
 _TOO_SLOW = (
     "nbgrader's time limit stopped this check. That says nothing about your grade. "
     "On a slow machine, run: nbgrader validate --Execute.timeout=600 NOTEBOOK"
@@ -43,7 +33,9 @@ def _command(method: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(method)
     def run(*arguments: Any, **options: Any) -> None:
         try:
-            method(*arguments, **options)
+            # Under nbgrader, only the checks have anything to say.
+            if method.__name__ == "check" or not _is_nbgrader():
+                method(*arguments, **options)
         except Refusal as refusal:
             _complain(str(refusal))
         except KeyboardInterrupt:
@@ -52,73 +44,6 @@ def _command(method: Callable[..., None]) -> Callable[..., None]:
             _complain(_TOO_SLOW)
 
     return run
-
-
-class _NotebookRunner(LocalRunner):
-    """Judges a task only if its cells have run as they stand, and passes it only if they are saved."""
-
-    def __init__(self, cells: Cells, folder: Path, show_prints: bool) -> None:
-        code = "\n".join(map(plain_python, cells.current))
-        self.beside = files.named_in(code, folder)
-        sources = {**files.read_sources(EXERCISES), **files.sources_among(folder, self.beside)}
-        sources[NOTEBOOK] = named_pieces([{"source": source} for source in cells.current])
-        # Code finds the lesson's data, or else the student's, beside its `__file__`.
-        home = EXERCISES if recorded("has data") else folder
-        options = Options(recorded("prelude"), folder=home, only_what_tasks_use=True)
-        # The debugger's prompt must not be hidden with the prints.
-        super().__init__(sources, options, show_prints or "breakpoint()" in code)
-        self._cells = cells
-        self._current, self._saved, self._ran = map(_makers, [cells.current, cells.saved or [], cells.ran])
-        self._written = {code for source in cells.current for code in _statements(source)}
-
-    def is_unsaved(self, name: str) -> bool:
-        differing = (n for n in self._used_by(name) if self._current[n].keys() != self._saved[n].keys())
-        return self._cells.saved is not None and any(differing)
-
-    def _used_by(self, name: str) -> list[str]:
-        return sorted(
-            closure([name], lambda user: (n for s in self._current[user].values() for n in s.reads))
-        )
-
-    def _judge(self, task: TaskOutline) -> Verdict:
-        for name in self._used_by(task.owner):
-            if error := self._cells.failed.get(name):
-                cause = f"The cell that defines {name} stopped with {error}. Mend it, and run it again."
-                return Verdict("failed", row("What happened", cause))
-            ran = [*self._ran[name]][-1:]
-            if ran and ran[0] not in self._written and (self._current[name] or name == task.owner):
-                return Verdict("not run", f"Since you ran {name}, this cell has changed. Run it again.")
-        verdict = super()._judge(task)
-        if verdict.holds and self.is_unsaved(task.owner):
-            return Verdict("not saved", f"It meets every check, but the notebook is not saved. {_SAVE}")
-        return verdict
-
-    def _what_to_do(self, task: TaskOutline) -> str:
-        if not self._current[task.owner]:
-            return f"No cell defines {task.owner}. Has its name changed, or is its cell gone?"
-        return super()._what_to_do(task) or "Write it in its cell, and run that cell before this one."
-
-    def copies(self, task: TaskOutline) -> int:
-        statements = (item for source in self._cells.saved or [] for item in _statements(source).values())
-        return sum(task.owner in item.binds and not item.is_stub for item in statements)
-
-
-@functools.cache
-def _statements(source: str) -> dict[str, Statement]:
-    """Return a cell's statements by their code, in a form that comments and spacing do not change."""
-    return {
-        ast.dump(item.node): item for item in parse("", "", plain_python(source))[0] if not item.is_import
-    }
-
-
-def _makers(cells: list[str]) -> defaultdict[str, dict[str, Statement]]:
-    """Return, for each name, the statements that give it its value: those from its last definition on."""
-    makers = defaultdict[str, dict[str, Statement]](dict)
-    for code, item in (pair for source in cells for pair in _statements(source).items()):
-        for name in item.changes:
-            if not (item.is_stub and makers[name]):
-                makers[name] = ({} if item.is_definition else makers[name]) | {code: item}
-    return makers
 
 
 class Kit:
@@ -154,9 +79,8 @@ class Kit:
     @_command
     def debug(self, name: str) -> None:
         """Make a task's failing call again, under the debugger."""
-        if not _is_nbgrader():
-            with self._runner() as runner:
-                debugging.step_through(runner, screen.find_task(runner.tasks, name))
+        with self._runner() as runner:
+            debugging.step_through(runner, screen.find_task(runner.tasks, name))
 
     def ready(self, *names: str, start: bool = True) -> bool:
         """Tell whether an experiment on these tasks should run now, and say why if not."""
@@ -174,10 +98,8 @@ class Kit:
     @_command
     def progress(self) -> None:
         """Check every task, and show where you stand."""
-        if not _is_nbgrader():
-            with self._runner() as runner:
-                lines = screen.overview(runner, runner.tasks)
-            print("\n".join(lines))
+        with self._runner() as runner:
+            print("\n".join(screen.overview(runner, runner.tasks)))
 
     @_command
     def hand_in(self, *also: str, notebook: str | None = None) -> None:
@@ -185,8 +107,6 @@ class Kit:
 
         A notebook may lie among private files, so only those that its code names come along, and `also`.
         """
-        if _is_nbgrader():
-            return
         path = self._saved(notebook)
         for name in also:
             if not (path.parent / name).is_file() or Path(name).is_absolute() or ".." in Path(name).parts:
@@ -194,7 +114,7 @@ class Kit:
         with self._runner(path=path) as runner:
             names = dict.fromkeys(name for task in runner.tasks for name in [task.owner, *task.explanations])
             unsaved = ", ".join(filter(runner.is_unsaved, names))
-            warnings = [f"The notebook is not saved: the zip lacks your latest {unsaved}.\n{_SAVE}"]
+            warnings = [f"The notebook is not saved: the zip lacks your latest {unsaved}.\n{SAVE}"]
             beside = [*also, *runner.beside]
             text, is_sound = hand_in(runner, path.parent, path.name, beside, warnings * bool(unsaved))
         (print if is_sound else _complain)(text)
@@ -202,8 +122,7 @@ class Kit:
     @_command
     def take_work(self, old: str, notebook: str | None = None) -> None:
         """Write a copy of this notebook that holds your work from an older one."""
-        if not _is_nbgrader():
-            print(take_notebook(Path(old), self._saved(notebook), read_outline()))
+        print(take_notebook(Path(old), self._saved(notebook), read_outline()))
 
     def _saved(self, name: str | None) -> Path:
         if not (path := Path(name) if name else self._session.file()) or not path.is_file():
@@ -215,12 +134,11 @@ class Kit:
         return path
 
     @contextlib.contextmanager
-    def _runner(self, show_prints: bool = False, path: Path | None = None) -> Iterator[_NotebookRunner]:
-        session = self._session
-        runner = _NotebookRunner(session.cells(path or session.file()), session.folder, show_prints)
+    def _runner(self, show_prints: bool = False, path: Path | None = None) -> Iterator[NotebookRunner]:
+        runner = NotebookRunner(self._session, path or self._session.file(), show_prints)
         # `nbgrader validate` fails a cell for anything on stderr, even a warning from a right answer.
         errors = contextlib.redirect_stderr(sys.stdout if show_prints else io.StringIO())
-        with _own_state_kept(), _own_modules_kept(session.folder), errors:
+        with _own_state_kept(), _own_modules_kept(self._session.folder), errors:
             yield runner
 
 
@@ -237,11 +155,8 @@ def _is_nbgrader() -> bool:
 def _own_state_kept() -> Iterator[None]:
     """The tests seed everything and reset torch; the student's next cell must not notice."""
     threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
-    python, numpy, entropy = (
-        random.getstate(),
-        np.random.get_state(),
-        vars(np.random.bit_generator)["randbits"],
-    )
+    python, numpy = random.getstate(), np.random.get_state()
+    entropy = vars(np.random.bit_generator)["randbits"]
     try:
         with torch.random.fork_rng(devices=[]):
             restore_settings()

@@ -75,10 +75,10 @@ def _command(config: pytest.Config, runner: LocalRunner, tasks: list[TaskOutline
         print(text)
         return 0 if is_sound else 1
     elif option.watch:
-        from .watch import Watcher
+        from .watch import watch
 
         take_terminal(config)
-        Watcher(option.capture == "no", tasks, _painter(create_terminal_writer(config))).run()
+        watch(tasks, option.capture == "no", _painter(create_terminal_writer(config)))
     else:
         return None
     return 0

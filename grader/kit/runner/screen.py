@@ -127,7 +127,7 @@ def next_step(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
 def hints(task: TaskOutline, count: int, more: str) -> str:
     """`more` is how to ask for hint number {}."""
     lines = [
-        f"Hint {number} of {len(task.hints)} for {task.name}: {hint}"
+        _wrapped(f"Hint {number} of {len(task.hints)} for {task.name}: {hint}")
         for number, hint in enumerate(task.hints, 1)
     ]
     shown = lines[: (count := max(count, 1))] + [f"Another: {more.format(count + 1)}"] * (count < len(lines))
@@ -142,7 +142,7 @@ def practise(tasks: list[TaskOutline]) -> None:
     print("These questions score nothing. Type a letter, or Enter for the next question, or q to stop.")
     for number, (asked, choices) in enumerate(questions, 1):
         lettered = dict(zip(ascii_lowercase, choices, strict=False))
-        print(_wrapped(f"{number} of {len(questions)}. {asked}", "\n"))
+        print("\n" + _wrapped(f"{number} of {len(questions)}. {asked}"))
         print("\n".join(_wrapped(text, f"  {letter}) ") for letter, (text, _, _) in lettered.items()))
         while typed := input("Your choice: ").strip(" ).").lower():
             if typed == "q":
@@ -153,5 +153,7 @@ def practise(tasks: list[TaskOutline]) -> None:
                 break
 
 
-def _wrapped(text: str, start: str) -> str:
-    return start + textwrap.fill(text, 76, subsequent_indent=" " * len(start.lstrip("\n")))
+def _wrapped(text: str, start: str = "") -> str:
+    return textwrap.fill(
+        text, 79, initial_indent=start, subsequent_indent=" " * len(start), break_on_hyphens=False
+    )

@@ -1,19 +1,33 @@
-"""A notebook as it stands: the saved file, and the cells that the kernel has run since it was saved."""
+"""Judging a notebook as it stands: the saved file, and the cells that were run since it was saved.
 
+Their text goes through grading's own loader. The kernel's variables are never used, so nothing can pass
+because of a cell that is changed or gone.
+"""
+
+import ast
 import contextlib
 import functools
 import json
 import re
 import sys
 import uuid
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..loader.cells import cell_source, code_cells
-from .local import Refusal
+from ..checks.failure import row
+from ..loader import files
+from ..loader.cells import cell_source, code_cells, named_pieces
+from ..loader.magics import plain_python
+from ..loader.outline import NOTEBOOK, TaskOutline
+from ..loader.statements import Statement, closure, parse
+from ..loader.work import Options
+from .local import EXERCISES, LocalRunner, Refusal, Verdict, recorded
 
+SAVE = "Save it (Ctrl+S, or Cmd+S on a Mac), and run this cell again."
 # A file's identity and the time of its last change. Renaming keeps both, and saving keeps the first.
 Stamp = tuple[int, int]
 _DEFINED = re.compile(r"(?m)^(?:class +(\w+)|\w+ +(\w+) *\()")
@@ -31,27 +45,13 @@ class Run:
     stamps: set[Stamp]
 
 
-@dataclass
-class Cells:
-    """Sources, in the notebook's order."""
-
-    # None where there is no file, as on Colab.
-    saved: list[str] | None
-    # What the file would hold if it were saved now, as far as the kernel can know.
-    current: list[str]
-    # What the kernel has run, in that order.
-    ran: list[str]
-    # For each function or class whose cell stopped before it was defined, the kind of error.
-    failed: dict[str, str]
-
-
 class Session:
     def __init__(self, shell: Any) -> None:
         self.folder = Path.cwd()
         # The set-up cell shows it unseen, so that it is saved in this kernel's notebook and in no other.
         self.mark = uuid.uuid4().hex
         self._shell = shell
-        self._runs: dict[str, Run] = {}
+        self.runs: dict[str, Run] = {}
         self._before: dict[str, Any] = {}
         self._identity = 0
         self.file()
@@ -73,21 +73,6 @@ class Session:
             self.folder, self._identity = path.resolve().parent, path.stat().st_ino
         return path
 
-    def cells(self, path: Path | None) -> Cells:
-        listed = read_notebook(path)["cells"] if path else []
-        saved = {listed[number - 1].get("id", number): source for number, source in code_cells(listed)}
-        current, failed = dict(saved), dict[str, str]()
-        for key, run in self._runs.items():
-            is_unsaved = not path or _stamp(path) in run.stamps
-            if is_unsaved:
-                current[key] = run.source
-            failed = {name: error for name, error in failed.items() if name not in run.made}
-            if run.error and (is_unsaved or run.source in saved.values()):
-                names = map("".join, _DEFINED.findall(f"{run.source}\n{saved.get(key, '')}"))
-                failed |= {name: run.error for name in names if name not in run.made}
-        ran = [run.source for run in self._runs.values() if not run.error]
-        return Cells([*saved.values()] if path else None, [*current.values()], ran, failed)
-
     def _stamps(self) -> dict[Path, Stamp]:
         stamps = {}
         for path in self.folder.glob("[!.]*.ipynb"):
@@ -101,7 +86,7 @@ class Session:
             self._before = dict(self._shell.user_ns)
             # JupyterLab names the cells that were deleted since its last request.
             for key in getattr(self._shell, "parent_header", {}).get("metadata", {}).get("deletedCells", []):
-                self._runs.pop(key, None)
+                self.runs.pop(key, None)
 
     def _after_cell(self, result: Any) -> None:
         if self._before and result and result.info.store_history:
@@ -112,14 +97,99 @@ class Session:
             }
             # Where cells have no ids, a changed cell is taken for a new one at the end.
             key = getattr(result.info, "cell_id", None) or source
-            self._runs.pop(key, None)
-            self._runs[key], self._before = Run(source, kind, made, {*self._stamps().values()}), {}
+            self.runs.pop(key, None)
+            self.runs[key], self._before = Run(source, kind, made, {*self._stamps().values()}), {}
 
 
 @functools.cache
 def session_of(shell: Any) -> Session:
     """One for each kernel, however often the set-up cell is run."""
     return Session(shell)
+
+
+class NotebookRunner(LocalRunner):
+    """Judges a task only if its cells have run as they stand, and passes it only if they are saved."""
+
+    def __init__(self, session: Session, path: Path | None, show_prints: bool) -> None:
+        """Without a `path`, as on Colab, the cells that were run are all that is known."""
+        listed = read_notebook(path)["cells"] if path else []
+        saved = {listed[number - 1].get("id", number): source for number, source in code_cells(listed)}
+        # For each function or class whose cell stopped before it was defined, the kind of error.
+        self._failed: dict[str, str] = {}
+        current, stamp = dict(saved), path and _stamp(path)
+        for key, run in session.runs.items():
+            if is_unsaved := not path or stamp in run.stamps:
+                current[key] = run.source
+            self._failed = {name: error for name, error in self._failed.items() if name not in run.made}
+            if run.error and (is_unsaved or run.source in saved.values()):
+                names = map("".join, _DEFINED.findall(f"{run.source}\n{saved.get(key, '')}"))
+                self._failed |= {name: run.error for name in names if name not in run.made}
+        self._current, self._saved = _makers(current.values()), _makers((saved if path else current).values())
+        self._ran = _makers(run.source for run in session.runs.values() if not run.error)
+        self._written = {code for source in current.values() for code in _statements(source)}
+        self._saved_cells = saved.values()
+
+        pieces, folder = named_pieces([{"source": source} for source in current.values()]), session.folder
+        code = "\n".join(text for _, text in pieces)
+        self.beside = files.named_in(code, folder)
+        sources = {
+            **files.read_sources(EXERCISES),
+            **files.sources_among(folder, self.beside),
+            NOTEBOOK: pieces,
+        }
+        # Code finds the lesson's data, or else the student's, beside its `__file__`.
+        home = EXERCISES if recorded("has data") else folder
+        options = Options(recorded("prelude"), folder=home, only_what_tasks_use=True)
+        # The debugger's prompt must not be hidden with the prints.
+        super().__init__(sources, options, show_prints or "breakpoint()" in code)
+
+    def is_unsaved(self, name: str) -> bool:
+        return any(self._current[used].keys() != self._saved[used].keys() for used in self._used_by(name))
+
+    def _used_by(self, name: str) -> list[str]:
+        return sorted(
+            closure([name], lambda user: (n for s in self._current[user].values() for n in s.reads))
+        )
+
+    def _judge(self, task: TaskOutline) -> Verdict:
+        for name in self._used_by(task.owner):
+            if error := self._failed.get(name):
+                cause = f"The cell that defines {name} stopped with {error}. Mend it, and run it again."
+                return Verdict("failed", row("What happened", cause))
+            ran = [*self._ran[name]][-1:]
+            if ran and ran[0] not in self._written and (self._current[name] or name == task.owner):
+                return Verdict("not run", f"Since you ran {name}, this cell has changed. Run it again.")
+        verdict = super()._judge(task)
+        if verdict.holds and self.is_unsaved(task.owner):
+            return Verdict("not saved", f"It meets every check, but the notebook is not saved. {SAVE}")
+        return verdict
+
+    def _what_to_do(self, task: TaskOutline) -> str:
+        if not self._current[task.owner]:
+            return f"No cell defines {task.owner}. Has its name changed, or is its cell gone?"
+        return super()._what_to_do(task) or "Write it in its cell, and run that cell before this one."
+
+    def copies(self, task: TaskOutline) -> int:
+        statements = (item for source in self._saved_cells for item in _statements(source).values())
+        return sum(task.owner in item.binds and not item.is_stub for item in statements)
+
+
+@functools.cache
+def _statements(source: str) -> dict[str, Statement]:
+    """Return a cell's statements by their code, in a form that comments and spacing do not change."""
+    return {
+        ast.dump(item.node): item for item in parse("", "", plain_python(source))[0] if not item.is_import
+    }
+
+
+def _makers(cells: Iterable[str]) -> defaultdict[str, dict[str, Statement]]:
+    """Return, for each name, the statements that give it its value: those from its last definition on."""
+    makers = defaultdict[str, dict[str, Statement]](dict)
+    for code, item in (pair for source in cells for pair in _statements(source).items()):
+        for name in item.changes:
+            if not (item.is_stub and makers[name]):
+                makers[name] = ({} if item.is_definition else makers[name]) | {code: item}
+    return makers
 
 
 def read_notebook(path: Path) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def take_folder(old: Path, new: Path, runner: LocalRunner) -> str:
     homes = dict.fromkeys(f"{PACKAGE}/{task.module}.py" for task in tasks)
     if not (modules := [name for name in homes if (old / name).is_file() and (new / name).is_file()]):
         raise Refusal(f"{old} holds none of this lesson's files. Name the folder that holds {PACKAGE}/.")
-    begun = [task.name for task in tasks if runner.verdict(task).standing != "not started"]
+    begun = [task.name for task in tasks if runner.work.is_started(task.name) or runner.slip(task)]
     begun += [name for task in tasks for name in task.explanations if runner.work.text(task.module, name)]
     if begun:
         raise Refusal(

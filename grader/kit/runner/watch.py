@@ -4,9 +4,7 @@ import bdb
 import contextlib
 import os
 import select
-import shutil
 import sys
-import textwrap
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,96 +13,55 @@ import torch
 
 from ..loader.outline import TaskOutline
 from . import debugging, screen
-from .local import EXERCISES, LocalRunner, open_runner
+from .local import EXERCISES, open_runner
 
 _POLL_SECONDS = 0.02
 _KEYS = "Save to run again, or press: h hint, n next task, d debugger, q quit."
 
 
-class Watcher:
-    """Follows the first unfinished of `tasks`, and moves on when it passes."""
-
-    def __init__(self, show_prints: bool, tasks: list[TaskOutline], paint: screen.Paint) -> None:
-        self._show_prints = show_prints
-        self._tasks, self._paint = tasks, paint
-        self._task = tasks[0]
-        self._hints = 0
-        self._seen: dict[Path, tuple[int, int]] = {}
-
-    def run(self) -> None:
-        # The first optimiser takes a second or two to import; better now than after a save.
-        torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
-        with contextlib.suppress(KeyboardInterrupt, bdb.BdbQuit):
-            runner = self._load()
-            self._move_on(runner)
-            self._show(runner)
-            while (key := self._wait()) != "q":
-                finished = []
-                if not key:
-                    runner = self._load()
-                    finished = self._move_on(runner)
-                elif key == "h":
-                    self._hints += 1
-                elif key == "n":
-                    self._skip(runner)
-                else:
-                    _clear()
-                    debugging.step_through(runner, self._task)
-                    print(f"\n{self._footer(runner)}", flush=True)
-                    continue
-                self._show(runner, finished)
-
-    def _load(self) -> LocalRunner:
-        self._seen = _stamps()
-        # The debugger's prompt must not be hidden with the prints.
-        stops = any(b"breakpoint()" in path.read_bytes() for path in self._seen)
-        return open_runner(self._show_prints or stops)
-
-    def _move_on(self, runner: LocalRunner) -> list[TaskOutline]:
-        """Go to the first task from here on that needs work. Return those that were passed on the way."""
-        ahead = self._tasks[self._tasks.index(self._task) :]
-        self._go_to(screen.current_task(runner, ahead) or ahead[-1])
-        return ahead[: ahead.index(self._task)]
-
-    def _skip(self, runner: LocalRunner) -> None:
-        self._tasks = runner.tasks
-        after = self._tasks.index(self._task) + 1
-        self._go_to(screen.current_task(runner, self._tasks[after:] + self._tasks[:after]) or self._task)
-
-    def _go_to(self, task: TaskOutline) -> None:
-        if task != self._task:
-            self._task, self._hints = task, 0
-
-    def _show(self, runner: LocalRunner, finished: list[TaskOutline] | None = None) -> None:
-        shown = [*(finished or []), self._task]
-        accounts = [screen.account(task, runner.verdict(task), self._paint) for task in shown]
-        lines = [*screen.notes(runner), *accounts]
-        if self._hints:
-            hints = screen.hints(self._task, self._hints, "press h").split("\n")
-            lines += ["", *(textwrap.fill(hint, shutil.get_terminal_size().columns - 1) for hint in hints)]
-        _clear()
-        print("\n".join([*lines, "", self._footer(runner)]), flush=True)
-
-    def _footer(self, runner: LocalRunner) -> str:
-        task, whole = self._task, sum(task.points for task in runner.tasks)
-        return (
-            f"{_KEYS}\nWatching {task.module}.py: {task.name} is worth {task.points:g} of {whole:g} points."
-        )
-
-    def _wait(self) -> str:
-        """Return the next key that means something, or nothing once a save is complete."""
-        with _single_keys():
-            while True:
-                stamps = _stamps()
-                time.sleep(_POLL_SECONDS)
-                if stamps != self._seen and stamps == _stamps():
-                    return ""
-                if (key := _pressed().lower()) in ("h", "n", "d", "q"):
-                    return key
+def watch(tasks: list[TaskOutline], show_prints: bool, paint: screen.Paint) -> None:
+    """Follow the first unfinished of `tasks`, and move on when it passes."""
+    # The first optimiser takes a second or two to import; better now than after a save.
+    torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
+    task, key, hints = tasks[0], "", 0
+    with contextlib.suppress(KeyboardInterrupt, bdb.BdbQuit):
+        while key != "q":
+            before, finished = task, []
+            if not key:
+                seen = _stamps()
+                # The debugger's prompt must not be hidden with the prints.
+                runner = open_runner(
+                    show_prints or any(b"breakpoint()" in path.read_bytes() for path in seen)
+                )
+                ahead = tasks[tasks.index(task) :]
+                task = screen.current_task(runner, ahead) or ahead[-1]
+                finished = ahead[: ahead.index(task)]
+            elif key == "n":
+                tasks, after = runner.tasks, runner.tasks.index(task) + 1
+                task = screen.current_task(runner, tasks[after:] + tasks[:after]) or task
+            hints = hints + (key == "h") if task == before else 0
+            lines = [screen.account(shown, runner.verdict(shown), paint) for shown in [*finished, task]]
+            lines += ["", screen.hints(task, hints, "press h")] * bool(hints)
+            print("\033[H\033[2J" * sys.stdout.isatty(), end="")
+            if key == "d":
+                debugging.step_through(runner, task)
+            else:
+                print("\n".join([*screen.notes(runner), *lines]))
+            worth = f"{task.points:g} of {sum(other.points for other in runner.tasks):g} points"
+            print(f"\n{_KEYS}\nWatching {task.module}.py: {task.name} is worth {worth}.", flush=True)
+            key = _wait(seen)
 
 
-def _clear() -> None:
-    print("\033[H\033[2J" * sys.stdout.isatty(), end="")
+def _wait(seen: dict[Path, tuple[int, int]]) -> str:
+    """Return the next key that means something, or nothing once a save is complete."""
+    with _single_keys():
+        while True:
+            stamps = _stamps()
+            time.sleep(_POLL_SECONDS)
+            if stamps != seen and stamps == _stamps():
+                return ""
+            if (key := _pressed().lower()) in ("h", "n", "d", "q"):
+                return key
 
 
 def _stamps() -> dict[Path, tuple[int, int]]:

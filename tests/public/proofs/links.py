@@ -159,7 +159,9 @@ class Judge:
                 )
             # Here the missing steps are the whole proof, so naming them would give it away.
             nudge = "Start from what is given. How would you show it for two steps?"
-            return Refusal("restates-claim", f"{name} only restates, or leans on, what is to be proved. {nudge}")
+            return Refusal(
+                "restates-claim", f"{name} only restates, or leans on, what is to be proved. {nudge}"
+            )
         return Refusal("missing-step", f"{name} may be true, but a step is missing. {advice}")
 
     def _is_off_by_one(self, link: Link, setting: Setting, samples: list[int]) -> bool:
