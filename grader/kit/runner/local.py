@@ -42,7 +42,7 @@ _PRINTED_CHARACTERS = 100_000
 _FORM_ONLY = "Only its form is checked here. Grading tells whether it is right."
 
 Standing = Literal[
-    "passed", "answered", "not saved", "failed", "not run", "waiting", "for review", "not started"
+    "passed", "answered", "not saved", "failed", "not run", "waiting", "for review", "not started", "optional"
 ]
 
 
@@ -181,8 +181,11 @@ class LocalRunner:
             if slip := self.slip(task):
                 return Verdict("failed", row("What happened", slip))
             if task.planted:
-                # The failing call is the symptom to start from.
-                return replace(self._try(task, self.work), standing="not started")
+                # Run the faulty program as if it were the student's: its failure is the symptom to debug.
+                work = Work(self.sources, [replace(other, starter="") for other in self.tasks], self._options)
+                return replace(self._try(task, work), standing="not started")
+            if task.name in self.stand_ins:
+                return Verdict("optional", "You may copy in your earlier answer, but need not.")
             return Verdict("not started", self._what_to_do(task))
         if self.work.is_blank(task.name) and not self._try(task, self.work).holds:
             slip = self.slip(task)
@@ -239,11 +242,9 @@ class LocalRunner:
         )
 
     def _what_to_do(self, task: TaskOutline) -> str:
-        if task.name in self.stand_ins:
-            return "You may copy in your earlier answer. Until then, the checks use one of their own."
         if task.carried:
             return "Copy in your earlier answer. It earns no points here."
-        return "It is still as it was handed out." if task.starter else ""
+        return "It is still as it was handed out." if task.starter else "Write it, and check again."
 
     def _ask(self, work: Work, task: TaskOutline, probe: Probe, case: Case) -> Any:
         try:
@@ -296,6 +297,7 @@ def no_breakpoints() -> Iterator[None]:
 def _unwatched(stand_in: Callable[..., Any]) -> Callable[..., Any]:
     """A stand-in may use torch's ready-made layers, and the student is not to be blamed for that."""
 
+    @functools.wraps(stand_in)
     def call(*arguments: Any, **options: Any) -> Any:
         with torch._C.DisableTorchFunction():
             return stand_in(*arguments, **options)

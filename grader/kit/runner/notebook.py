@@ -73,7 +73,7 @@ class Kit:
             lines.append(f"Note: several cells define {task.owner}. The lowest one counts.")
         if verdict.failing_call:
             lines.append(f'\nTo step through this call, run kit.debug("{task.name}") in a new cell.')
-        is_fine = verdict.holds or verdict.standing == "for review" or task.name in runner.stand_ins
+        is_fine = verdict.holds or verdict.standing in ("for review", "optional")
         (print if is_fine else _complain)("\n".join(lines))
 
     @_command

@@ -116,9 +116,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
     items = session.config.stash[_ITEMS]
-    needed = [task for task in items.tasks if task.name not in items.runner.stand_ins]
     if session.exitstatus == pytest.ExitCode.OK and any(
-        items.runner.verdict(task).standing in ("not started", "waiting") for task in needed
+        items.runner.verdict(task).standing in ("not started", "waiting") for task in items.tasks
     ):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -132,11 +131,11 @@ def pytest_terminal_summary(terminalreporter: Any, exitstatus: int, config: pyte
     if not (tasks := items.tasks) or exitstatus == pytest.ExitCode.INTERRUPTED:
         return
     runner, paint = items.runner, _painter(config.get_terminal_writer())
-    # Where there are many tasks, the table says enough of those that are waiting or not started.
-    is_few = len({task.module for task in tasks}) == 1
-    standings = ("failed", "for review", *["waiting", "not started"] * is_few)
-    told = [t for t in tasks if runner.verdict(t).standing in standings and t.id not in items.shown]
-    told = [task for task in told if runner.verdict(task).message]
+    # Of several tasks, the table says enough about those that are waiting or not started.
+    told = [
+        task for task in tasks if len(tasks) == 1 or runner.verdict(task).standing in ("failed", "for review")
+    ]
+    told = [task for task in told if task.id not in items.shown and not runner.verdict(task).holds]
     for text in [*screen.notes(runner), *(screen.account(t, runner.verdict(t), paint) for t in told)]:
         terminalreporter.write_line(text + "\n")
     if config.option.trace and not items.shown:

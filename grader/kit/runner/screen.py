@@ -18,7 +18,7 @@ Paint = Callable[[str, str], str]
 # In the order of the tally.
 _COLOURS = {"passed": "green", "answered": "cyan", "failed": "red"}
 _COLOURS |= dict.fromkeys(["not saved", "not run", "waiting", "for review"], "yellow")
-_COLOURS |= {"not started": "light"}
+_COLOURS |= {"not started": "light", "optional": "light"}
 _ONE_COLUMN = 16
 
 
@@ -50,8 +50,7 @@ def find_tasks(tasks: list[TaskOutline], name: str) -> list[TaskOutline]:
 
 def current_task(runner: LocalRunner, tasks: list[TaskOutline]) -> TaskOutline | None:
     """The first task that there is something to do about."""
-    needed = (task for task in tasks if task.name not in runner.stand_ins)
-    return next((task for task in needed if runner.verdict(task).standing in ("failed", "not started")), None)
+    return next((task for task in tasks if runner.verdict(task).standing in ("failed", "not started")), None)
 
 
 def account(task: TaskOutline, verdict: Verdict, paint: Paint = unpainted) -> str:

@@ -167,7 +167,7 @@ class NotebookRunner(LocalRunner):
     def _what_to_do(self, task: TaskOutline) -> str:
         if not self._current[task.owner]:
             return f"No cell defines {task.owner}. Has its name changed, or is its cell gone?"
-        return super()._what_to_do(task) or "Write it in its cell, and run that cell before this one."
+        return f"{super()._what_to_do(task)} Run its cell before this one."
 
     def copies(self, task: TaskOutline) -> int:
         statements = (item for source in self._saved_cells for item in _statements(source).values())
