@@ -1,6 +1,8 @@
 """The released folder, used as a student uses it."""
 
+import json
 import re
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -42,6 +44,15 @@ def test_the_stubs_are_not_started_on_one_screen(folder):
     assert output.splitlines()[-1].startswith("Next: pytest --task rnn_forward")
     assert len(output.strip().splitlines()) <= 24
     assert max(map(len, output.splitlines())) <= 80
+
+
+def test_few_files_are_in_sight_and_the_first_screen_says_where_to_start(files):
+    assert len([name for name in files if "/." not in f"/{name}"]) <= 45
+    assert "Start with `exercises/recurrence.py`" in "".join(files["README.md"].decode().splitlines()[:4])
+    for name in ("recurrence", "ex3_memory"):
+        opening = files[f"exercises/{name}.py"].decode().partition("\ndef ")[0]
+        assert "__" not in opening and "globals" not in opening
+    assert not any("stand_ins.py" in name and "/kit/" not in name for name in files)
 
 
 def test_the_solutions_pass(folder):
@@ -103,6 +114,41 @@ def test_what_pytest_cannot_judge_is_said(folder):
     assert (
         output.splitlines()[-1] == "Next: write CLIPPING_EXPLANATION in ex4_clipping.py, in your own words."
     )
+
+
+def test_wrong_findings_are_answered_and_earn_nothing_here(folder):
+    wrong = 'dict(no_real_eigenvector="not_symmetric", length="shrinks", radius_one=["stays_bounded"])'
+    folder.answer("ex2_rotation.rotation_findings", f"return {wrong}")
+    status, output = folder.pytest("--task", "rotation_findings")
+    assert status == 0 and "answered    rotation_findings" in output and "pass" not in output
+
+
+def test_a_wrong_choice_in_practice_gets_a_counterexample_and_another_try(folder):
+    output = folder.pytest("--task", "rotation_findings", "--practice", typed="C\nz\nb\n\nq\n")[1]
+    replies = re.findall(r"Your choice: +(\w.*)", output)
+    assert [reply[:24] for reply in replies] == [
+        "No. M sends it to [0, 1]", "Type one of a, b, c, d.", "Yes. M sends it to [-1, "
+    ]  # fmt: skip
+    assert "3 of 3." in output
+    assert "rotation_findings, memory_findings" in folder.pytest("--task", "bound", "--practice")[1]
+
+
+def test_a_proof_that_only_states_its_goal_gets_a_nudge(folder):
+    output = folder.answer("ex6_bound.proof", 'return "g(50) <= 0.9^50"').pytest("--task", "proof")[1]
+    said = " ".join(output.partition("What happened")[2].partition("Revisit")[0].split())
+    assert "for two steps?" in said and "product" not in said and "Add a link" not in said
+
+
+def test_hand_in_takes_the_tables_and_names_the_experiments_that_were_not_run(folder):
+    for place in ("runs/rotation.txt", "exercises/runs/windows.txt"):
+        (folder.path / place).parent.mkdir()
+        (folder.path / place).write_text("a table")
+    status, output = folder.pytest("--hand-in")
+    assert status == 0 and re.findall(r"python -m exercises.(\w+)", output) == ["ex3_memory", "ex4_clipping"]
+    handed_in = zipfile.ZipFile(folder.path / "hand-in.zip")
+    assert {"runs/rotation.txt", "exercises/runs/windows.txt"} <= set(handed_in.namelist())
+    record = json.loads(handed_in.read("hand-in.json"))
+    assert (record["lesson"], record["part"], sum(record["points"].values())) == ("rnn", "", 100)
 
 
 def test_slips_of_python_are_put_into_words(folder):

@@ -227,9 +227,13 @@ class LocalRunner:
 
         def account() -> str:
             with no_breakpoints():
-                text = explain(task, made, ask, recording).text()
+                told = explain(task, made, ask, recording)
             restore_settings()
-            return text + _what_was_printed(student.calls.get(made.failures[0][1]))
+            if task.planted:
+                # Finding the fault is the exercise, so what is known of it becomes the last hint.
+                task.hints += [told.mistake] * bool(told.mistake)
+                told.mistake = told.revisit = ""
+            return told.text() + _what_was_printed(student.calls.get(made.failures[0][1]))
 
         return Verdict("failed", account, made, student.calls, work)
 

@@ -61,6 +61,8 @@ def _command(config: pytest.Config, runner: LocalRunner, tasks: list[TaskOutline
         with no_breakpoints():
             task = tasks[0] if len(tasks) == 1 else screen.current_task(runner, tasks)
         if task:
+            if task.planted:
+                screen.account(task, runner.verdict(task))  # This finds its last hint.
             print(screen.hints(task, option.hint, f"pytest --task {task.name} --hint {{}}"))
         else:
             print("No task is left to do. To see a task's hints anyway, add --task NAME.")
@@ -131,14 +133,13 @@ def pytest_terminal_summary(terminalreporter: Any, exitstatus: int, config: pyte
     if not (tasks := items.tasks) or exitstatus == pytest.ExitCode.INTERRUPTED:
         return
     runner, paint = items.runner, _painter(config.get_terminal_writer())
-    # Of several tasks, the table says enough about those that are waiting or not started.
-    told = [
-        task for task in tasks if len(tasks) == 1 or runner.verdict(task).standing in ("failed", "for review")
-    ]
-    told = [task for task in told if task.id not in items.shown and not runner.verdict(task).holds]
-    for text in [*screen.notes(runner), *(screen.account(t, runner.verdict(t), paint) for t in told)]:
-        terminalreporter.write_line(text + "\n")
-    if config.option.trace and not items.shown:
-        terminalreporter.write_line(debugging.NO_CALL + "\n")
-    for line in [*screen.overview(runner, tasks, paint), screen.next_step(runner, tasks)]:
-        terminalreporter.write_line(line)
+    lines = screen.notes(runner)
+    for task in tasks:
+        verdict = runner.verdict(task)
+        # Of several tasks, the table says enough about those that are waiting or not started.
+        is_asked = len(tasks) == 1 or (task.planted and tasks[0].module == tasks[-1].module)
+        if verdict.standing in ("failed", "for review") or (is_asked and not verdict.holds):
+            lines += [screen.account(task, verdict, paint)] * (task.id not in items.shown)
+    lines += [debugging.NO_CALL] * (config.option.trace and not items.shown)
+    lines.append("\n".join([*screen.overview(runner, tasks, paint), screen.next_step(runner, tasks)]))
+    terminalreporter.write_line("\n\n".join(lines))

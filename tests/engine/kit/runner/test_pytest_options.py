@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -136,6 +137,24 @@ def test_a_file_runs_as_a_script_from_anywhere(folder, tmp_path):
     screen, _ = folder.start(folder.path / "exercises/layers.py", cwd=tmp_path).communicate()
     assert screen == "4.0\nTo check your work in layers.py, type: pytest --task layers.py\n"
     assert tasks_in(folder.pytest("--task", "layers.py")[1]) == ["affine", "cosines"]
+
+
+def test_an_endless_loop_is_stopped_where_there_is_no_timer_signal(folder):
+    conftest = folder.path / "conftest.py"
+    as_on_windows = "import signal\ndel signal.setitimer, signal.SIGVTALRM\n"
+    quicker = "from tests.kit.runner import local\nlocal._SECONDS_A_CALL = 0.2\n"
+    conftest.write_text(conftest.read_text() + as_on_windows + quicker)
+    folder.answer("vectors.row_lengths", "while True:", "    try: x + 1", "    except Exception: pass")
+    folder.answer("layers.affine", "return x @ W.T + b").edit("layers", "import torch", "while 1: pass")
+    screen = folder.pytest()[1]
+    assert "Is there an endless loop?" in screen and "it ran too long for top-level code" in screen
+    assert "Tasks: 1 passed, 1 failed" in screen
+
+
+def test_a_copy_without_the_hidden_folder_says_so(folder):
+    shutil.rmtree(folder.path / "tests/.kit")
+    screen, _ = folder.start("-c", "import tests").communicate()
+    assert screen == "The hidden folder tests/.kit is missing. Copy tests/ from the handout again.\n"
 
 
 def test_watch_takes_single_keys_and_moves_on_when_a_save_passes(begun):
