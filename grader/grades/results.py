@@ -82,6 +82,8 @@ class Explanation(msgspec.Struct):
     id: str
     text: str
     manual_points: float = 0
+    # What the student's own run of the experiment printed: empty if none came, None if there is none to run.
+    table: str | None = None
 
 
 class Result(msgspec.Struct, kw_only=True):

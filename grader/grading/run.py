@@ -17,6 +17,7 @@ from ..intake.submission import Submission
 from ..kit.checks.attempt import Attempt, attempt
 from ..kit.checks.check import RULE_COST
 from ..kit.checks.failure import Overran
+from ..kit.loader.files import places_of
 from ..kit.loader.findings import LACKS, Finding, folded
 from ..kit.loader.methods import function_of
 from ..kit.loader.outline import TaskOutline, builds_on
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _NOT_STARTED = "Not started."
+_TABLE_LENGTH = 4000
 _NOT_REACHED = "Grading stopped before this task had a verdict."
 
 
@@ -116,7 +118,10 @@ class Run:
         result.load_notes = [printable(shorten(note, 500)) for note in notes]
         for item in self._lesson.explanations:
             text = shorten(loaded.explanations.get(item.id, ""), ANSWER_LENGTH)
-            result.explanations.append(Explanation(item.id, printable(text.strip()), item.manual_points))
+            table = _table(self._submission, item.table) if item.table else None
+            result.explanations.append(
+                Explanation(item.id, printable(text.strip()), item.manual_points, table)
+            )
         written = [task.name for task in self._tasks if self._is_text(task)]
         carried = [task.id for task in self._tasks if task.carried]
         attend(result, self._submission, [*self._findings, self._not_run], written, carried)
@@ -289,3 +294,10 @@ def _each_after(call: Callable[[], None], items: list[T]) -> Iterator[T]:
     for item in items:
         call()
         yield item
+
+
+def _table(submission: Submission, path: str) -> str:
+    """Return the start of the text that an experiment left at `path`, or nothing."""
+    content = submission.files.get(places_of(submission.files).get(path, ""), b"")
+    lines = content[: 4 * _TABLE_LENGTH].decode("utf-8-sig", "replace").splitlines()
+    return shorten(printable("\n".join(lines)), _TABLE_LENGTH).rstrip()

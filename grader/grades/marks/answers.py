@@ -24,6 +24,8 @@ class Answer:
     attention: tuple[str, ...] = ()
     # What went wrong, if the task failed before it was held for review.
     failure: str = ""
+    # The student's own results, as in `Explanation.table`. A mark belongs to the words, and not to these.
+    table: str | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -50,7 +52,7 @@ def answers_of(result: Result, out: Path) -> dict[str, Answer]:
         if task.status in UNSETTLED and not result.problem
     ]
     answers += [
-        Answer(item.id, item.manual_points, item.text, "", files)
+        Answer(item.id, item.manual_points, item.text, "", files, table=item.table)
         for item in result.explanations
         if item.text.strip()
     ]

@@ -70,13 +70,13 @@ def keep_outputs(statements: list[Statement]) -> None:
                 ast.fix_missing_locations(last.node)
 
 
-def unguarded(
-    statements: list[Statement], tasks: Collection[str], as_if_all_guarded: bool
-) -> list[Statement]:
-    """Lift out of each main guard what the tasks use. A kernel runs it all, but the rest is demos."""
-    lifted = [
-        (inner, as_if_all_guarded or inner is not item) for item in statements for inner in _lifted(item)
-    ]
+def unguarded(statements: list[Statement], tasks: Collection[str], no_trials: bool) -> list[Statement]:
+    """Lift out of each main guard what the tasks use. A kernel runs it all, but the rest is demos.
+
+    With `no_trials`, all but definitions is treated as if it stood under a guard.
+    """
+    pairs = ((inner, item) for item in statements for inner in _lifted(item))
+    lifted = [(inner, inner is not item or (no_trials and not item.is_definition)) for inner, item in pairs]
     if not any(was_guarded for _, was_guarded in lifted):
         return statements
     libraries = {name for item, _ in lifted if item.is_import for name in item.binds}

@@ -138,7 +138,7 @@ def pytest_terminal_summary(terminalreporter: Any, exitstatus: int, config: pyte
         verdict = runner.verdict(task)
         # Of several tasks, the table says enough about those that are waiting or not started.
         is_asked = len(tasks) == 1 or (task.planted and tasks[0].module == tasks[-1].module)
-        if verdict.standing in ("failed", "for review") or (is_asked and not verdict.holds):
+        if verdict.standing in ("failed", "for review") or (is_asked and verdict.message):
             lines += [screen.account(task, verdict, paint)] * (task.id not in items.shown)
     lines += [debugging.NO_CALL] * (config.option.trace and not items.shown)
     lines.append("\n".join([*screen.overview(runner, tasks, paint), screen.next_step(runner, tasks)]))

@@ -22,7 +22,9 @@ def group(scripts: list[Script]) -> list[list[list[Script]]]:
         answer = script.answer
         # "See my scan" is a different answer for each scan.
         files = answer.digest if answer.attachments else ""
-        same[fold(answer.text).rstrip(". "), answer.code, files, answer.attention].append(script)
+        same[fold(answer.text).rstrip(". "), answer.code, files, answer.attention, answer.table].append(
+            script
+        )
     answers = sorted(same.values(), key=len, reverse=True)
     vectors = np.array([_vector(each[0].answer.text + " " + each[0].answer.code) for each in answers])
     likeness = vectors @ vectors.T

@@ -182,6 +182,7 @@ class _Writer:
             "text": shown(text),
             "code": shown(code),
             "attention": shown(" ".join(each for each in first.answer.attention if each != text)),
+            "table": first.answer.table and shown(first.answer.table),
             "files": files,
             "alike": alike,
             "dispute": next((script.dispute for script in same if script.dispute), ""),

@@ -162,6 +162,8 @@ function show() {
   say("text", answer.text);
   say("attention", answer.attention);
   say("code", answer.code);
+  say("run", answer.table === null ? "" : answer.table ? "The student's own run:" : "No run of this experiment was handed in.");
+  say("table", answer.table ?? "");
   const files = answer.files.map(id => page.files[id]), first = files.find(file => file.type !== "text/plain");
   $("files").replaceChildren(...files.map(file => showFile(file, file === first)));
   showMark();

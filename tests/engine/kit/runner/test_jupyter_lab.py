@@ -72,7 +72,7 @@ def test_a_right_answer_passes_only_once_it_is_saved(lab):
     ("old", "new", "cause"),
     [
         ("def", "df", "stopped with SyntaxError"),
-        ("affine", "affin", "seems to be called affin"),
+        ("affine", "affin", "but affin at the cell of affin"),
         pytest.param("def affine(", "deff affine (", "stopped with SyntaxError", marks=long),
         pytest.param("affine", "layer", "No cell defines affine", marks=long),
         pytest.param("def", "1 / 0\ndef", "stopped with ZeroDivisionError", marks=long),
