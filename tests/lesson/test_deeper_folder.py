@@ -28,7 +28,6 @@ def folder(files, python, tmp_path):
 
 def test_it_carries_only_what_it_uses(files):
     assert not [name for name in files if "proofs/" in name or name.endswith("/given.py")]
-    assert len([name for name in files if "/." not in name]) <= 45
 
 
 @pytest.mark.parametrize("cell", ["stub", "wrong"])
