@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from solutions.lab.display import draw_accuracies, draw_seeds
-from solutions.lab.protocols import WINDOWS
+from solutions.lab.experiments import WINDOWS
 from tests.hidden.table import values
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs/img/measured.png"

@@ -84,4 +84,4 @@ def cell_gradient(cell: nn.LSTMCell, xs: Tensor) -> float:
 if __name__ == "__main__":
     from . import lab
 
-    lab.main(lab.forget_bias_experiment, globals())
+    lab.main([lab.gates_experiment, lab.gradient_experiment, lab.forget_bias_experiment], globals())

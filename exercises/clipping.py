@@ -24,3 +24,9 @@ def clip_gradients(parameters: Iterable[Tensor], max_norm: float) -> float:
     (5.0, tensor([0.6000]), tensor([0.8000]))
     """
     raise NotImplementedError("clipping.clip_gradients")
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.spikes_experiment, globals())

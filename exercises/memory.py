@@ -68,3 +68,9 @@ def train_reader(model: nn.Module, x: Tensor, target: Tensor, steps: int = 400, 
     [True, False]
     """
     raise NotImplementedError("memory.train_reader")
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.length_experiment, globals())

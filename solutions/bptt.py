@@ -128,3 +128,9 @@ def cell_state_backward(
     whole = dc_new + dh_new * o * (1 - squashed**2)  # checkpoint: the whole gradient that reaches c_new
     return whole * f, whole * c, whole * candidate, dh_new * squashed, whole * i
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import deeper_lab
+
+    deeper_lab.main(deeper_lab.backward_experiment, globals())

@@ -32,3 +32,9 @@ def clip_gradients(parameters: Iterable[Tensor], max_norm: float) -> float:
             g.mul_(max_norm / norm)
     return norm
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.spikes_experiment, globals())

@@ -9,18 +9,17 @@ from statistics import mean, median
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from .lab import main
-from .lab.display import RUNS, draw_accuracies, show_plot, show_table
-from .lab.run import Run, perform
-from .lab.runner import collect
-from .lab.settings import check
-from .lab.work import Namespace, find, trying
+from .lab import RUNS, LabError, Run, check, collect, find, main, present
+from .lab.display import GREY, doubt_unless, draw_accuracies, positive, say
+from .lab.runs import rehearse
+from .lab.work import Namespace, trying
 from .reviews import PLACES
 from .sentences import ALPHABET, training_text
 
 __all__ = [
+    "backward_experiment",
     "direction_experiment",
     "eigenbasis_experiment",
     "main",
@@ -39,9 +38,70 @@ _WRITER = [
     "ex7_temperature.sample_sentences",
     "ex7_temperature.text_scores",
 ]
-_NOT_THE_EXERCISE = "These are not the exercise's settings. Base your findings on a run with the defaults."
+DELAY = 3
 
 Yours = dict[str, Callable[..., Any]]
+
+
+def backward_experiment(namespace: Namespace, *, steps: int = 300, seed: int = 0) -> None:
+    """Train an RNN with nothing but your rnn_states and rnn_backward: no autograd, and no optimiser."""
+    check(steps=steps, seed=seed)
+    say(heading := f"An RNN learns to repeat its input {DELAY} steps later, from your rnn_backward alone.")
+    with trying("rnn_states or rnn_backward"), torch.no_grad():
+        states, backward = find(namespace, "bptt.rnn_states"), find(namespace, "bptt.rnn_backward")
+        losses, weights = {}, {}
+        for name, reach in (("your rnn_backward", None), ("the same, cut off after one step", 1)):
+            torch.manual_seed(seed)
+            losses[name], weights[name] = _descend(states, backward, steps, reach)
+        xs, wanted = _delayed(40)
+        answers = {name: states(xs, *found)[:, 0].float() for name, found in weights.items()}
+    errors = {
+        name: ((got - wanted).square().sum() / wanted.square().sum()).item() for name, got in answers.items()
+    }
+    rows = [
+        ["gradient", "error, if silence is 1"],
+        *([name, f"{error:.3f}"] for name, error in errors.items()),
+    ]
+
+    def draw(curves: Any, example: Any) -> None:
+        example.plot(range(1, 41), wanted.tolist(), color="#d5d9df", linewidth=6, label="wanted")
+        for name in losses:
+            curves.semilogy(positive(losses[name]), linewidth=0.8)
+            example.plot(range(1, 41), answers[name].tolist(), linewidth=1.4, label=name)
+        curves.set(title="Learning", xlabel="update", ylabel="mean squared error")
+        example.set(title="Unit 0 afterwards, on a new sequence", xlabel="time step")
+        example.figure.legend(loc="outside lower center", ncols=3)
+
+    look_for = (
+        "With your gradient the error falls to a small part of where it began, and unit 0 traces the wanted "
+        "line. Cut off from the steps before, the same gradient teaches the network far less."
+    )
+    present("backward", heading, rows, draw, panels="ab", look_for=look_for)
+    whole, cut = errors.values()
+    doubt_unless(whole < 0.05 and cut > 5 * whole, "rnn_states and rnn_backward")
+
+
+def _delayed(length: int) -> tuple[Tensor, Tensor]:
+    xs = torch.rand(length, 1) - 0.5
+    return xs, torch.cat([torch.zeros(DELAY), xs[:-DELAY, 0]])
+
+
+def _descend(states: Callable, backward: Callable, steps: int, reach: int | None) -> tuple[list[float], list]:
+    """Plain gradient descent. Unit 0 is the answer, so there is no head that could do the learning."""
+    weights, losses = [0.3 * torch.randn(8, 1), 0.2 * torch.randn(8, 8), torch.zeros(8)], []
+    for _ in range(steps):
+        xs, wanted = _delayed(20)
+        hs = states(xs, *weights).float()
+        dhs = torch.zeros_like(hs)
+        dhs[:, 0] = 2 * (hs[:, 0] - wanted) / len(xs)
+        losses.append((hs[:, 0] - wanted).square().mean().item())
+        # Handed zeros for W_hh, a backward pass carries nothing from a step to the one before.
+        _, *gradients = backward(dhs, xs, hs, weights[0], weights[1] * (reach is None))
+        gradients = [torch.as_tensor(gradient).float() for gradient in gradients]
+        if [gradient.shape for gradient in gradients] != [weight.shape for weight in weights]:
+            raise LabError("rnn_backward must give each gradient the shape of its value. Do its tests pass?")
+        weights = [weight - 0.3 * gradient for weight, gradient in zip(weights, gradients, strict=True)]
+    return losses, weights
 
 
 def eigenbasis_experiment(namespace: Namespace) -> None:
@@ -55,18 +115,16 @@ def eigenbasis_experiment(namespace: Namespace) -> None:
         sizes = torch.stack([torch.as_tensor(coordinates(V, vector)).abs() for vector in vectors])
         shares = (sizes / sizes.sum(dim=1, keepdim=True)).tolist()
     names = [f"eigenvalue {lam:.2g}" for lam in lams.tolist()]
-    print("Each eigenvector's share in the coordinates of W^n x.")
-    show_table(
-        [["n", *names], *([str(n), *(f"{share:.1%}" for share in shares[n])] for n in (0, 5, 10, 20, 40))]
-    )
+    say(heading := "Each eigenvector's share in the coordinates of W^n x.")
+    rows = [[str(n), *(f"{share:.1%}" for share in shares[n])] for n in (0, 5, 10, 20, 40)]
 
     def draw(axes: Any) -> None:
         axes.stackplot(powers, *zip(*shares, strict=True), labels=names)
         axes.set(title="The largest eigenvalue wins", xlabel="n", ylabel="share in the coordinates")
         axes.set(xlim=(0, powers[-1]), ylim=(0, 1))
-        axes.figure.legend(loc="outside lower center", ncols=3, frameon=False)
+        axes.figure.legend(loc="outside lower center", ncols=3)
 
-    show_plot("eigenbasis", draw)
+    present("eigenbasis", heading, [["n", *names], *rows], draw)
 
 
 def repair_losses(namespace: Namespace, seed: int) -> dict[str, list[float]]:
@@ -95,19 +153,19 @@ def repair_losses(namespace: Namespace, seed: int) -> dict[str, list[float]]:
 def repair_experiment(namespace: Namespace, *, seed: int = 0) -> None:
     """Train with the four programs of repairs.py, and show how far each loss falls."""
     check(seed=seed)
+    say(heading := "The four programs, each on a small problem that it solves once it is mended.")
     curves = repair_losses(namespace, seed)
     rows = [[name, f"{losses[0]:.3f}", f"{losses[-1]:.3f}"] for name, losses in curves.items()]
-    show_table([["program", "first loss", "last loss"], *rows])
-    print(f"A mended program nearly always ends below {MENDED}. Only the checks tell for sure.")
 
     def draw(axes: Any) -> None:
         for name, losses in curves.items():
             axes.semilogy(losses, label=name)
-        axes.axhline(MENDED, color="grey", linestyle="--", linewidth=1, label="mended: below this")
+        axes.axhline(MENDED, color=GREY, linestyle="--", linewidth=1, label="mended: below this")
         axes.set(title="Four programs at work", xlabel="update", ylabel="loss")
-        axes.figure.legend(loc="outside lower center", ncols=3, frameon=False)
+        axes.figure.legend(loc="outside lower center", ncols=3)
 
-    show_plot("repairs", draw)
+    look_for = f"A mended program nearly always ends below {MENDED}. Only the checks tell for sure."
+    present("repairs", heading, [["program", "first loss", "last loss"], *rows], draw, look_for=look_for)
 
 
 def _trained_writer(yours: Yours, seed: int, steps: int) -> nn.Module:
@@ -160,7 +218,7 @@ def temperature_experiment(
 ) -> None:
     """Exercise 7: train your CharModel on a small grammar, and let it write at several temperatures."""
     check(seeds=seeds, steps=steps, jobs=jobs)
-    perform(temperature_runs(namespace, [0], steps=1, count=1)[0], lambda share: None)
+    rehearse(temperature_runs(namespace, [0], steps=1, count=1))
     print(f"Exercise 7: what one model writes after {steps} updates.", flush=True)
     with trying("CharModel, next_token_loss or sample_sentences"):
         yours = _writer_tasks(namespace)
@@ -168,18 +226,20 @@ def temperature_experiment(
         samples = {heat: list(yours["sample_sentences"](model, heat, 3)) for heat in TEMPERATURES}
     for heat, sentences in samples.items():
         print(f"\n  temperature {heat:g}", *(f"    {sentence!r}" for sentence in sentences), sep="\n")
-    print("\nForty sentences at each temperature, from a new model for each seed.")
+    print()
+    say(
+        heading
+        := f"Forty sentences at each temperature, from a model of {steps} updates for each of {seeds} seeds."
+    )
     results = collect(temperature_runs(namespace, range(seeds), steps), RUNS / "temperature", jobs)
     shares = {score: [list(results[f"{score}_{heat}"].values()) for heat in TEMPERATURES] for score in SCORES}
-    show_table(
-        [
-            ["temperature", *(f"{score}: mean (range)" for score in SCORES)],
-            *(
-                [f"{heat:g}", *(_spread(mean, shares[score][k]) for score in SCORES)]
-                for k, heat in enumerate(TEMPERATURES)
-            ),
-        ]
-    )
+    rows = [
+        ["temperature", *(f"{score}: mean (range)" for score in SCORES)],
+        *(
+            [f"{heat:g}", *(_spread(mean, shares[score][k]) for score in SCORES)]
+            for k, heat in enumerate(TEMPERATURES)
+        ),
+    ]
 
     def draw(axes: Any) -> None:
         for score, by_heat in shares.items():
@@ -188,11 +248,9 @@ def temperature_experiment(
             axes.plot(TEMPERATURES, percent.tolist(), "o", color=line.get_color(), alpha=0.4, markersize=5)
         axes.set(title="Correct against varied", xlabel="temperature", xticks=TEMPERATURES, ylim=(-4, 104))
         axes.set(ylabel="share of the sentences (%), one dot a seed")
-        axes.legend(loc="lower center", ncols=2, frameon=False)
+        axes.legend(loc="lower center", ncols=2)
 
-    show_plot("temperature", draw)
-    if seeds < 5 or steps != 300:
-        print(_NOT_THE_EXERCISE)
+    present("temperature", heading, rows, draw, is_full=seeds >= 5 and steps == 300)
 
 
 def direction_runs(
@@ -220,27 +278,24 @@ def direction_experiment(
 ) -> None:
     """Exercise 8: read reviews one way and two ways, with the verdict first, in the middle or last."""
     check(seeds=seeds, steps=steps, length=length, jobs=jobs)
-    perform(direction_runs(namespace, [0], length=1, n=8, steps=1)[0], lambda share: None)
-    print(f"Exercise 8: test accuracy on reviews of {4 * length} words, after {steps} updates.")
+    rehearse(direction_runs(namespace, [0], length=1, n=8, steps=1)[:1])
+    say(heading := f"Exercise 8: test accuracy on reviews of {4 * length} words, after {steps} updates.")
     results = collect(direction_runs(namespace, range(seeds), length, steps=steps), RUNS / "directions", jobs)
     arms = {
         place: {label: list(results[f"{model}_{place}"].values()) for model, label in DIRECTIONS.items()}
         for place in PLACES
     }
-    show_table(
-        [
-            ["verdict", *(f"{label}: median (range)" for label in DIRECTIONS.values())],
-            *([place, *(_spread(median, values) for values in arms[place].values())] for place in PLACES),
-        ]
-    )
+    rows = [
+        ["verdict", *(f"{label}: median (range) of {seeds}" for label in DIRECTIONS.values())],
+        *([place, *(_spread(median, values) for values in arms[place].values())] for place in PLACES),
+    ]
 
     def draw(*panels: Any) -> None:
         for axes, place in zip(panels, PLACES, strict=True):
             draw_accuracies(axes, arms[place], f"Verdict {place}")
 
-    show_plot("directions", draw, panels=len(PLACES))
-    if seeds < 5 or (steps, length) != (100, 15):
-        print(_NOT_THE_EXERCISE)
+    is_full = seeds >= 5 and (steps, length) == (100, 15)
+    present("directions", heading, rows, draw, panels="abc", is_full=is_full)
 
 
 def _spread(middle: Callable[[list[float]], float], shares: list[float]) -> str:

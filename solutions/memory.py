@@ -92,3 +92,9 @@ def train_reader(model: nn.Module, x: Tensor, target: Tensor, steps: int = 400, 
         loss.backward()
         optimiser.step()
     # END SOLUTION
+
+
+if __name__ == "__main__":
+    from . import lab
+
+    lab.main(lab.length_experiment, globals())

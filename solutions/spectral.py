@@ -69,4 +69,4 @@ def gradient_after(W: Tensor, steps: int) -> float:
 if __name__ == "__main__":
     from . import lab
 
-    lab.main(lab.spectral_experiment, globals())
+    lab.main([lab.spectral_experiment, lab.eigenvalue_experiment], globals())

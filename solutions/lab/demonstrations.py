@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from .display import show_plot, show_table
-from .protocols import naive_error
-from .settings import check
+from .command import check
+from .display import GREY, positive, present, say
+from .experiments import naive_error
 from .work import LabError, Namespace, find, trying
 
 HIDDEN = 16
@@ -20,7 +20,7 @@ FORGET_BIASES = (0, 1, 3, 5)
 def forecast_experiment(namespace: Namespace, *, window: int = 30, epochs: int = 30, seed: int = 0) -> None:
     """Train your Forecaster on the lesson's series, and show its forecasts of the test part."""
     check(window=window, epochs=epochs, seed=seed)
-    print(f"Forecasting from {window} values, after epoch {epochs}.", flush=True)
+    say(heading := f"Forecasting from {window} values, after epoch {epochs}.")
     with trying("the tasks of forecasting"):
         series = find(namespace, "given.lesson_series")()
         naive = naive_error(namespace, series.clone(), window)
@@ -35,20 +35,22 @@ def forecast_experiment(namespace: Namespace, *, window: int = 30, epochs: int =
                 f"Forecaster gave the shape {tuple(forecast.shape)} for targets {tuple(actual.shape)}."
             )
         error = torch.dist(forecast, actual).item() ** 2 / len(actual)
-    show_table(
-        [["forecast", "test MSE"], ["your LSTM", f"{error:.4f}"], ["repeat the last value", f"{naive:.4f}"]]
-    )
+    rows = [
+        ["forecast", "test MSE"],
+        ["your LSTM", f"{error:.4f}"],
+        ["repeat the last value", f"{naive:.4f}"],
+    ]
 
     def draw(axes: Any) -> None:
         places = range(len(series) - len(actual), len(series))
-        axes.plot(places, actual.flatten().tolist(), ".", color="grey", label="the series")
+        axes.plot(places, actual.flatten().tolist(), ".", color=GREY, label="the series")
         axes.plot(places, forecast.flatten().tolist(), label="your forecast, one step ahead")
         axes.set(
             title="The test part, which training never saw", xlabel="position in the series", ylabel="value"
         )
-        axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        axes.figure.legend(loc="outside lower center", ncols=2)
 
-    show_plot("forecast", draw)
+    present("forecast", heading, rows, draw)
 
 
 def spectral_experiment(namespace: Namespace, *, length: int = 50, seed: int = 0) -> None:
@@ -97,7 +99,7 @@ def rotation_experiment(namespace: Namespace, *, degrees: int = 30, turns: int =
     rows = [
         [str(n), "[{:6.3f}, {:6.3f}]".format(*points[n]), f"{lengths[n]:.4f}"] for n in _spread(0, turns, 12)
     ]
-    show_table([["n", "R^n x", "length_after"], *rows])
+    say(heading := f"Exercise 2: x = [2, 1], turned by {degrees} degrees again and again.")
 
     def draw(plane: Any, sizes: Any) -> None:
         labels: dict[tuple[float, float], list[str]] = {}
@@ -115,7 +117,7 @@ def rotation_experiment(namespace: Namespace, *, degrees: int = 30, turns: int =
         top = max((size for size in lengths if math.isfinite(size)), default=0)
         sizes.set(title="Its length", xlabel="n", ylim=(0, 1.3 * top or 1))
 
-    show_plot("rotation", draw, panels=2)
+    present("rotation", heading, [["n", "R^n x", "length_after"], *rows], draw, panels="ab")
 
 
 def _spread(first: int, last: int, gaps: int = 50) -> list[int]:
@@ -124,18 +126,17 @@ def _spread(first: int, last: int, gaps: int = 50) -> list[int]:
 
 
 def _show_curves(name: str, title: str, steps: Sequence[int], curves: Mapping[str, Sequence[float]]) -> None:
-    print(f"{title}.")
+    say(f"{title}.")
     shown = _spread(0, len(steps) - 1, 5)
     rows = [[str(steps[i]), *(f"{values[i]:.1e}" for values in curves.values())] for i in shown]
-    show_table([["steps back", *curves], *rows])
     if not all(0 < value < math.inf for values in curves.values() for value in values):
         print("A 0, inf or nan lies beyond what float32 can hold, and is left out of the plot.")
 
     def draw(axes: Any) -> None:
         for label, values in curves.items():
-            axes.plot(steps, [value if 0 < value < math.inf else math.nan for value in values], label=label)
+            axes.plot(steps, positive(values), label=label)
         axes.set(title=title, xlabel="steps back", ylabel="size of the gradient", yscale="log")
         axes.grid(alpha=0.3)
         axes.legend(frameon=False)
 
-    show_plot(name, draw)
+    present(name, f"{title}.", [["steps back", *curves], *rows], draw)

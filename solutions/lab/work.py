@@ -12,8 +12,6 @@ from typing import Any
 
 import torch
 
-from .tuning import tuned_torch
-
 Namespace = Mapping[str, Any]
 LAB = Path(__file__).resolve().parent
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
@@ -67,6 +65,23 @@ def reporting(name: str) -> Iterator[None]:
 
 
 @contextmanager
+def tuned_torch() -> Iterator[None]:
+    """Compute on one thread, with numbers below 1e-38 rounded to zero.
+
+    These layers are too small to share between threads well. A vanishing gradient passes through
+    such "denormal" numbers, on which many processors are very slow.
+    """
+    threads, was_flushing = torch.get_num_threads(), (torch.tensor(1e-30) * 1e-10).item() == 0
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)
+        torch.set_num_threads(threads)
+
+
+@contextmanager
 def trying(name: str) -> Iterator[None]:
     """Run a short piece of your code here: silently, and leaving torch's state as it was."""
     with (
@@ -82,7 +97,12 @@ def trying(name: str) -> Iterator[None]:
 def _describe(error: BaseException, name: str) -> str:
     said = str(error).strip().partition("\n")[0][:200].rstrip(".")
     what = f"{type(error).__name__}: {said}" if said else type(error).__name__
-    own = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_own(frame.f_globals)]
+    # A part's own experiments lie among your files, as NAME_lab.py.
+    own = [
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if is_own(frame.f_globals) and not frame.f_code.co_filename.endswith("_lab.py")
+    ]
     if not own:
         return f"The lab could not use {name} ({what}). Do its tests pass?"
     frame, line = own[-1]

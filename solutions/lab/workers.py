@@ -1,8 +1,10 @@
 """Spreading runs over processes."""
 
+import ctypes
 import multiprocessing
 import os
 import pickle
+import platform
 import signal
 import sys
 import threading
@@ -14,14 +16,26 @@ from typing import Any
 
 import torch
 
-from .run import Outcome, Run, perform
-from .tuning import keep_freed_memory
-from .work import LabError
-
-# Called with a run's index, and either the share of it that is done or its outcome.
-Listener = Callable[[int, float | Outcome], None]
+# A run is called with a function to which it reports the share that is done, and returns its outcome.
+Job = Callable[[Callable[[float], None]], Any]
+# Called with a run's index, and either such a share or its outcome.
+Listener = Callable[[int, Any], None]
+# From glibc's malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+# A worker peaks at about 1 GB on the memory task; leave some for everything else.
+BYTES_A_WORKER = 1.5e9
 # In a worker: the runs, and the shared array in which it notes how far each is.
 _work: Any = None
+
+
+def default_jobs() -> int:
+    """One worker a core, as far as the memory allows."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    except (AttributeError, ValueError, OSError):
+        memory = 8 * 10**9  # Windows has no sysconf
+    return max(1, min(cores, int(memory / BYTES_A_WORKER)))
 
 
 def can_fork() -> bool:
@@ -29,7 +43,7 @@ def can_fork() -> bool:
     return sys.platform == "linux" and torch.cuda.device_count() == 0
 
 
-def can_spawn(runs: Sequence[Run]) -> bool:
+def can_spawn(runs: Sequence[Job]) -> bool:
     """A new interpreter must import the functions, which it cannot do from a notebook's cells."""
     try:
         return b"__main__" not in pickle.dumps(runs) or hasattr(sys.modules["__main__"], "__file__")
@@ -37,11 +51,11 @@ def can_spawn(runs: Sequence[Run]) -> bool:
         return False
 
 
-def perform_all(runs: Sequence[Run], jobs: int, listen: Listener) -> None:
+def perform_all(runs: Sequence[Job], jobs: int, listen: Listener, here: bool = False) -> None:
     """Start the runs in order, `jobs` at a time. No worker outlives this call."""
-    if any(run.device != "cpu" for run in runs) or not (can_fork() or can_spawn(runs)):
+    if here or not (can_fork() or can_spawn(runs)):
         for index, run in enumerate(runs):
-            listen(index, perform(run, partial(listen, index)))
+            listen(index, run(partial(listen, index)))
         return
     context: Any = multiprocessing.get_context("fork" if can_fork() else "spawn")
     # Plain pickle, because torch would send tensors through shared memory, which may be scarce.
@@ -59,25 +73,25 @@ def perform_all(runs: Sequence[Run], jobs: int, listen: Listener) -> None:
                     listen(waiting.pop(future), future.result())
                 for index in filter(shares.__getitem__, waiting.values()):
                     listen(index, shares[index])
-        except futures.BrokenExecutor:
-            advice = "If memory ran out, use fewer jobs."
-            raise LabError(f"A process that ran {runs[0].name} died. {advice}") from None
         finally:
             stop.value = 1
 
 
-def _begin(parcel: Sequence[Run] | bytes, shares: Any, stop: Any) -> None:
+def _begin(parcel: Sequence[Job] | bytes, shares: Any, stop: Any) -> None:
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=_end_with_parent, args=(stop,), daemon=True).start()
     torch.set_num_threads(1)  # a forked process hangs if it ever uses the parent's pool of threads
-    keep_freed_memory()
+    if platform.libc_ver()[0] == "glibc":
+        # Or it hands memory back after each update, only to ask for it again. This cannot be undone.
+        ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
     _work = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel, shares
 
 
-def _perform(index: int) -> Outcome:
+def _perform(index: int) -> Any:
     runs, shares = _work
-    return perform(runs[index], partial(shares.__setitem__, index))
+    return runs[index](partial(shares.__setitem__, index))
 
 
 def _end_with_parent(stop: Any) -> None:

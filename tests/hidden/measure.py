@@ -7,9 +7,8 @@ from torch import nn
 
 from solutions import ex3_memory, ex4_clipping, ex5_windows
 from solutions.given import lesson_series
-from solutions.lab.protocols import WINDOWS, clipping_runs, memory_runs, naive_error, window_runs
-from solutions.lab.run import Run
-from solutions.lab.runner import Results, Stopped, collect
+from solutions.lab.experiments import WINDOWS, clipping_runs, memory_runs, naive_error, window_runs
+from solutions.lab.runs import Results, Run, Stopped, collect
 from solutions.memory import Reader, accuracy, memory_task, train_reader
 
 PROTOCOL = {"n": 2000, "steps": 400, "memory_length": 200, "clipping_length": 50, "epochs": 30}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from solutions import ex7_temperature, ex8_directions
 from solutions.deeper_lab import direction_runs, temperature_runs
-from solutions.lab.runner import Results, Stopped, collect
+from solutions.lab.runs import Results, Stopped, collect
 
 PROTOCOL = {"writer_steps": 300, "sentences": 40, "review_length": 15, "reviews": 1024, "reader_steps": 100}
 SEEDS = range(20)

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,11 +17,12 @@ import torch
 
 from solutions import cells, ex2_rotation, ex3_memory, ex4_clipping, ex5_windows, forecasting, lab, spectral
 from solutions.given import lesson_series
-from solutions.lab import display, progress, runner, store, workers
+from solutions.lab import display, workers
+from solutions.lab import runs as runner
+from solutions.lab.experiments import clipping_runs, memory_runs, window_runs
 from solutions.lab.fingerprint import fingerprint
-from solutions.lab.protocols import clipping_runs, memory_runs, window_runs
-from solutions.lab.run import Outcome, Run
-from solutions.lab.tuning import tuned_torch
+from solutions.lab.runs import Outcome, Run
+from solutions.lab.work import tuned_torch
 
 SOLUTIONS = Path(ex3_memory.__file__).parent
 TINY = {"length": 4, "n": 32, "steps": 3}
@@ -112,20 +113,32 @@ def test_each_experiment_ends_with_a_table_and_a_plot(experiment, module, settin
     assert re.search(shown, capsys.readouterr().out)
     assert Path(f"runs/{picture}.png").read_bytes().startswith(b"\x89PNG")
     assert torch.equal(state, torch.get_rng_state()) and threads == torch.get_num_threads()
-    assert f"lab.main(lab.{experiment.__name__}, globals())" in Path(module.__file__).read_text()
+    assert re.search(shown, Path(f"runs/{picture}.txt").read_text())
+    assert f"lab.{experiment.__name__}" in Path(module.__file__).read_text().partition("lab.main(")[2]
 
 
 def test_without_matplotlib_the_table_still_prints(no_matplotlib, capsys):
     lab.spectral_experiment(vars(spectral), length=2)
     shown = capsys.readouterr().out
     assert "radius 0.9" in shown and "pip install matplotlib" in shown
-    assert not display.RUNS.exists()
+    assert [path.name for path in display.RUNS.iterdir()] == ["spectral.txt"]
+
+
+def test_a_quick_run_replaces_the_kept_table_of_a_quick_run_alone(no_matplotlib):
+    def kept_after(number, is_full):
+        lab.present("trial", "A trial.", [["arm", "score"], ["only", number]], print, is_full=is_full)
+        return Path("runs/trial.txt").read_text()
+
+    assert kept_after("1", False) != kept_after("2", False) and display.QUICK in kept_after("3", False)
+    full = kept_after("4", True)
+    assert full == "A trial.\n\narm   score\n----  -----\nonly      4\n" == kept_after("5", False)
+    assert kept_after("6", True) == full.replace("4", "6")
 
 
 def test_a_stop_keeps_the_finished_runs_and_only_the_rest_are_run_again(tmp_path, monkeypatch, capsys):
     runs, started = memory_runs(vars(ex3_memory), [0], **TINY), []
 
-    def stop_after_one(runs, jobs, listen):
+    def stop_after_one(runs, jobs, listen, here):
         started.append(len(runs))
 
         def relay(index, news):
@@ -216,7 +229,7 @@ def test_a_notebooks_functions_run_and_a_redefined_one_is_run_again(
         lab.memory_experiment(namespace, seeds=1, **TINY)
         shown = capsys.readouterr().out
         assert shown.count(f"{value:.1%}") == 9 and "chatter" not in shown
-    assert {path.read_text() for path in display.RUNS.rglob("*.txt")} == {"chatter\n"}
+    assert {path.read_text() for path in display.RUNS.glob("*/*.txt")} == {"chatter\n"}
 
 
 @pytest.mark.parametrize(
@@ -266,19 +279,21 @@ def test_a_bad_setting_is_named(setting):
 
 def test_the_time_left_follows_the_cost_that_is_left(monkeypatch, capsys):
     clock = [100.0]
-    monkeypatch.setattr(progress.time, "monotonic", lambda: clock[0])
-    bar = progress.Progress([1, 3], kept=1)
+    monkeypatch.setattr(display.time, "monotonic", lambda: clock[0])
+    bar = display.Progress([1, 3], kept=1)
     bar.update(0, 0.0)
     clock[0] += 60
-    bar.update(0, 1.0, finished=True)
-    assert capsys.readouterr().out.endswith("25%  2 of 3 runs  about 3 min left\n")
+    bar.update(0, 1.0, "done")
+    clock[0] += 30
+    bar.update(1, 1 / 3)
+    assert capsys.readouterr().out.endswith("50%  2 of 3 runs  about 2 min left\n")
 
 
 def test_each_result_is_shown_as_it_arrives_with_the_time_left(monkeypatch, capsys, tmp_path):
     clock, seen = [100.0], []
-    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(display, "time", SimpleNamespace(monotonic=lambda: clock[0]))
 
-    def one_a_minute(runs, jobs, listen):
+    def one_a_minute(runs, jobs, listen, here):
         for index in range(len(runs)):
             listen(index, 0.0)
             clock[0] += 60
@@ -306,6 +321,30 @@ def test_an_experiment_declared_elsewhere_gets_an_option_for_each_keyword(monkey
     assert given == {"seeds": 5, "top_heat": 0.5, "device": "cuda", "quick": True}
 
 
+@pytest.mark.parametrize(
+    "arguments, wanted",
+    [
+        ([], [("first", 3), ("second", 7, 0)]),
+        (["second", "--seed=1"], [("second", 7, 1)]),
+        (["--length=2"], [("first", 2), ("second", 2, 0)]),
+    ],
+)
+def test_a_file_runs_each_of_its_experiments_though_one_cannot_run(arguments, wanted, monkeypatch, capsys):
+    ran = []
+
+    def first_experiment(namespace, *, length=3):
+        ran.append(("first", length))
+        raise lab.LabError("Not started.")
+
+    def second_experiment(namespace, *, length=7, seed=0):
+        ran.append(("second", length, seed))
+
+    monkeypatch.setattr(sys, "argv", ["module", *arguments])
+    with pytest.raises(SystemExit, match="1") if len(wanted) == 2 else nullcontext():
+        lab.main([first_experiment, second_experiment], {})
+    assert ran == wanted
+
+
 @pytest.mark.skipif(not workers.can_fork(), reason="a notebook's functions reach a worker only by a fork")
 def test_a_kill_loses_no_finished_run_and_leaves_no_worker(tmp_path):
     def train(seed):
@@ -328,7 +367,7 @@ def test_a_kill_loses_no_finished_run_and_leaves_no_worker(tmp_path):
                 break
             time.sleep(0.05)
         assert worker.status() == psutil.STATUS_ZOMBIE
-    assert store.Store(tmp_path).load(store.Store(tmp_path).place(runs[0]), runs[0]) == {"arm": 0.5}
+    assert runner.Store(tmp_path).load(runner.Store(tmp_path).place(runs[0]), runs[0]) == {"arm": 0.5}
 
 
 @pytest.mark.long
@@ -340,7 +379,7 @@ def test_the_command_works_with_spawned_workers_and_no_matplotlib(package, tmp_p
     done = subprocess.run([sys.executable, "-m", "mine.ex3_memory", *options], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "3 of 3 runs" in done.stdout and "reliability" in done.stdout
-    assert {path.read_text() for path in display.RUNS.rglob("*.txt")} == {"__mp_main__\n"}
+    assert {path.read_text() for path in display.RUNS.glob("*/*.txt")} == {"__mp_main__\n"}
 
 
 def test_the_command_reports_a_fault_without_a_traceback(package, monkeypatch, capsys):

@@ -5,10 +5,10 @@ import torch
 from torch import nn
 
 from solutions import ex3_memory, ex4_clipping, ex5_windows, lab
-from solutions.lab.device import gpu, layers_on
-from solutions.lab.protocols import clipping_runs
-from solutions.lab.runner import collect
-from solutions.lab.tuning import tuned_torch
+from solutions.lab.experiments import clipping_runs
+from solutions.lab.layers import gpu, layers_on
+from solutions.lab.runs import collect
+from solutions.lab.work import tuned_torch
 
 TINY = {"length": 4, "n": 32, "steps": 3}
 # "cpu:0" takes the whole way of a device, without a GPU.

@@ -6,11 +6,11 @@ import pytest
 import torch
 from torch import nn
 
-from solutions.lab import wide
-from solutions.lab.run import Run, perform
-from solutions.lab.tuning import tuned_torch
+from solutions.lab import layers
+from solutions.lab.runs import Run, perform
+from solutions.lab.work import tuned_torch
 
-N = wide.FEWEST_SEQUENCES
+N = layers.FEWEST_SEQUENCES
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def test_results_and_gradients_are_those_of_torch_in_float64(cell, batch_first, 
     layer = cell(2, 3, batch_first=batch_first)
     exact = copy.deepcopy(layer).double()
     x = 2 * torch.randn((N, 7, 2) if batch_first else (7, N, 2))
-    with wide.WideLayers():
+    with layers.WideLayers():
         got = flatten(layer(x))
     expected = flatten(exact(x.double()))
     assert took_over(got[0])
@@ -56,7 +56,7 @@ def test_a_gradient_that_has_nearly_vanished_keeps_its_digits(cell):
     exact = copy.deepcopy(layer).double()
     x = torch.randn(60, N, 2)
     x[1:, :, 1] = 0  # so the second column of input weights learns from the first step alone
-    with wide.WideLayers():
+    with layers.WideLayers():
         layer(x)[0][-1].sum().backward()
     exact(x.double())[0][-1].sum().backward()
     got, expected = layer.weight_ih_l0.grad[:, 1], exact.weight_ih_l0.grad[:, 1]
@@ -80,7 +80,7 @@ def test_a_gradient_that_has_nearly_vanished_keeps_its_digits(cell):
 )
 def test_any_other_call_is_left_to_torch(options, inputs):
     layer, arguments = nn.GRU(2, 3, **options), inputs(torch.randn(4, N, 2))
-    with wide.WideLayers():
+    with layers.WideLayers():
         _, final = layer(*arguments)
     assert torch.equal(final, layer(*arguments)[1])
 
@@ -89,7 +89,7 @@ def test_code_that_relies_on_torchs_layout_still_runs():
     def count():
         return len(nn.GRU(1, 3)(torch.ones(2, N, 1))[0].view(-1))
 
-    with pytest.raises(RuntimeError), wide.WideLayers():
+    with pytest.raises(RuntimeError), layers.WideLayers():
         count()
     run = Run("count", count, {}, seed=0, arms={"count": ()}, updates=1, cost=1, wide=True)
     assert perform(run, print).numbers == {"count": 6 * N}
