@@ -46,9 +46,9 @@ if __name__ == "__main__":
 _HOW_TO = """\
 ## How to work
 
-Run the next two cells first. They need torch and NumPy, and matplotlib for plots. If one is missing, run
-`%pip install torch numpy matplotlib` in a cell of your own; on a Mac with an Intel processor, write
-`"numpy<2"` in place of `numpy`. After the kernel restarts, run all the cells above the one that you work on.
+Run the next two cells, and then start with `{first}`. They need torch and NumPy, and matplotlib for plots.
+If one is missing, run `%pip install torch numpy matplotlib` in a cell of your own; on a Mac with an Intel
+processor, write `"numpy<2"` in place of `numpy`. After the kernel restarts, run the cells above yours again.
 
 - Replace each `raise NotImplementedError()` with your code. The docstring above it holds every rule that is
   graded. Run the cell, save, and run the check under it. If you are stuck, open the hints.
@@ -114,7 +114,8 @@ class _Writer:
         # An experiment in the introduction has to wait for the set-up.
         opening = next((at for at, part in enumerate(intro) if not isinstance(part, str)), len(intro))
         yield from self._section(intro[:opening], [], "")
-        yield v4.new_markdown_cell(_HOW_TO.format(points=_points(self._lesson.max_score)))
+        first, points = self._lesson.tasks[0].name, _points(self._lesson.max_score)
+        yield v4.new_markdown_cell(_HOW_TO.format(first=first, points=points))
         hidden = {"tags": [KIT], "jupyter": {"source_hidden": True}}
         yield v4.new_code_cell(self._set_up(), metadata=hidden | _role(KIT, locked=True))
         yield v4.new_code_cell(self._imports())

@@ -57,13 +57,16 @@ def hand_in(
             for task in runner.tasks
             if task.name in found["unfinished"] and runner.verdict(task).standing in ("passed", "answered")
         ]
-    how = "The experiment above {0}'s findings" if notebook else "python -m exercises.{0}"
+    last = {task.module: task.name for task in runner.tasks}
+    how = "The experiment above {task}" if notebook else "python -m exercises.{module}"
     sections = {
         "Skipped or in doubt when your work is loaded:": found["notes"],
         "Left out of the zip:": [f"{path}: {why}." for path, why in left_out.items()],
         "Not written yet:": found["empty"],
         "Experiments that were never run, so your marker will see no table of yours:": [
-            how.format(module) for table, module in tables.items() if table not in ran
+            how.format(module=module, task=last[module])
+            for table, module in tables.items()
+            if table not in ran
         ],
         "WOULD NOT COUNT. Mend this, and check again:": losses,
     }

@@ -248,7 +248,7 @@ class LocalRunner:
     def _what_to_do(self, task: TaskOutline) -> str:
         if task.carried:
             return "Copy in your earlier answer. It earns no points here."
-        return "It is still as it was handed out." if task.starter else "Write it, and check again."
+        return "It is still as it was handed out."
 
     def _ask(self, work: Work, task: TaskOutline, probe: Probe, case: Case) -> Any:
         try:

@@ -125,7 +125,8 @@ class Kit:
         print(take_notebook(Path(old), self._saved(notebook), read_outline()))
 
     def _saved(self, name: str | None) -> Path:
-        if not (path := Path(name) if name else self._session.file()) or not path.is_file():
+        path = self._session.file()
+        if not (path := Path(name) if name else path) or not path.is_file():
             raise Refusal(
                 f"{name or 'The file of this notebook'} was not found in {Path.cwd()}. Save the notebook "
                 'there, and give its name, as in kit.hand_in(notebook="NAME.ipynb"). '

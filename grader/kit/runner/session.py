@@ -6,6 +6,7 @@ because of a cell that is changed or gone.
 
 import ast
 import contextlib
+import filecmp
 import functools
 import json
 import re
@@ -30,7 +31,8 @@ from .local import EXERCISES, LocalRunner, Refusal, Verdict, recorded
 SAVE = "Save it (Ctrl+S, or Cmd+S on a Mac), and run this cell again."
 # A file's identity and the time of its last change. Renaming keeps both, and saving keeps the first.
 Stamp = tuple[int, int]
-_DEFINED = re.compile(r"(?m)^(?:class +(\w+)|\w+ +(\w+) *\()")
+# It takes in a misspelt `def`, but not a call such as `assert name(`.
+_DEFINED = re.compile(r"(?m)^(?:class +(\w+)|(?!(?:assert|if|elif|while|with|not|return) )\w+ +(\w+) *\()")
 
 
 @dataclass
@@ -53,24 +55,29 @@ class Session:
         self._shell = shell
         self.runs: dict[str, Run] = {}
         self._before: dict[str, Any] = {}
-        self._identity = 0
+        self.identity = 0
         self.file()
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
 
     def file(self) -> Path | None:
         """Find the open notebook. The name that the kernel was told is out of date after a rename."""
+        if "google.colab" in sys.modules:
+            return None  # Any notebook here is a copy that was uploaded.
         stamps, names = self._stamps(), self._shell.user_ns
         told = (Path(str(names.get(key, ""))) for key in ("__vsc_ipynb_file__", "__session__"))
+        known = [path for path in stamps if stamps[path][0] == self.identity]
         newest = sorted(stamps, key=lambda path: -stamps[path][1])
+        marked = next((path for path in newest if self.mark.encode() in path.read_bytes()), None)
+        # "Save As" moves the work to a newer file. "Duplicate" makes one too, but with the same bytes.
+        has_moved = marked and not any(filecmp.cmp(marked, path, shallow=False) for path in known)
         found = chain(
-            (path for path in newest if self.mark.encode() in path.read_bytes()),
-            (path for path in stamps if stamps[path][0] == self._identity),
+            [marked] if marked and has_moved else known,
             (path for name in told for path in (name, self.folder / name.name) if path.is_file()),
-            stamps if len(stamps) == 1 and "google.colab" not in sys.modules else (),
+            stamps if len(stamps) == 1 else (),
         )
         if path := next(found, None):
-            self.folder, self._identity = path.resolve().parent, path.stat().st_ino
+            self.folder, self.identity = path.resolve().parent, path.stat().st_ino
         return path
 
     def _stamps(self) -> dict[Path, Stamp]:
@@ -95,8 +102,9 @@ class Session:
             made = {
                 name for name, value in self._shell.user_ns.items() if self._before.get(name) is not value
             }
-            # Where cells have no ids, a changed cell is taken for a new one at the end.
-            key = getattr(result.info, "cell_id", None) or source
+            # Where cells have no ids, one is known by the names that it binds, and stands at the end.
+            binds = sorted(name for item in _statements(source).values() for name in item.binds)
+            key = getattr(result.info, "cell_id", None) or str(binds or source)
             self.runs.pop(key, None)
             self.runs[key], self._before = Run(source, kind, made, {*self._stamps().values()}), {}
 
@@ -116,16 +124,21 @@ class NotebookRunner(LocalRunner):
         saved = {listed[number - 1].get("id", number): source for number, source in code_cells(listed)}
         # For each function or class whose cell stopped before it was defined, the kind of error.
         self._failed: dict[str, str] = {}
-        current, stamp = dict(saved), path and _stamp(path)
+        # Of any file but the open one, it cannot be told when it was saved.
+        current, stamp = dict(saved), path and _stamp(path)[0] == session.identity and _stamp(path)
         for key, run in session.runs.items():
-            if is_unsaved := not path or stamp in run.stamps:
+            if is_unsaved := not stamp or stamp in run.stamps:
                 current[key] = run.source
             self._failed = {name: error for name, error in self._failed.items() if name not in run.made}
             if run.error and (is_unsaved or run.source in saved.values()):
                 names = map("".join, _DEFINED.findall(f"{run.source}\n{saved.get(key, '')}"))
                 self._failed |= {name: run.error for name in names if name not in run.made}
-        self._current, self._saved = _makers(current.values()), _makers((saved if path else current).values())
-        self._ran = _makers(run.source for run in session.runs.values() if not run.error)
+        libraries = {
+            n for text in current.values() for s in _statements(text).values() if s.is_import for n in s.binds
+        }
+        self._current = _makers(current.values(), libraries)
+        self._saved = _makers(saved.values(), libraries) if path else self._current
+        self._ran = _makers((run.source for run in session.runs.values() if not run.error), libraries)
         self._written = {code for source in current.values() for code in _statements(source)}
         self._saved_cells = saved.values()
 
@@ -148,7 +161,7 @@ class NotebookRunner(LocalRunner):
 
     def _used_by(self, name: str) -> list[str]:
         return sorted(
-            closure([name], lambda user: (n for s in self._current[user].values() for n in s.reads))
+            closure([name, "*"], lambda user: (n for s in self._current[user].values() for n in s.reads))
         )
 
     def _judge(self, task: TaskOutline) -> Verdict:
@@ -156,7 +169,7 @@ class NotebookRunner(LocalRunner):
             if error := self._failed.get(name):
                 cause = f"The cell that defines {name} stopped with {error}. Mend it, and run it again."
                 return Verdict("failed", row("What happened", cause))
-            ran = [*self._ran[name]][-1:]
+            ran = [code for code, item in self._ran[name].items() if not item.is_import][-1:]
             if ran and ran[0] not in self._written and (self._current[name] or name == task.owner):
                 return Verdict("not run", f"Since you ran {name}, this cell has changed. Run it again.")
         verdict = super()._judge(task)
@@ -167,26 +180,27 @@ class NotebookRunner(LocalRunner):
     def _what_to_do(self, task: TaskOutline) -> str:
         if not self._current[task.owner]:
             return f"No cell defines {task.owner}. Has its name changed, or is its cell gone?"
-        return f"{super()._what_to_do(task)} Run its cell before this one."
+        return f"{super()._what_to_do(task)} If you have begun, run its cell first."
 
     def copies(self, task: TaskOutline) -> int:
         statements = (item for source in self._saved_cells for item in _statements(source).values())
-        return sum(task.owner in item.binds and not item.is_stub for item in statements)
+        return sum(
+            item.is_definition and task.owner in item.binds and not item.is_stub for item in statements
+        )
 
 
 @functools.cache
 def _statements(source: str) -> dict[str, Statement]:
     """Return a cell's statements by their code, in a form that comments and spacing do not change."""
-    return {
-        ast.dump(item.node): item for item in parse("", "", plain_python(source))[0] if not item.is_import
-    }
+    return {ast.dump(item.node): item for item in parse("", "", plain_python(source))[0]}
 
 
-def _makers(cells: Iterable[str]) -> defaultdict[str, dict[str, Statement]]:
+def _makers(cells: Iterable[str], libraries: set[str]) -> defaultdict[str, dict[str, Statement]]:
     """Return, for each name, the statements that give it its value: those from its last definition on."""
     makers = defaultdict[str, dict[str, Statement]](dict)
     for code, item in (pair for source in cells for pair in _statements(source).items()):
-        for name in item.changes:
+        # A call such as `torch.randn(3)` looks like a change to torch.
+        for name in item.binds | (item.changes - libraries):
             if not (item.is_stub and makers[name]):
                 makers[name] = ({} if item.is_definition else makers[name]) | {code: item}
     return makers

@@ -117,6 +117,35 @@ def test_a_broken_scratch_copy_counts_only_until_it_is_deleted(lab, is_saved):
 
 
 @long
+def test_a_students_own_trials_do_not_disturb_the_check(lab):
+    for trial in ("assert affine(1, 2, 3)", "torch.manual_seed(1)", "%%capture\nx = 3", "print(1 +"):
+        lab.go_to("# the answer").add(trial).run()
+        assert lab.check("affine") == PASSED
+        lab.go_to(trial).write("# edited").save()
+        assert lab.check("affine") == PASSED
+        lab.go_to("# edited").delete()
+
+
+@long
+def test_an_import_must_be_saved_too(lab):
+    lab.write(RIGHT.replace("x @ W.T + b", "operator.add(x @ W.T, b)")).run()
+    lab.save()
+    lab.add("import operator").run()
+    assert lab.check("affine").startswith("NOT SAVED")
+    lab.go_to("import operator").delete()
+    assert "'operator' is not defined" in lab.check("affine")
+
+
+@long
+def test_a_duplicate_is_not_taken_for_the_open_notebook(lab, root):
+    lab.write(RIGHT.replace("x @ W.T + b", "b + x @ W.T")).run()
+    (root / "lab-Copy1.ipynb").write_bytes((root / "lab.ipynb").read_bytes())
+    shown = lab.check("affine")
+    (root / "lab-Copy1.ipynb").unlink()
+    assert shown.startswith("NOT SAVED")
+
+
+@long
 def test_a_variable_whose_cell_is_gone_is_missed(lab):
     lab.add("ONE = 1").run()
     lab.go_to("# the answer").write(f"{RIGHT} * ONE").run()

@@ -117,6 +117,16 @@ def test_hand_in_loads_the_saved_file_and_takes_only_the_files_that_it_names(ses
     assert "There is no file" in session.run('kit.hand_in("nothing.pdf")')
 
 
+def test_on_colab_the_check_goes_by_the_cells_that_ran(session):
+    (session.folder / "work.ipynb").write_text(json.dumps(session.notebook))
+    session.run("import sys; sys.modules['google.colab'] = sys")
+    session.run(AFFINE)
+    assert session.check("affine") == "PASSED layers.affine\n"
+    session.run(AFFINE.replace("def", "df"))
+    assert "stopped with SyntaxError" in session.check("affine")
+    session.run("del sys.modules['google.colab']")
+
+
 def test_a_check_that_nbgrader_interrupts_says_that_it_costs_nothing(session):
     session.run("def affine(x, W, b):\n    raise KeyboardInterrupt")
     session.run("import os; os.environ['NBGRADER_EXECUTION'] = 'validate'")
