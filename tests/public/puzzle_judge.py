@@ -1,6 +1,7 @@
 """Running a puzzle's weights, and telling the shortest sequence on which they go wrong."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -55,7 +56,10 @@ def shapes(job: Job) -> dict[str, tuple[int, ...]]:
 
 
 def weights_of(student: Student, wanted: dict[str, tuple[int, ...]]) -> Weights:
-    given = expect(student.run()).mapping(*wanted)
+    given = student.run()
+    keys = ", ".join(f'"{name}"' for name in wanted)
+    require(given is None or isinstance(given, dict), f"The result must be a dict, with an entry for {keys}.")
+    given = expect(given).mapping(*wanted)
     return {name: _array(given[name], name, shape) for name, shape in wanted.items()}
 
 
@@ -71,7 +75,10 @@ def _array(value: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
         raise Failure(f"The rows of {name} differ in length. Its shape must be {shape}.") from None
     # One row or one column can be read in one way only, however it is bracketed.
     fits = array.squeeze().shape == tuple(size for size in shape if size > 1)
-    require(fits, f"{name} has shape {array.shape}, not {shape}.")
+    advice = " It needs an entry for h, and then one for each input." * (
+        len(shape) == 2 and shape[0] < shape[1]
+    )
+    require(fits, f"{name} has shape {array.shape}, not {shape}.{advice}")
     require(np.isfinite(array).all(), f"{name} holds an inf or a NaN.")
     return array.reshape(shape)
 
@@ -169,6 +176,21 @@ def near_misses(job: Job, w: Weights) -> Iterator[tuple[str, Weights]]:
     for k in gates if job.cell == "lstm" else []:
         always = {f"W_{k}": 0 * w[f"W_{k}"], f"b_{k}": np.array([FIRM])}
         yield f"if the {GATES[k]} were wide open at every step", w | always
+    for k in gates:
+        for gate in _plain_gates(job, k):
+            yield f"with other weights for the {GATES[k]} alone", w | gate
+
+
+def _plain_gates(job: Job, k: str) -> Iterator[Weights]:
+    """Yield each gate that is open, or shut, just when one of some inputs is 1."""
+    switches = [n for n, name in enumerate(job.inputs, 1) if name not in ("value", "one")]
+    for chosen in (*itertools.combinations(switches, 1), *itertools.combinations(switches, 2)):
+        for sign in (1, -1):
+            row, bias = np.zeros((1, 1 + len(job.inputs))), np.array([-sign * FIRM])
+            row[0, chosen] = 2 * sign * FIRM
+            if job.cell == "gru":
+                row[:, -1] = bias
+            yield {f"W_{k}": row} | ({f"b_{k}": bias} if job.cell == "lstm" else {})
 
 
 def check_surge(W: np.ndarray) -> None:

@@ -75,6 +75,8 @@ class Kit:
             lines.append(f'\nTo step through this call, run kit.debug("{task.name}") in a new cell.')
         is_fine = verdict.holds or verdict.standing in ("for review", "optional")
         (print if is_fine else _complain)("\n".join(lines))
+        if verdict.standing == "failed" and verdict.made and (steps := verdict.made.failures[0][1].steps):
+            sys.modules["IPython.display"].display({"image/svg+xml": steps.svg()}, raw=True)
 
     @_command
     def debug(self, name: str) -> None:
