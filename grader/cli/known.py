@@ -30,8 +30,8 @@ def keep_fingerprints(
     out: Path, lesson: Lesson, known: list[Path] | None, reference: "dict[str, Solution] | None" = None
 ) -> None:
     """Store those of the reference and of each known path. No code of theirs enters the output folder."""
+    from ..integrity.copies.known import REFERENCE, keep_known, keep_reference, known_path
     from ..lesson.selection import select
-    from ..report.similarity import REFERENCE, keep_known, keep_reference, known_path
     from .progress import say
 
     tasks, modules = [task.id for task in lesson.tasks], reference or select(lesson).solutions

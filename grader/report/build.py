@@ -6,9 +6,11 @@ from ..files import write_atomically
 from ..grades.changes import Move, move
 from ..grades.folder import Folder
 from ..grades.overrides import create_overrides
+from ..integrity.copies.fingerprints import Pair
+from ..integrity.copies.known import known_files
+from ..integrity.copies.search import attempted, find_similar, write_similar
 from .class_page import class_report
 from .feedback import feedback_page
-from .similarity import Pair, find_similar, known_files, write_similar
 from .spreadsheet import Columns, spreadsheet
 from .stamps import Stamps, digest
 from .summary import Summary
@@ -39,8 +41,7 @@ def write_reports(out: Path) -> Summary:
         columns.add(grade)
         grades = digest(grades, inputs)
         latest = (grade.passed_over or grade).result
-        started = [task.id for task in latest.tasks if task.status != "not_started"]
-        work = digest(work, student, grade.owner, latest.code, started)
+        work = digest(work, student, grade.owner, latest.code, attempted(latest))
     if not summary.has_news:
         summary.moves = earlier_moves
     summary.finish(folder)

@@ -74,6 +74,6 @@ def _stamp(path: Path, inputs: str) -> str:
 @cache
 def _code() -> bytes:
     top = Path(__file__).parents[1]
-    paths = (path for name in ("report", "grades") for path in (top / name).rglob("*.*"))
+    paths = (path for name in ("report", "grades", "integrity/copies") for path in (top / name).rglob("*.*"))
     sources = (path.read_bytes() for path in sorted(paths) if path.is_file() and path.suffix != ".pyc")
     return hashlib.sha256(b"".join(sources)).digest()

@@ -14,10 +14,10 @@ from ..grades.policy import Policy
 from ..grades.results import TaskResult
 from ..grades.tables import csv_line
 from ..grades.values import plain, with_name
+from ..integrity.copies.fingerprints import Pair
 from .concerns import CONCERNS as CONCERNS
 from .concerns import Case, cases_of
 from .concerns import timing_concern as timing_concern
-from .similarity import Pair
 
 # A task is flagged if at most one in this many passes it, in a class that is large enough to tell.
 _ALMOST_NOBODY = 20

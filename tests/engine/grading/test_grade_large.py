@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks import synthetic
 from grader.intake import read_class
+from grader.integrity.copies import classmates
+from grader.integrity.copies.fingerprints import fingerprint
 from grader.lesson import load_lesson
-from grader.report.similarity import classmates
-from grader.report.similarity.fingerprints import fingerprint
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,8 @@ def test_forgetting_common_code_changes_no_pair(lesson, students, monkeypatch):
         made = classmates.Group()
         for number, work in enumerate([*students, students[1]]):
             made.add(str(number), fingerprint(list(work.modules.items()), [task.id for task in lesson.tasks]))
-        return list(made.pairs(61)), sum(map(len, made._runs))
+        kept = sum(map(len, made._traits))
+        return list(made.pairs(61)), kept
 
     (pairs, kept), (pairs_unforgotten, kept_unforgotten) = compare(30), compare(1000)
     assert pairs == pairs_unforgotten

@@ -3,18 +3,20 @@
 import ast
 import csv
 import random
+import re
 from pathlib import Path
 
 import pytest
 
 from grader.cli.known import keep_fingerprints
 from grader.errors import InputError
+from grader.grades.results import TaskResult
 from grader.intake import read_class
+from grader.integrity.copies.known import keep_reference
+from grader.integrity.copies.search import find_pairs
 from grader.kit.loader.definitions import pieces
 from grader.lesson import load_lesson
 from grader.report import write_reports
-from grader.report.similarity import keep_reference
-from grader.report.similarity.search import find_pairs
 
 from ..support.report_support import add, graded
 
@@ -48,7 +50,7 @@ def disguised(code):
 
 
 def found(out, lesson, **work):
-    tasks = [task.id for task in lesson.tasks]
+    tasks = {task.id: "" for task in lesson.tasks}
     pairs = find_pairs(out, [(student, code, tasks) for student, code in work.items()])
     return [(pair.first, pair.second) for pair in pairs]
 
@@ -121,7 +123,7 @@ def test_a_disguised_copy_of_a_classmate_is_paired_and_the_usual_answer_is_not(t
     assert {row["score"] for row in graded(tmp_path).values()} == {"90"}
     assert similar(tmp_path) == [("student", "other", "share"), ("'=twin", "s9", "1.00")]
     shown = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "renamed.step3" in shown
+    assert re.search(r"<mark>.*renamed\.m\d", shown) and not re.search(r"<mark>.*step3", shown)
     assert "Given with the stub" not in shown
 
 
@@ -132,3 +134,37 @@ def test_code_that_was_handed_out_is_no_copy_and_new_fingerprints_take_effect(tm
         keep_reference(tmp_path, tasks, [("shapes.py", answer(1))], [("shapes.py", stub)])
         write_reports(tmp_path)
         assert similar(tmp_path)[1:] == rows
+
+
+def many_tasks(out, student, seeds, name="x", failure=None):
+    """A submission with one function for each seed, of which the first may fail."""
+    texts = [answer(seed, name).partition("def volume")[0] for seed in seeds]
+    code = "".join(text.replace("area", f"f{at}") for at, text in enumerate(texts))
+    tasks = [
+        TaskResult(id=f"shapes.f{at}", status="passed", score=1, max_score=1) for at in range(len(seeds))
+    ]
+    if failure:
+        tasks[0].status, tasks[0].error = "failed", failure
+    add(out, student, code=code, tasks=tasks)
+
+
+def test_two_copied_functions_among_a_students_own_are_found_with_their_names_and_mistake(tmp_path):
+    for number in range(1, 21):
+        many_tasks(tmp_path, f"s{number}", range(10 * number, 10 * number + 6))
+    many_tasks(tmp_path, "ada", [901, 902, 903, 904, 905, 906], "wobble", "ZeroDivisionError")
+    many_tasks(tmp_path, "bo", [901, 902, 803, 804, 805, 806], "wobble", "ZeroDivisionError")
+    graded(tmp_path)
+    assert [row[:2] for row in similar(tmp_path)[1:]] == [("ada", "bo")]
+    shown = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "2 of 6 tasks nearly the same" in shown
+    assert "in common: <code>wobble</code>" in shown
+    assert shown.count("Both fail in the same way") == 1
+
+
+def test_the_report_shows_the_code_of_every_task_that_a_pair_shares(tmp_path):
+    for number, student in enumerate(["ada", "ada2", "bo", "cy", "di"]):
+        many_tasks(tmp_path, student, [100 * max(number, 1) + at for at in range(17)])
+    graded(tmp_path)
+    section = (tmp_path / "report.html").read_text(encoding="utf-8").partition('id="similar"')[2]
+    assert "17 of 17 tasks" in section
+    assert section.count('<pre class="excerpt">') == 2 * 17
