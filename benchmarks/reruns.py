@@ -32,13 +32,22 @@ def run(folder: Path, *arguments: str) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def grade_a_few(folder: Path) -> None:
+    synthetic.write_class(folder / "class", GRADED, load_lesson(None))
+    # A file's name is part of its submission, so its copies keep it, each in a folder.
+    for file in list((folder / "class").glob("*.*")):
+        file.with_suffix("").mkdir()
+        file.rename(file.with_suffix("") / f"work{file.suffix}")
+    run(folder, *GRADE, "--jobs", "1")
+
+
 def fill(folder: Path, size: int) -> str:
     """Return the name of one student."""
     originals = sorted((folder / "class").iterdir())[:GRADED]
     for number in range(size - GRADED):
         entry, student = originals[number % GRADED], f"x{number:05}"
-        copy = shutil.copytree if entry.is_dir() else shutil.copy
-        copy(entry, entry.with_stem(student))
+        shutil.copytree(entry, entry.with_stem(student))
+        shutil.copytree(folder / "out/attempts" / entry.stem, folder / "out/attempts" / student)
         result = (folder / f"out/results/{entry.stem}.json").read_text()
         (folder / f"out/results/{student}.json").write_text(result.replace(entry.stem, student))
     students = [json.loads(path.read_bytes())["student"] for path in (folder / "out/results").glob("*.json")]
@@ -56,12 +65,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.work or Path(temporary)
         print(machine())
-        synthetic.write_class(folder / "class", GRADED, load_lesson(None))
-        # A notebook's name is part of its submission, so its copies keep it, each in a folder.
-        for notebook in list((folder / "class").glob("*.ipynb")):
-            notebook.with_suffix("").mkdir()
-            notebook.rename(notebook.with_suffix("") / "work.ipynb")
-        run(folder, *GRADE, "--jobs", "1")
+        grade_a_few(folder)
         student = fill(folder, options.size)
         runs = {"first report": [run(folder, "report", "out")]}
         run(folder, *GRADE)  # the copies' entries are read once, as a first grading would have done

@@ -1,5 +1,6 @@
 """Writing files so that a stop at any moment leaves either the old content or the new."""
 
+import errno
 import filecmp
 import os
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from typing import IO
 
 # What a write leaves when it is killed.
 PARTIAL = ".*[0-9].partial"
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager

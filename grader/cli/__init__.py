@@ -1,6 +1,5 @@
 """The `grader` command. Each command's module parses, calls and prints, and is imported only to be run."""
 
-import errno
 import sys
 from collections.abc import Iterable
 from importlib import import_module, metadata
@@ -9,10 +8,12 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError, KitError
+from ..files import DISK_FULL
 from ..kit.loader.text import printable
 
 # Each command, and the module in here that has a function or a Typer of its name.
 COMMANDS = {
+    "course": "course",
     "release": "release",
     "check": "check",
     "grade": "grade",
@@ -20,7 +21,7 @@ COMMANDS = {
     "report": "report",
     "changes": "history",
     "explain": "history",
-    "drop": "drop",
+    "drop": "history",
     "export": "export",
     "doctor": "doctor",
     "verify": "verify",
@@ -60,7 +61,7 @@ def main() -> None:
         make_app(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)(prog_name="grader")
     except (InputError, KitError, OSError) as error:
         text = str(error)
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
             text = (
                 f"There is no room to write {error.filename or 'a file'} ({error.strerror}). "
                 "Nothing is lost, and the same command carries on."

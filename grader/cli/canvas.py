@@ -1,13 +1,17 @@
 """`grader canvas fetch` and `grader canvas post`"""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..course.formgrader import open_link
 from ..errors import InputError
-from ..kit.loader.text import printable
-from .report import OutArgument
+from ..grades.folder import Folder
+from ..grades.store import locked, require_results
+from ..report.screen import one_line, print_warnings
+from .options import OutArgument
 
 canvas = typer.Typer(
     help="Fetch submissions from Canvas, and post grades to it. The token comes from CANVAS_TOKEN.",
@@ -28,8 +32,8 @@ def fetch(
     from ..platforms.canvas.site import Site
 
     fetched = fetch(Site(address), out)
-    _list({"Handed nothing in": fetched.missing, "Could not be fetched": fetched.failed})
-    print(f"{fetched.new} fetched, {fetched.unchanged} unchanged.")
+    warnings = {"Handed nothing in": fetched.missing, "Could not be fetched": fetched.failed}
+    print_warnings(warnings, f"{fetched.new} fetched, {fetched.unchanged} unchanged.", sys.stdout)
     if fetched.failed:
         raise InputError("Some submissions are missing. The same command fetches the rest.")
 
@@ -45,51 +49,39 @@ def post(
     ] = False,
 ) -> None:
     """Show the grades and feedback pages that Canvas lacks, and post them once you confirm."""
-    from ..grades.claim import locked
-    from ..grades.folder import Folder, require_results
-    from ..platforms.canvas.plan import make_plan
-    from ..platforms.canvas.post import post
+    from ..platforms.canvas.post import make_plan, post
     from ..platforms.canvas.site import FAULTS, Site, name_of
 
-    require_results(out, None)
+    require_results(out)
     # The lock also keeps two postings from each adding the same comment.
     with locked(out):
-        site, folder = Site(address), Folder(out)
-        plan = make_plan(site, folder, scale, zero_missing)
-        _list(plan.warnings)
-        _say(f"{site.assignment.name}: {len(plan.changes)} to post, {plan.unchanged} there already.")
+        site = Site(address)
+        changes, unchanged, warnings = make_plan(site, Folder(out, open_link), scale, zero_missing)
+        print_warnings(
+            warnings,
+            f"{site.assignment.name}: {len(changes)} to post, {unchanged} there already.",
+            sys.stdout,
+        )
         failures = in_a_row = 0
-        for change in plan.changes:
+        for change in changes:
             before, after = (
                 f"{score:g}" if isinstance(score, int | float) else score or "blank"
                 for score in (change.before, change.score)
             )
-            line = f"  {name_of(change.row)}: {before} -> {after}" + ", with feedback" * bool(change.page_of)
+            line = f"  {name_of(change.row)}: {before} -> {after}" + ", with feedback" * bool(change.page)
             try:
                 if confirm:
-                    post(site, folder, change)
+                    post(site, change)
                 in_a_row = 0
             except FAULTS as error:
                 failures, in_a_row = failures + 1, in_a_row + 1
                 line += f". NOT POSTED: {site.cause(error)}"
-            _say(line)
+            print(one_line(line, 400), flush=True)
             if in_a_row == _FAILURES_IN_A_ROW:
                 break
     if failures:
         raise InputError("Not everything was posted. The same command posts the rest, and nothing twice.")
-    if plan.changes and not confirm:
+    if changes and not confirm:
         print("Nothing was posted. Add --confirm to post this.")
-    elif plan.changes and getattr(site.assignment, "post_manually", False):
-        print("Students will see this once you choose Post Grades in Canvas's gradebook.")
-
-
-def _list(warnings: dict[str, list[str]]) -> None:
-    for heading, cases in warnings.items():
-        if cases:
-            print(f"{heading} ({len(cases)}):")
-        for case in cases:
-            _say(f"  {case}")
-
-
-def _say(line: str) -> None:
-    print(printable(line).replace("\n", " "), flush=True)
+    elif changes and getattr(site.assignment, "post_manually", False):
+        print("Students whose grades are not posted yet see this once you choose Post Grades in Canvas.")

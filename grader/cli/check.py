@@ -6,35 +6,52 @@ from typing import Annotated
 
 import typer
 
-from ..lesson import load_lesson
-from .options import FeedbackOption, FullOption, LessonOption, PartOption, UnconfinedOption, grading_settings
+from ..grades.course import read_settings
+from ..grading.batch import refuse_another_handout
+from ..grading.opening import open_grader
+from ..intake import looks_like_a_class, read_entry
+from ..platforms import LAYOUTS
+from ..report import print_result
+from .options import (
+    AssignmentOption,
+    FeedbackOption,
+    FullOption,
+    LessonOption,
+    PartOption,
+    UnconfinedOption,
+    grading_settings,
+    lesson_of,
+)
 
 
 def check(
     submission: Annotated[Path, typer.Argument(help="A folder, a zip or a notebook.")],
     json: Annotated[bool, typer.Option("--json", help="Print the result file.")] = False,
     feedback: FeedbackOption = None,
-    full: FullOption = False,
+    full: FullOption = None,
     unconfined: UnconfinedOption = False,
     lesson: LessonOption = None,
     part: PartOption = None,
+    assignment: AssignmentOption = None,
 ) -> None:
     """Grade one submission."""
-    from ..grading.opening import open_grader
-    from ..intake import looks_like_a_class, read_submission
-
-    loaded = load_lesson(lesson, part)
-    work = read_submission(submission, loaded)
-
+    kept = (
+        read_settings(assignment, lesson=lesson, part=part, feedback=feedback, full=full)
+        if assignment
+        else {}
+    )
+    loaded = lesson_of(assignment, lesson, part)
+    entry = read_entry(submission, loaded, LAYOUTS)
+    if not (lesson or part or assignment) and (entry.handout() or "hand-in" in submission.name):
+        refuse_another_handout([entry], loaded, is_chosen=False)
+    work, feedback, full = entry.read(), kept.get("feedback", feedback), kept.get("full", full)
     with open_grader(loaded, grading_settings(feedback, full, unconfined)) as grader:
         result = grader.grade(work)
     if json:
         sys.stdout.buffer.write(result.to_json())
     else:
-        from ..report import print_result
-
         print_result(result)
-    if looks_like_a_class(submission, loaded):
+    if looks_like_a_class(submission, loaded, LAYOUTS):
         print(
             "Warning: this looks like a class, but its files were graded as one student's work. "
             "`grader grade` grades a class.",

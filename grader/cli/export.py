@@ -7,9 +7,16 @@ from typing import Annotated
 
 import typer
 
+from ..course.formgrader import open_link
 from ..errors import InputError
+from ..grades.folder import Folder
+from ..grades.store import locked, require_results
+from ..grades.values import count
 from ..lesson import load_lesson
-from .options import LessonOption
+from ..platforms import GRADEBOOKS
+from ..platforms.export import check_zip, export_grades
+from ..report.screen import print_warnings
+from .options import LessonOption, OutArgument
 
 
 class System(StrEnum):
@@ -20,7 +27,7 @@ class System(StrEnum):
 
 
 def export(
-    out: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")],
+    out: OutArgument,
     to: Annotated[System, typer.Option(case_sensitive=False, help="The LMS.")],
     roster: Annotated[Path, typer.Option(metavar="FILE", help="That LMS's own gradebook export.")],
     column: Annotated[
@@ -46,24 +53,19 @@ def export(
     ] = True,
 ) -> None:
     """Print the file that the LMS imports. Whoever is unmatched or unsettled is listed on stderr."""
-    from ..grades.folder import require_results
-    from ..platforms.exports.gradebook import export_grades
-    from ..report.screen import print_warnings
-
     require_results(out, load_lesson(lesson).name if lesson else None)
-    made = export_grades(
-        out,
-        to.value,
-        roster,
-        column,
-        scale,
-        zero_missing=zero_missing,
-        comments=comments,
-        feedback_zip=feedback_zip,
-        group_folders=group_folders,
-    )
-    sys.stdout.buffer.write(made.content)
+    book = GRADEBOOKS[to](roster)
+    if feedback_zip:
+        check_zip(book, feedback_zip)
+    # Another export has soon finished.
+    with locked(out, patience=30):
+        made, folder = export_grades(Folder(out, open_link), book, column, scale, zero_missing, comments)
+        outcome = made.describe(scale)
+        if feedback_zip:
+            pages = made.write_zip(folder, feedback_zip, group_folders)
+            outcome += f" Wrote {count(pages, 'feedback page')} into {feedback_zip}."
+    sys.stdout.buffer.write(book.to_bytes(made.column))
     sys.stdout.buffer.flush()
-    print_warnings(made.warnings, made.outcome)
+    print_warnings(made.warnings, outcome)
     if not made.filled:
         raise InputError("The file holds no new grade, so there is nothing to upload.")

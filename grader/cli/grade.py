@@ -5,13 +5,26 @@ import signal
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
+from ..course.formgrader import open_link
 from ..errors import InputError
-from ..grading.settings import Settings
-from ..lesson import Lesson, load_lesson
+from ..grades.course import read_settings, update_settings
+from ..grades.folder import Folder
+from ..grades.marks.rubric import keep_lesson_rubrics
+from ..grades.results import result_files
+from ..grades.store import Store, check_place, learn_times, locked, take_list
+from ..grading import workers
+from ..grading.batch import Batch, refuse_another_class, refuse_another_handout
+from ..grading.settings import Settings, is_private
+from ..intake import read_class
+from ..lesson import Lesson
+from ..lesson.selection import select
+from ..platforms import LAYOUTS
+from ..platforms.moodle import read_gradebook
+from ..report import write_reports
 from .known import KnownOption, keep_fingerprints
 from .options import (
     FeedbackOption,
@@ -21,29 +34,14 @@ from .options import (
     PartOption,
     UnconfinedOption,
     grading_settings,
+    lesson_in,
+    with_policy,
 )
-from .policy import (
-    CutoffDaysOption,
-    DueOption,
-    ExplanationPointsOption,
-    GraceMinutesOption,
-    KeepHigherOption,
-    LateCapOption,
-    LatePenaltyOption,
-    SlipDaysOption,
-    SlipDaysSpentInOption,
-    TimezoneOption,
-    seen_from,
-)
-
-if TYPE_CHECKING:
-    from ..grading.batch import Batch
-    from ..grading.cluster import Cluster
-    from ..grading.workers import Pool
-
-_CARRY_ON = "Finished results are kept, and the same command carries on."
+from .progress import follow, say
+from .report import WorksheetOption, conclude, with_worksheet
 
 
+@with_policy
 def grade(
     source: Annotated[
         Path,
@@ -56,103 +54,88 @@ def grade(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Grade again even what has not changed.")] = False,
     feedback: FeedbackOption = None,
-    full: FullOption = False,
+    full: FullOption = None,
     unconfined: UnconfinedOption = False,
-    due: DueOption = None,
-    timezone: TimezoneOption = None,
-    late_penalty: LatePenaltyOption = None,
-    grace_minutes: GraceMinutesOption = None,
-    late_cap: LateCapOption = None,
-    cutoff_days: CutoffDaysOption = None,
     lesson: LessonOption = None,
     part: PartOption = None,
     known: KnownOption = None,
-    slip_days: SlipDaysOption = None,
-    slip_days_spent_in: SlipDaysSpentInOption = None,
-    explanation_points: ExplanationPointsOption = None,
-    keep_higher: KeepHigherOption = None,
+    worksheet: WorksheetOption = None,
+    **policy: Any,
 ) -> None:
-    """Grade a class. A second run grades only what has changed."""
-    from ..grades.claim import check_place, locked
-    from ..grades.marks.rubric import keep_lesson_rubrics
-    from ..grading.batch import Batch
-    from ..intake import read_class
-    from ..lesson.selection import select
-    from ..report import check_inputs, print_summary, update_policy
-    from .progress import follow
-
-    loaded = load_lesson(lesson, part)
-    settings = grading_settings(feedback, full, unconfined, source, out)
-    given = {"--lesson": lesson, f"--feedback {feedback}": feedback, "--full": full}
-    options = [option for option, value in given.items() if value]
+    """Grade a class. Its options are kept, and a second run grades only what has changed."""
+    if scheduler and scheduler.strip() and not is_private(scheduler):
+        raise InputError(
+            f"Anyone could join the cluster at {scheduler}, and the solutions would go there unencrypted. "
+            "Use a tls:// address, as docs/machines.md shows."
+        )
     with _explaining_stops():
         check_place(out, source)
-        entries = read_class(source, loaded, ignore=[out])
+        changes = policy | {"lesson": lesson, "part": part, "feedback": feedback, "full": full}
+        kept = read_settings(out, **changes)
+        loaded = lesson_in(kept)
+        settings = grading_settings(kept.get("feedback"), kept.get("full"), unconfined, source, out)
+        entries = read_class(source, loaded, LAYOUTS, ignore=[out])
         check_place(out, source, {entry.student for entry in entries})
+        if worksheet:  # a fault in it should show now, not after the long wait
+            read_gradebook(worksheet)
+        if not force:
+            refuse_another_handout(entries, loaded, "lesson" in kept, has_results=bool(result_files(out)))
         with locked(out):
-            batch = Batch(entries, loaded, settings, out, force, options)
-            update_policy(
-                out,
-                due=due,
-                timezone=timezone,
-                late_penalty=late_penalty,
-                grace_minutes=grace_minutes,
-                late_cap=late_cap,
-                cutoff_days=cutoff_days,
-                slip_days=slip_days,
-                slip_days_spent_in=seen_from(out, slip_days_spent_in),
-                explanation_points=explanation_points,
-                keep_higher=keep_higher,
+            store = Store(
+                out, loaded.name, loaded.part, {entry.student for entry in entries}, open_link, changes
             )
-            check_inputs(out)
+            if not force:
+                store.refuse_forgetting({key for key, value in (changes | kept).items() if value is not None})
+                refuse_another_class(entries, store)
             # Now, so that neither an edit of the lesson nor a wrong path can spoil the end of a long run.
             reference = select(loaded).solutions
             if known:
                 keep_fingerprints(out, loaded, known, reference)
+            update_settings(out, **changes)
+            batch = Batch(entries, loaded, settings, store, force)
             _announce(batch, out)
             if batch.todo:
                 with _runner(loaded, settings, jobs, scheduler) as runner:
                     follow(batch.grade(runner), len(batch.todo))
             keep_fingerprints(out, loaded, None, reference)
             keep_lesson_rubrics(out, loaded.root)
-            summary = batch.finish()
-    print_summary(summary)
-    if summary.grader_errors:
-        raise typer.Exit(1)
-    if summary.faulty_overrides:
-        raise InputError(f"Not every row of {out / 'overrides.csv'} could be applied. Correct those listed.")
+            folder = Folder(out, open_link)
+            for name, rows in entries.lists.items():
+                folder = take_list(folder, name, rows)
+            summary = write_reports(with_worksheet(learn_times(folder), worksheet))
+            batch.finish()
+    conclude(summary)
 
 
-def _runner(lesson: Lesson, settings: Settings, jobs: int | None, scheduler: str | None) -> "Pool | Cluster":
+def _runner(lesson: Lesson, settings: Settings, jobs: int | None, scheduler: str | None) -> Any:
     if scheduler is None:
-        from ..grading.workers import Pool
-
-        return Pool(lesson, settings, jobs)
-    from ..grading.cluster import Cluster
+        return workers.Pool(lesson, settings, jobs)
+    from ..grading.cluster import Cluster  # it needs Dask
 
     return Cluster(scheduler, lesson, settings, jobs)
 
 
-def _announce(batch: "Batch", out: Path) -> None:
-    from .progress import say
-
+def _announce(batch: Batch, out: Path) -> None:
     if batch.resumed:
         say("Carrying on from a run that was stopped.")
     say(f"{len(batch.todo)} to grade, {batch.unchanged} unchanged.")
-    if gone := batch.departed:
-        names = ", ".join(gone[:10]) + (f" and {len(gone) - 10} more" if len(gone) > 10 else "")
+    if batch.departed:
         say(
-            f"No longer in the class, but kept in the results and reports: {names}. "
+            f"No longer in the class, but kept in the results and reports: {_some(batch.departed)}. "
             f"`grader drop {out} STUDENT` takes one out."
         )
+    if batch.older:
+        say(f"Kept, but older than work that came before, which still counts: {_some(batch.older)}.")
     if batch.dropped:
         say(f"Not graded, as they were dropped: {', '.join(batch.dropped)}.")
 
 
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+
+
 @contextlib.contextmanager
 def _explaining_stops() -> Iterator[None]:
-    from .progress import say
-
     def interrupt(number: int, frame: object) -> None:
         raise KeyboardInterrupt(number)
 
@@ -164,7 +147,7 @@ def _explaining_stops() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as stop:
-        say(f"grader: Stopped. {_CARRY_ON}")
+        say("grader: Stopped. Finished results are kept, and the same command carries on.")
         raise typer.Exit(128 + (stop.args[0] if stop.args else signal.SIGINT)) from None
     finally:
         for number, handler in before.items():

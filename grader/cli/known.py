@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..errors import InputError
 from ..grades.results import read_result, result_files
 from ..grades.values import count
+from ..intake import looks_like_a_class, read_class, read_submission
+from ..integrity.copies.known import REFERENCE, keep_known, keep_reference, known_path
 from ..kit.loader.definitions import Code, pieces
 from ..lesson import Lesson
-
-if TYPE_CHECKING:
-    from ..lesson.solutions import Solution
+from ..lesson.selection import select
+from ..lesson.solutions import Solution
+from ..platforms import LAYOUTS
+from .progress import say
 
 KnownOption = Annotated[
     list[Path] | None,
@@ -27,13 +30,9 @@ KnownOption = Annotated[
 
 
 def keep_fingerprints(
-    out: Path, lesson: Lesson, known: list[Path] | None, reference: "dict[str, Solution] | None" = None
+    out: Path, lesson: Lesson, known: list[Path] | None, reference: dict[str, Solution] | None = None
 ) -> None:
     """Store those of the reference and of each known path. No code of theirs enters the output folder."""
-    from ..integrity.copies.known import REFERENCE, keep_known, keep_reference, known_path
-    from ..lesson.selection import select
-    from .progress import say
-
     tasks, modules = [task.id for task in lesson.tasks], reference or select(lesson).solutions
     solutions = [(f"{name}.py", module.text) for name, module in modules.items()]
     keep_reference(
@@ -56,13 +55,11 @@ def keep_fingerprints(
 
 
 def _solutions(path: Path, name: str, lesson: Lesson) -> Iterator[tuple[str, Code]]:
-    from ..intake import looks_like_a_class, read_class, read_submission
-
     if results := result_files(path):
         for student, file in results.items():
             yield f"{name}/{student}", pieces(read_result(file).code)
-    elif looks_like_a_class(path, lesson):
-        for entry in read_class(path, lesson):
+    elif looks_like_a_class(path, lesson, LAYOUTS):
+        for entry in read_class(path, lesson, LAYOUTS):
             yield f"{name}/{entry.student}", pieces(entry.read().modules)
     else:
         yield name, pieces(read_submission(path, lesson).modules)

@@ -3,17 +3,19 @@
 from enum import StrEnum
 from pathlib import Path
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from ..course.formgrader import open_link
+from ..grades.folder import Folder
+from ..grades.marks import rubric
+from ..grades.store import locked, require_results
 from ..grades.values import count
 from ..kit.loader.text import printable
 from ..lesson import load_lesson
-from .options import LessonOption
-
-if TYPE_CHECKING:
-    from ..report.marking import Written
+from ..report.marking import Written, write_marking_pages
+from .options import LessonOption, OutArgument
 
 
 class By(StrEnum):
@@ -23,7 +25,7 @@ class By(StrEnum):
 
 
 def mark(
-    out: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")],
+    out: OutArgument,
     markers: Annotated[
         list[str] | None,
         typer.Option("--marker", metavar="NAME", help="Who marks. Repeat it, or write ann,bo. Default: you."),
@@ -42,15 +44,10 @@ def mark(
     lesson: LessonOption = None,
 ) -> None:
     """Write a page for each marker, with the answers that a person must mark."""
-    from ..grades.claim import locked
-    from ..grades.folder import Folder, require_results
-    from ..grades.marks import rubric
-    from ..report.marking import write_marking_pages
-
     loaded = load_lesson(lesson)
     require_results(out, loaded.name if lesson else None)
     with locked(out):
-        folder = Folder(out)
+        folder = Folder(out, open_link)
         kept = out / rubric.FROM_LESSON
         # A folder that an earlier grader wrote has no copy of the lesson's rubrics.
         is_theirs = any(grade.result.lesson == loaded.name for grade in folder.grades(folder.students[:1]))
@@ -72,7 +69,7 @@ def _listed(values: list[str] | None) -> list[str]:
     return [part.strip() for value in values or [] for part in value.split(",") if part.strip()]
 
 
-def _describe(written: "Written", out: Path, by: By) -> list[str]:
+def _describe(written: Written, out: Path, by: By) -> list[str]:
     lines = []
     for page in written.pages:
         line = f"{page.path}: {count(page.open, 'answer')} to mark"

@@ -1,14 +1,23 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 import typer
 
+from ..grades.course import read_settings
+from ..grades.policy import SETTINGS
 from ..grading.settings import Settings
-from ..lesson import Feedback
+from ..lesson import Feedback, Lesson, load_lesson
 
+OutArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")]
+AssignmentOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Take the settings from this assignment of a course, or output folder."),
+]
 LessonOption = Annotated[
     Path | None,
     typer.Option(
@@ -23,9 +32,10 @@ PartOption = Annotated[
 ]
 JobsOption = Annotated[int | None, typer.Option(min=1, help="How many cores to use. Default: all.")]
 FullOption = Annotated[
-    bool,
+    bool | None,
     typer.Option(
-        "--full", help="Also run the students' experiments on the full protocol. Takes many minutes each."
+        "--full/--no-full",
+        help="Also run the students' experiments on the full protocol. Takes many minutes each.",
     ),
 ]
 UnconfinedOption = Annotated[
@@ -48,10 +58,38 @@ FeedbackOption = Annotated[
 ]
 
 
-def grading_settings(feedback: Level | None, full: bool, unconfined: bool, *secrets: Path) -> Settings:
+def grading_settings(feedback: str | None, full: bool | None, unconfined: bool, *secrets: Path) -> Settings:
     return Settings(
-        feedback=cast("Feedback | None", feedback and feedback.value),
-        full=full,
+        feedback=cast("Feedback | None", feedback and str(feedback)),
+        full=bool(full),
         confinement="none" if unconfined else "best",
         secrets=tuple(str(path.resolve()) for path in secrets),
     )
+
+
+def lesson_of(out: Path | None, lesson: Path | None, part: str | None) -> Lesson:
+    """The lesson and the part that are given, or else those that an assignment's settings name."""
+    return lesson_in(read_settings(out, lesson=lesson, part=part)) if out else load_lesson(lesson, part)
+
+
+def lesson_in(settings: dict[str, Any]) -> Lesson:
+    name = settings.get("lesson")
+    is_shipped = name is None or (not Path(name).exists() and name == load_lesson().name)
+    return load_lesson(None if is_shipped else Path(str(name)), settings.get("part"))
+
+
+def with_policy(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command that takes `**policy` an option for each setting."""
+    signature = inspect.signature(command)
+    parameters = list(signature.parameters.values())[:-1]
+    for key, setting in SETTINGS.items():
+        flag = f"--{key.replace('_', '-')}" + "/--keep-latest" * (key == "keep_higher")
+        panel = 'Policy (it is kept, and "none" removes a setting)'
+        option = typer.Option(
+            flag, metavar=setting.placeholder or None, help=setting.meaning, rich_help_panel=panel
+        )
+        kind = {bool: bool, list: list[str]}.get(type(setting.example), str)
+        command.__annotations__[key] = Annotated[kind | None, option]
+        parameters.append(inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None))
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return command

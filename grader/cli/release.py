@@ -10,10 +10,13 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..lesson import load_lesson
+from ..grades.course import policy_in, read_settings
 from ..platforms.gradescope import Visibility
+from ..release.exposure import close_answers
 from ..release.stubs import left_out_notes, stale_mentions
-from .options import LessonOption, PartOption
+from ..release.writing import require_empty, write_files
+from ..verify.stamp import needs_verifying
+from .options import AssignmentOption, LessonOption, PartOption, lesson_of
 
 
 class Format(StrEnum):
@@ -33,16 +36,15 @@ def release(
     ] = None,
     lesson: LessonOption = None,
     part: PartOption = None,
+    assignment: AssignmentOption = None,
 ) -> None:
     """Write what is handed out."""
-    from ..release.exposure import exposed_folders
-    from ..release.writing import require_empty, write_files
-    from ..verify.stamp import needs_verifying
-
     if visibility and format != Format.gradescope:
         raise InputError("--visibility is for --format gradescope only.")
     require_empty(out)
-    loaded = load_lesson(lesson, part)
+    loaded = lesson_of(assignment, lesson, part)
+    for closed in close_answers(loaded):
+        print(f"Closed {closed} to the other users of this machine, as it holds answers.", file=sys.stderr)
 
     from ..grading.suite import Suite
 
@@ -67,7 +69,13 @@ def release(
 
         suite.catalogue  # noqa: B018 (a fault in it must show here, and not on Gradescope)
         visibility = visibility or Visibility.after_published
-        write_files(out, {"autograder.zip": bundle(loaded, visibility)}, private=True)
+        policy = policy_in(read_settings(assignment) if assignment else {})
+        # Gradescope cannot count slip days, so with those the penalty is left to `grader grade`.
+        write_files(
+            out,
+            {"autograder.zip": bundle(loaded, visibility, None if policy.slip_days else policy)},
+            private=True,
+        )
         print(f"Wrote {out / 'autograder.zip'}. It holds the solutions: upload it, and do not hand it out.")
         print(
             f"Set the autograder's points to {loaded.max_score:g}. The results' visibility is {visibility}."
@@ -78,15 +86,15 @@ def release(
     if not loaded.has_hidden_tests:
         print("There are no hidden tests, so work is graded by the public ones.")
     if needs_verifying(loaded):
-        command = ["grader", "verify", "--lesson", str(loaded.root), *(["--part", part] if part else [])]
+        command = [
+            "grader",
+            "verify",
+            "--lesson",
+            str(loaded.root),
+            *(["--part", str(loaded.part_file or loaded.part)] if loaded.part else []),
+        ]
         print(
             "Warning: this lesson has not passed `grader verify` since it was last changed. "
             f"Before you hand it out, run: {shlex.join(command)}",
-            file=sys.stderr,
-        )
-    for folder in exposed_folders(loaded):
-        print(
-            f"Warning: other users of this machine can read the answers in {folder}. "
-            f"If students have accounts here, run: chmod o-rwx {shlex.quote(str(folder))}",
             file=sys.stderr,
         )

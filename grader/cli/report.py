@@ -1,92 +1,93 @@
 """`grader report`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from ..course.formgrader import open_link
 from ..errors import InputError
+from ..grades.course import COURSE, Course, update_settings
+from ..grades.folder import Folder
+from ..grades.store import locked, require_results
 from ..grades.values import count
-from ..lesson import load_lesson
+from ..platforms.export import take_gradebook
+from ..platforms.moodle import read_gradebook
+from ..report import Summary, print_summary, write_reports
+from ..report.screen import Screen, print_warnings
+from ..report.term import write_term
 from .known import KnownOption, keep_fingerprints
-from .options import LessonOption, PartOption
-from .policy import (
-    CutoffDaysOption,
-    DueOption,
-    ExplanationPointsOption,
-    GraceMinutesOption,
-    KeepHigherOption,
-    LateCapOption,
-    LatePenaltyOption,
-    SlipDaysOption,
-    SlipDaysSpentInOption,
-    TimezoneOption,
-    seen_from,
-)
+from .options import LessonOption, PartOption, lesson_of, with_policy
 
-OutArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")]
+WorksheetOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Moodle's grading worksheet, with the times and extensions."),
+]
 
 
+@with_policy
 def report(
-    out: OutArgument,
-    due: DueOption = None,
-    timezone: TimezoneOption = None,
-    late_penalty: LatePenaltyOption = None,
-    grace_minutes: GraceMinutesOption = None,
-    late_cap: LateCapOption = None,
-    cutoff_days: CutoffDaysOption = None,
+    out: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A folder that `grader grade` wrote, or a course.")
+    ],
     lesson: LessonOption = None,
-    slip_days: SlipDaysOption = None,
-    slip_days_spent_in: SlipDaysSpentInOption = None,
-    explanation_points: ExplanationPointsOption = None,
-    keep_higher: KeepHigherOption = None,
     known: KnownOption = None,
     part: PartOption = None,
-    worksheet: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Moodle's grading worksheet, to take the times from.")
-    ] = None,
+    worksheet: WorksheetOption = None,
+    zero_missing: Annotated[
+        bool, typer.Option("--zero-missing", help="In a course's gradebook, count missing work as 0.")
+    ] = False,
+    **policy: Any,
 ) -> None:
     """Apply marks, overrides.csv and the policy, and write the reports again, without grading."""
-    from ..grades.claim import locked
-    from ..grades.folder import require_results
-    from ..report import print_summary, update_policy, write_reports
-
-    require_results(out, load_lesson(lesson).name if lesson else None)
-    with locked(out):
-        update_policy(
-            out,
-            due=due,
-            timezone=timezone,
-            late_penalty=late_penalty,
-            grace_minutes=grace_minutes,
-            late_cap=late_cap,
-            cutoff_days=cutoff_days,
-            slip_days=slip_days,
-            slip_days_spent_in=seen_from(out, slip_days_spent_in),
-            explanation_points=explanation_points,
-            keep_higher=keep_higher,
+    if (out / COURSE).is_file():
+        if lesson or known or part or worksheet:
+            raise InputError(
+                f"{out} is a course. Give that option with the folder of one of its assignments."
+            )
+        return _report_term(out, zero_missing, policy)
+    if zero_missing:
+        raise InputError(
+            "--zero-missing is for a course's gradebook. For one assignment, give it to `grader export`."
         )
-        if known:
-            loaded = load_lesson(lesson, part)
-            require_results(out, loaded.name)
+    require_results(out)
+    loaded = lesson_of(out, lesson, part) if lesson or known else None
+    require_results(out, loaded.name if loaded else None)
+    with locked(out):
+        update_settings(out, **policy)
+        if known and loaded:
             keep_fingerprints(out, loaded, known)
-        if worksheet:
-            _take_times(out, worksheet)
-        summary = write_reports(out)
+        summary = write_reports(with_worksheet(Folder(out, open_link), worksheet))
+    return conclude(summary)
+
+
+def with_worksheet(folder: Folder, worksheet: Path | None) -> Folder:
+    if worksheet:
+        folder = take_gradebook(folder, book := read_gradebook(worksheet))
+        print_warnings(
+            book.warnings or {}, f"Read the times of {count(len(book.lines), 'student')} from {worksheet}."
+        )
+    return folder
+
+
+def conclude(summary: Summary) -> None:
     print_summary(summary)
     if summary.faulty_overrides:
-        raise InputError(f"Not every row of {out / 'overrides.csv'} could be applied. Correct those listed.")
+        raise InputError(f"Not every row in {summary.out} could be applied. Correct those listed.")
     if summary.grader_errors:
         raise typer.Exit(1)
 
 
-def _take_times(out: Path, worksheet: Path) -> None:
-    from ..grades.folder import Folder
-    from ..grades.times import add_times
-    from ..platforms.exports.rosters import read_roster
-    from ..platforms.exports.worksheet import read_facts
-    from ..report.screen import print_warnings
-
-    facts = read_facts(Folder(out), read_roster("moodle", worksheet))
-    add_times(out, facts.times)
-    print_warnings(facts.warnings, f"Took {count(len(facts.times), 'new time')} from {worksheet}.")
+def _report_term(out: Path, zero_missing: bool, policy: dict[str, Any]) -> None:
+    with locked(out):
+        update_settings(out, **policy)
+        term, screen = write_term(Course(out), open_link, zero_missing), Screen()
+    for each in term.assignments:
+        graded = sum(row.cells[each.name].score is not None for row in term.rows if each.name in row.cells)
+        screen.say(f"{each.name}: {graded} of {count(len(term.rows), 'student')} have a grade", "bold")
+        for heading, size in each.concerns:
+            screen.say(f"  {heading} ({size})", "yellow")
+    screen.say(f"Falling behind: {count(len(term.behind), 'student')}.")
+    screen.say(f"\nThe term: {out / 'report.html'} (beside it: grades.csv)")
+    if faults := [f"{each.name}: {each.fault}" for each in term.assignments if each.fault]:
+        raise InputError("\n".join(faults))

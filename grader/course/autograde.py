@@ -4,9 +4,11 @@ This is an exporter and not a preprocessor, because by the time preprocessors ru
 dropped a renamed notebook and failed on a damaged one.
 """
 
+import atexit
 import contextlib
 import glob
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from shutil import rmtree
@@ -19,24 +21,32 @@ from nbgrader.preprocessors import ClearOutput, Execute
 from traitlets import Bool, Dict
 
 from ..errors import InputError, KitError
-from ..grades.policy import read_policy
+from ..grades.folder import Folder
 from ..grades.results import UNSETTLED, Result, result_files
 from ..grades.store import Store
+from ..grading.batch import take
 from ..grading.settings import Settings
-from ..intake import read_submission
+from ..grading.workers import Worker, grade, result_or_error
+from ..intake import read_entry
 from ..intake.names import safe_student
+from ..intake.submission import Submission
 from ..kit.loader.text import printable
-from ..lesson import load_lesson
-from ..report import check_inputs, write_reports
-from .gradebook import annotate, name_and_time, require_same_points
+from ..lesson import Lesson, load_lesson
+from ..platforms import LAYOUTS
+from ..report import write_reports
+from .database import annotate, name_and_time, require_same_points
+from .formgrader import open_link
 from .graded_notebook import graded_notebook, set_explanation_points
 from .handed_in import handed_in
 from .reports import held, log_concerns, plain_errors
-from .worker import Batch
+
+# One worker for a whole run of autograde, or for as long as the formgrader is open.
+_warm: dict[tuple[str, Settings], Worker] = {}
 
 
 class _Assignment(NamedTuple):
-    batch: Batch
+    lesson: Lesson
+    worker: Worker
     released: NotebookNode
     store: Store
 
@@ -79,7 +89,7 @@ class KitExporter(NotebookExporter):
         about = resources["nbgrader"]
         assignment, student = about["assignment"], about["student"]
         ours = self._assignments.get(assignment)
-        if not ours or about["notebook"] != ours.batch.lesson.assignment:
+        if not ours or about["notebook"] != ours.lesson.assignment:
             return super().from_filename(filename, resources, **options)
         self._preprocessors = [p for p in self._preprocessors if not isinstance(p, Execute | ClearOutput)]
         folder = self._folder(self._course.submitted_directory, student, assignment)
@@ -92,7 +102,7 @@ class KitExporter(NotebookExporter):
         annotate(self._course, assignment, about["notebook"], student, self._result)
         # Last of all, as nbgrader's own steps put back what the release had.
         notebook = nbformat.reads(text, 4)
-        set_explanation_points(notebook, self._result, read_policy(ours.store.out))
+        set_explanation_points(notebook, self._result, ours.store.folder.policy)
         return nbformat.writes(notebook) + "\n", resources
 
     def _take_over(self, assignment: str, stack: contextlib.ExitStack) -> None:
@@ -121,18 +131,17 @@ class KitExporter(NotebookExporter):
             about = self._converter.init_single_notebook_resources(submissions[folder][0])["nbgrader"]
             students.add(safe_student(about["student"]))
         out = stack.enter_context(held(course, assignment))
-        check_inputs(out)
-        store = Store(out, lesson.name, lesson.part, students)
+        store = Store(out, lesson.name, lesson.part, students, open_link)
         settings = Settings(confinement="none" if self.unconfined else "best", secrets=(str(root),))
         self._assignments[assignment] = _Assignment(
-            Batch(lesson, settings), nbformat.read(released, 4), store
+            lesson, _warm_worker(lesson, settings), nbformat.read(released, 4), store
         )
         # Also after a stop, so that what waits for a person is flagged in the formgrader.
         stack.callback(self._report, out)
 
     def _report(self, out: Path) -> None:
         if result_files(out):
-            log_concerns(write_reports(out), self.log)
+            log_concerns(write_reports(Folder(out, open_link)), self.log)
 
     def _is_of(self, folder: Path, assignment: str) -> bool:
         return folder.is_dir() and folder.match(
@@ -143,18 +152,21 @@ class KitExporter(NotebookExporter):
         return Path(self._course.format_path(step, student, assignment))
 
     def _grade(self, ours: _Assignment, folder: Path, student: str, assignment: str) -> Result:
-        submission = read_submission(folder, ours.batch.lesson)
-        origin = submission.origin
-        submission.student, origin.entry, origin.ids = safe_student(student), student, {"username": student}
-        origin.name, origin.submitted_at = name_and_time(self._course, assignment, student)
+        entry = replace(read_entry(folder, ours.lesson, LAYOUTS), student=safe_student(student))
+        origin, attempt = entry.hand_in.origin, entry.hand_in.uploads[0].attempt
+        origin.entry, origin.ids = student, {"username": student}
+        origin.name, attempt.time = name_and_time(self._course, assignment, student)
+        submission = entry.read()
         try:
-            result = ours.batch.grade(submission)
+            result = result_or_error(ours.lesson, submission, partial(ours.worker.call, grade, submission))
         except KitError as error:
             # Left in place, the folder would make the next run skip this student.
             rmtree(self._folder(self._course.autograded_directory, student, assignment), ignore_errors=True)
-            raise _Stop(f"Grading stopped at {student}, as no worker will start. {error}") from None
-        if result.student not in ours.store.dropped:
-            ours.store.put(result, submission.attachments)
+            raise _Stop(f"At {student}: {error}") from None
+        if result.student not in ours.store.folder.dropped:
+            attempts = take(ours.store, entry)
+            result.attempt = attempts.key([each.files for each in attempts.all].index(attempt.files))
+            ours.store.put(result, submission.attachments, is_latest=result.attempt == attempts.key(-1))
         for sentence in result.attention:
             self.log.warning("%s needs your attention: %s", student, sentence)
         self.log.info("%s: %g of %g, by the kit's hidden tests", student, result.score, result.max_score)
@@ -162,3 +174,18 @@ class KitExporter(NotebookExporter):
             cause = result.problem or ", ".join(f"{task.id} ({task.status})" for task in unsettled)
             self.log.warning("%s needs a manual grade: %s", student, printable(cause))
         return result
+
+
+def _warm_worker(lesson: Lesson, settings: Settings) -> Worker:
+    """Raises if the lesson is faulty or the sandbox cannot be had, before any grade is touched."""
+    if (key := (lesson.digest(), settings)) not in _warm:
+        close_worker()
+        _warm[key] = Worker(lesson, settings)
+    _warm[key].call(grade, Submission(student=""))
+    return _warm[key]
+
+
+@atexit.register
+def close_worker() -> None:
+    while _warm:
+        _warm.popitem()[1].close()

@@ -1,7 +1,9 @@
 """`nbgrader export`, with the kit's grades. One that waits for a person is blank, and not too low."""
 
 from collections.abc import Iterator
+from datetime import UTC
 from pathlib import Path
+from typing import cast
 
 from nbgrader.api import Assignment, Gradebook, SubmittedNotebook
 from nbgrader.converters import NbGraderException
@@ -11,9 +13,9 @@ from nbgrader.plugins import CsvExportPlugin
 from ..errors import InputError
 from ..grades.arithmetic import Grade
 from ..grades.folder import Folder
-from ..grades.formgrader.cells import grade_id
 from ..grades.values import hundredths
-from ..intake.names import safe_student
+from .cells import grade_id
+from .formgrader import Formgrader
 from .reports import plain_errors, refreshed
 
 # nbgrader quotes nothing, so a name may add fields: its columns are counted from both ends.
@@ -40,20 +42,24 @@ class KitExport(CsvExportPlugin):
     def _folder(self, assignment: str) -> Folder | None:
         folder = refreshed(self._course, assignment, self.log)
         if folder and folder.complaints:
-            raise InputError(f"Nothing was exported. Correct {folder.out / 'overrides.csv'} first.")
+            raise InputError(f"Nothing was exported. In {folder.out}, correct {folder.complaints[0]}")
         return folder
 
     def _correct(self, row: list[str], assignment: Assignment, folder: Folder | None) -> None:
-        student, name = row[_STUDENT], safe_student(row[_STUDENT])
+        student = row[_STUDENT]
         notebooks = [n for s in assignment.submissions if s.student_id == student for n in s.notebooks]
         reasons = []
-        if folder and name in folder.files:
+        person = next(iter(folder.seating.roster.by_id({"username": student})), None) if folder else None
+        if folder and person and (name := folder.student_of(person)):
             grade = folder.grade(name)
             row[_RAW_SCORE:] = map(str, _figures(grade, assignment, notebooks, folder))
             reasons = ["excused"] if grade.excused else grade.holds
             notebooks = [n for n in notebooks if n.name != _notebook_of(grade, assignment)]
-        elif folder and name in folder.absent:
-            reasons = [folder.absent[name].reason]
+            reasons = reasons or ["handed in again, and not autograded"] * self._is_behind(
+                grade, folder, assignment.name
+            )
+        elif folder and person and (reason := folder.absence(person)):
+            reasons = [reason]
         elif (folder or not notebooks) and self._has_handed_in(student, assignment.name):
             reasons = ["not autograded"]
         if reasons := reasons or [f"{cell} to mark" for cell in _unmarked(notebooks)][:3]:
@@ -61,6 +67,11 @@ class KitExport(CsvExportPlugin):
             self.log.warning(
                 "%s's score for %s is left blank: %s", student, assignment.name, ", ".join(reasons)
             )
+
+    def _is_behind(self, grade: Grade, folder: Folder, assignment: str) -> bool:
+        place = self._course.format_path(self._course.submitted_directory, grade.owner, assignment)
+        time, attempts = self._course.get_existing_timestamp(place), folder.attempts.get(grade.owner)
+        return bool(time and attempts and attempts.lacks(time.replace(tzinfo=UTC), folder.policy))
 
     def _has_handed_in(self, student: str, assignment: str) -> bool:
         return Path(self._course.format_path(self._course.submitted_directory, student, assignment)).is_dir()
@@ -75,7 +86,7 @@ def _figures(
     grade: Grade, assignment: Assignment, notebooks: list[SubmittedNotebook], folder: Folder
 ) -> list[float]:
     """The raw score, the penalty, the score and the maximum. Other notebooks count as nbgrader has them."""
-    ours, sheet = _notebook_of(grade, assignment), folder.formgrader.sheet(grade.result)
+    ours, sheet = _notebook_of(grade, assignment), cast(Formgrader, folder.link).sheet(grade.result)
     others = [notebook for notebook in notebooks if notebook.name != ours]
     # nbgrader's own penalty has been taken from `earned` already.
     taken = sheet.late_penalty if sheet else 0

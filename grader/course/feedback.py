@@ -11,10 +11,10 @@ from nbformat import NotebookNode
 
 from ..grades.arithmetic import Grade
 from ..grades.folder import Folder
-from ..grades.formgrader.cells import grade_id
 from ..intake.names import safe_student
 from ..kit.loader.text import printable
 from ..report.feedback import feedback_page
+from .cells import grade_id
 from .graded_notebook import role_of
 from .handed_in import handed_in
 from .reports import plain_errors, refreshed
@@ -56,7 +56,7 @@ class KitFeedback(HTMLExporter):
     def _page(self, filename: str, about: dict[str, str]) -> str:
         """Empty for a notebook that the kit did not grade."""
         folder, student = self._folders.get(about["assignment"]), safe_student(about["student"])
-        if not folder or student not in folder.files:
+        if not folder or student not in folder.seats or student in folder.dropped:
             return ""
         grade, graded = folder.grade(student), nbformat.read(filename, 4)
         if {grade_id(task.id) for task in grade.result.tasks}.isdisjoint(map(role_of, graded.cells)):

@@ -9,11 +9,11 @@ from collections import defaultdict
 
 from nbformat import NotebookNode, v4
 
-from ..grades.formgrader.cells import KIT, answer_id, grade_id
 from ..grades.policy import Policy
 from ..grades.results import UNSETTLED, Result, TaskResult
 from ..intake.source import definitions, is_started
 from ..report.feedback import fragment_style, task_fragments
+from .cells import KIT, answer_id, grade_id
 
 _HEADS = {
     "passed": "Passed",

@@ -9,12 +9,12 @@ from nbgrader.converters import NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
 from ..errors import InputError, KitError
-from ..grades.claim import locked
 from ..grades.folder import Folder
-from ..grades.formgrader import link_to_course
 from ..grades.results import result_files
+from ..grades.store import locked
 from ..kit.loader.text import printable
 from ..report import Summary, write_reports
+from .formgrader import link_to_course, open_link
 
 
 def reports_of(course: CourseDirectory, assignment: str) -> Path:
@@ -34,8 +34,8 @@ def refreshed(course: CourseDirectory, assignment: str, log: Logger) -> Folder |
     if not result_files(reports_of(course, assignment)):
         return None
     with held(course, assignment) as out:
-        log_concerns(write_reports(out), log)
-        return Folder(out)
+        log_concerns(write_reports(folder := Folder(out, open_link)), log)
+        return folder
 
 
 def log_concerns(summary: Summary, log: Logger) -> None:

@@ -1,5 +1,6 @@
 """A grade: one result, with the marks, the overrides and the policy applied."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,8 +12,7 @@ from .lateness import Lateness, judge
 from .overrides import Complaint, Override, Rank
 from .policy import Policy
 from .results import UNSETTLED, Explanation, Result, TaskResult
-from .values import count, plain, signed
-from .values import hundredths as hundredths
+from .values import count, hundredths, plain, signed
 
 
 class Step(NamedTuple):
@@ -36,6 +36,8 @@ class Grade:
     result: Result
     lateness: Lateness
     policy: Policy
+    # Every row and mark that bears on it.
+    given: list[Override]
     # The rows and marks that apply, each with what it decides and its target.
     applied: list[tuple[str, str, Override]] = field(default_factory=list)
     # These four go by the id of a task or an explanation, or WHOLE.
@@ -52,12 +54,19 @@ class Grade:
     group: str = ""
     # The members who handed in different work, where nothing says whose counts.
     rivals: list[str] = field(default_factory=list)
+    # Reasons to leave it blank that come from beyond this result.
+    doubts: list[str] = field(default_factory=list)
     # The latest grading, where this earlier one is kept for its higher score.
     passed_over: "Grade | None" = None
 
     @property
     def is_shared(self) -> bool:
         return self.owner not in ("", self.result.student)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it rests on no grading: the work never came here, or its result is missing."""
+        return not self.owner or "not graded" in self.doubts
 
     @property
     def code(self) -> list[tuple[str, str]]:
@@ -145,10 +154,12 @@ class Grade:
             "needs review": "needs_review" in statuses and not unreadable,
             "explanations to mark": self.unmarked,
             "markers disagree": any(mark.state == "disputed" for mark in self.unused_marks),
-            "group work unclear": self.rivals and is_open,
+            "time unknown": self.policy.penalises and not self.lateness.is_known,
             "faulty override": self.complaints,
         }
-        return [reason for reason, applies in reasons.items() if applies]
+        if "not graded" in self.doubts:
+            return ["not graded"]
+        return [*(reason for reason, applies in reasons.items() if applies), *self.doubts]
 
     @property
     def steps(self) -> list[Step]:
@@ -177,7 +188,7 @@ class Grade:
     def remarks(self) -> list[str]:
         """What the sum does not say, for the student and the instructor alike."""
         remarks = ["Excused from this assignment."] if self.excused else [self.lateness.account]
-        if self.group:
+        if self.group and self.owner:
             remarks.append(f"The group {self.group} is graded on the work that {self.owner} handed in.")
         if self.passed_over:
             remarks.append(
@@ -206,10 +217,26 @@ def make_grade(
     slip_days: int = 0,
     unused_marks: Iterable[UnusedMark] = (),
 ) -> Grade:
-    decided = decide(overrides, _maxima(result), policy)
-    lateness = judge(result.origin, policy, decided.value("extension"), decided.value("submitted"), slip_days)
-    grade = Grade(result, lateness, policy, complaints=decided.complaints)
-    grade.applied = [(kind, target, row) for (kind, target), rows in decided.rows.items() for row in rows]
+    rows = list(overrides)
+    decided = decide(rows, _maxima(result), {task.id: task.score for task in result.tasks}, policy)
+    # A time for everyone is for those who have none.
+    entered = [
+        r
+        for r in decided.rows.get(("submitted", WHOLE), [])
+        if r.rank != Rank.EVERYONE or _is_untimed(result, policy)
+    ]
+    decided.rows["submitted", WHOLE] = entered
+    # A date that is typed here takes the place of one that could not be read on the platform.
+    given = decided.rows.get(("extension", WHOLE), [])
+    is_typed = any(row.rank > Rank.EVERYONE for row in given)
+    extensions = [
+        row.extension
+        for row in given
+        if row.extension is not None and not (is_typed and row.extension == "unknown")
+    ]
+    lateness = judge(result.origin, policy, extensions, decided.value("submitted"), slip_days)
+    grade = Grade(result, lateness, policy, rows, complaints=decided.complaints)
+    grade.applied = [(kind, target, row) for (kind, target), won in decided.rows.items() for row in won]
     for target, (row,) in decided.of("score").items():
         if row.score == "excused":
             grade.excused_tasks.append(target)
@@ -217,13 +244,22 @@ def make_grade(
             grade.scores[target] = row.score
             if row.rank >= Rank.GROUP and row.ruling in result.overrides_before:
                 grade.outdated.append(f"{plain(row.score)} for {target or 'the whole'}, on line {row.line}")
-    for target, rows in decided.of("adjust").items():
-        grade.adjustments[target] = hundredths(sum(row.adjust or 0 for row in rows))
-    grade.comments = {target: [row.comment for row in rows] for target, rows in decided.of("comment").items()}
+    for target, won in decided.of("adjust").items():
+        grade.adjustments[target] = hundredths(sum(row.adjust or 0 for row in won))
+    for row in decided.rows.get(("score", WHOLE), []):
+        # A score for everyone never lowers one.
+        if row.rank == Rank.EVERYONE and grade._scaled > grade.scores.get(WHOLE, math.inf):
+            return make_grade(result, [r for r in rows if r is not row], policy, slip_days, unused_marks)
+    grade.comments = {target: [row.comment for row in won] for target, won in decided.of("comment").items()}
     grade.unused_marks = [mark for mark in unused_marks if not grade.is_settled(mark.task)]
+    grade.unused_marks += [UnusedMark(target, "disputed", text) for target, text in decided.disputes]
     if WHOLE in grade.excused_tasks:
-        grade.lateness = judge(result.origin, policy, "waived", decided.value("submitted"))
+        grade.lateness = judge(result.origin, policy, ["waived"], decided.value("submitted"))
     return grade
+
+
+def _is_untimed(result: Result, policy: Policy) -> bool:
+    return not judge(result.origin, policy, [], None).is_known
 
 
 def _maxima(result: Result) -> dict[str, float]:

@@ -79,6 +79,7 @@ def describe(decision: Decision) -> str:
         "score": f"Score of {target}: {decision.value}",
         "adjust": f"Adjustment of {target}: {decision.value}",
         "extension": f"Extension: {decision.value}",
+        "attempt": f"The attempt that counts: {decision.value}",
         "submitted": f"Time of submission: {decision.value}",
     }.get(decision.kind, f'Comment on {target}: "{decision.value}"')
     return f"{what} ({decision.source})"

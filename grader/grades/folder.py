@@ -1,230 +1,423 @@
 """An output folder, read one student at a time."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Protocol
 
 import msgspec
 
 from ..errors import InputError
-from . import groups, overrides, policy
+from . import overrides
 from .arithmetic import Grade, UnusedMark, make_grade
-from .formgrader import Formgrader
+from .attempts import read_attempts
+from .course import POLICY, Settings, course_of, policy_in, read_settings
 from .history import History
 from .marks import Marks
-from .names import Names
 from .overrides import Complaint, Override, Rank
-from .results import Origin, Result, is_same_work, read_fields, read_result
-from .results import result_files as result_files
-from .slip_days import spent_slip_days
-from .times import read_times
-from .unfinished import require_finished
-from .unread import unread_files
-from .values import fold
+from .policy import Policy
+from .results import Origin, Result, Status, TaskResult, read_json, read_result, result_files
+from .roster import Listed, Person
+from .seats import GROUPS, Seat, Seating
+from .values import fold, seconds
+
+# What each platform has said of the students, by its name.
+LISTS = "people.json"
+NOT_HERE, CONTESTED = "handed in, but not graded here", "a submission may be theirs"
+Lists = dict[str, list[Listed]]
+# Until these are settled, nobody can say how many slip days an assignment took.
+_UNTIMED = {"newer work", "not graded", "attempts unclear", "group work unclear", "faulty group"}
 
 
-class Notice(NamedTuple):
-    """Something for the instructor to know that is about no submission, and holds no grade."""
+class Link(Protocol):
+    """A system that keeps the students and some marks itself, and is read at every run."""
 
-    kind: Literal["waiting", "unread file", "marks"]
-    text: str
+    listed: list[Listed]
 
+    def marks(self, result: Result, rows: list[Override]) -> tuple[list[Override], list[UnusedMark]]: ...
 
-class Absence(NamedTuple):
-    """Why someone who has no grade is not to be given a zero."""
-
-    reason: Literal["excused", "extension", "dropped"]
-    origin: Origin
+    def show(self, grade: Grade) -> None: ...
 
 
-class Heading(msgspec.Struct):
-    lesson: str = ""
-    submission_digest: str = ""
-    origin: Origin = msgspec.field(default_factory=Origin)
-
-
-class _Code(msgspec.Struct):
-    code: dict[str, list[tuple[str, str]]] = {}
+OpenLink = Callable[[Path, Policy], Link | None]
 
 
 class Folder:
-    def __init__(self, out: Path) -> None:
-        self.out = out
-        self.policy = policy.read_policy(out)
-        self.history = History(out)
-        self.own_files, self.dropped = result_files(out), result_files(out, "dropped")
-        # Rows of overrides.csv that name nobody.
-        self.complaints: list[Complaint] = []
-        self.notices = [Notice("unread file", text) for text in unread_files(out)]
-        self.absent = {student: Absence("dropped", self._origin(student)) for student in self.dropped}
-        self._marks, self.formgrader = Marks(out), Formgrader(out)
-        self.notices += [Notice("marks", note) for note in self._marks.notes]
-        self._spent = spent_slip_days(out, self.policy.slip_days_spent_in)
-        self._times = read_times(out)
-        self._groups: dict[str, groups.Group] = {}
-        # The result that each student is graded on, which in a group may be another member's.
-        self.files = {name: path for name, path in self.own_files.items() if name not in self.dropped}
-        # Submissions under a group's name, which have no row of their own in a gradebook.
-        self.group_entries: set[str] = set()
-        self._read_groups()
-        self.students = sorted(self.files, key=lambda name: (fold(name), name))
-        self.names = Names([*self.students, *self.dropped], self._origin)
+    def __init__(
+        self,
+        out: Path,
+        open_link: OpenLink | None = None,
+        lists: Lists | None = None,
+        changes: Settings | None = None,
+    ) -> None:
+        self.out, self.open_link, self.course = out, open_link, course_of(out)
+        self.policy = policy_in(read_settings(out, **changes or {}))
+        self.history, self._marks = History(out), Marks(out)
+        self.link = open_link(out, self.policy) if open_link else None
+        self.lists = lists or read_json(out / LISTS, Lists, "Delete it, and give the gradebook again.") or {}
+        self.dropped, self.attempts = result_files(out, "dropped"), read_attempts(out)
+        self.seating = Seating(
+            out,
+            {student: each.origin for student, each in self.attempts.items()},
+            self.course.roster() if self.course else [],
+            self.lists | ({"link": self.link.listed} if self.link else {}),
+        )
+        # Rows of overrides.csv and groups.csv that name nobody.
+        self.complaints: list[Complaint] = self.seating.complaints
+        # What holds no grade, by a key of the report's concerns.
+        self.notices = [
+            *(("unread file", text) for text in _unread(out)),
+            *(("marks", n) for n in self._marks.notes),
+        ]
+        # Extensions and excuses that fit nobody yet.
+        self.waiting: list[str] = []
+        # Other assignments of the course, shared among them so that each is opened once.
+        self.others: dict[Path, Folder] = {}
+        self._owners: dict[tuple[str, ...], tuple[str, list[str]]] = {}
+        self._used: dict[tuple[Person, int], int | None] = {}
         self._for_everyone: list[Override] = []
-        self._rows: dict[str, list[Override]] = defaultdict(list)
+        self._rows: dict[Seat, list[Override]] = defaultdict(list)
         self._read_overrides()
+        self.seats = self._name_seats()
+        self.students = sorted(self.seats.keys() - self.dropped.keys(), key=lambda name: (fold(name), name))
+        for each in self.policy.slip_days_spent_in:
+            if not result_files(out / each):
+                raise InputError(
+                    f"Slip days are to be counted from {(out / each).resolve()}, which holds no results. "
+                    "Name the output folder of an earlier assignment with --slip-days-spent-in."
+                )
 
     def grades(self, students: Iterable[str] | None = None) -> Iterator[Grade]:
         return map(self.grade, self.students if students is None else students)
 
-    def grade(self, student: str) -> Grade:
-        latest = read_result(self.files.get(student) or self.dropped[student])
-        grade = self._grade(student, latest)
-        if not self.policy.keep_higher or grade.holds or grade.excused:
-            return grade
-        best = grade
-        for result in self.history.earlier_results(grade.owner):
-            if is_same_work(result, latest):
-                result.origin = latest.origin  # the time may have been learnt since
-            earlier = self._grade(student, result)
-            if earlier.so_far > best.so_far and earlier.maximum == grade.maximum and not earlier.complaints:
-                best = earlier
-        best.passed_over = None if best is grade else grade
+    def grade(self, student: str, slip_days_spent: int | None = None) -> Grade:
+        seat = self.seats[student]
+        rows, (owner, rivals) = [*self._for_everyone, *self._rows.get(seat, [])], self._owner(seat)
+        if not owner:
+            # A score for work that never passed through here is late only if a time was entered.
+            is_timed = any(row.submitted for row in self._rows[seat])
+            waived = [] if is_timed else [Override(0, student, extension="waived", rank=Rank.PLATFORM)]
+            return self._grade(student, "", self.blank("not_started"), rows + waived, slip_days_spent)
+        attempts = self.attempts[owner]
+        chosen = max((row for row in rows if row.attempt), key=lambda row: row.rank, default=None)
+        at = min(chosen.attempt or 0 if chosen else len(attempts.all), len(attempts.all)) - 1
+        found = next(attempts.gradings(at), None) if attempts.all else None
+        result = found or (read_result(attempts.result) if attempts.result else self.blank("needs_review"))
+        best = latest = self._grade(student, owner, result, rows, slip_days_spent)
+        doubts = {
+            "not graded": not found,
+            "newer work": not chosen and self._has_newer_work(seat),
+            "attempts unclear": not chosen and not attempts.is_in_order,
+            "group work unclear": bool(rivals),
+        }
+        if chosen and chosen.rank != Rank.EVERYONE and chosen.attempt != at + 1:
+            latest.complaints.append(chosen.complaint(f"{owner} has no attempt after number {at + 1}."))
+        if self.policy.keep_higher and not (chosen or latest.holds or latest.excused or any(doubts.values())):
+            for each in (self.attempts[name] for name in self._candidates(seat)):
+                for at in range(len(each.all)):
+                    grades = [
+                        self._grade(student, each.student, r, rows, slip_days_spent)
+                        for r in each.gradings(at)
+                    ]
+                    doubts["not graded"] |= not grades and bool(each.all[at].files)
+                    fit = (
+                        grade for grade in grades if grade.maximum == latest.maximum and not grade.complaints
+                    )
+                    # Of two with one score, the one that spends fewer slip days is the better.
+                    best = max([best, *fit], key=lambda grade: (grade.so_far, -grade.lateness.slip_days))
+        best.passed_over, best.rivals = None if best is latest else latest, rivals
+        best.doubts += [doubt for doubt, applies in doubts.items() if applies and not best.is_settled("")]
         return best
 
+    def student_of(self, person: Person) -> str | None:
+        """The name under which this person has a grade, if they have one."""
+        return self._named.get(self.seating.seat(person))
+
+    def absence(self, person: Person) -> str:
+        """Why somebody who has no grade is not to be given a zero. Empty if there is no reason."""
+        seat = self.seating.seat(person)
+        rows, due = self._rows.get(seat, []), (person.deadline, self.policy.due)
+        reasons = {
+            "dropped": seat.own,
+            "excused": any(row.score == "excused" and not row.task for row in rows + self._facts(person)),
+            CONTESTED: person in self._contested or seat.complaints,
+            NOT_HERE: any(row.has_work for row in person.listed),
+            "extension": any(row.extension for row in rows) or any(row.is_extended for row in person.listed),
+            "not due yet": any(
+                seconds(self.policy.local(t)) > datetime.now(UTC).timestamp() for t in due if t
+            ),
+        }
+        return next((reason for reason, applies in reasons.items() if applies), "")
+
+    def loose(self) -> list[str]:
+        """Work and excuses whose person is not known, so that a zero might go to that very person."""
+        return [*self.waiting, *self.seating.lone, *self.strangers]
+
+    @cached_property
+    def strangers(self) -> dict[str, list[Person]]:
+        """Submissions that fit several people or nobody in the roster, each with those whom it fits."""
+        seats = {name: self.seats[name] for name in self.students if not self.seats[name].is_group}
+        is_course = self.seating.is_course
+        return {
+            n: s.person.maybe
+            for n, s in seats.items()
+            if s.person.maybe or (is_course and "line" not in s.person.known_as)
+        }
+
+    def one(self, typed: str) -> str:
+        """The student, dropped or not, whom a person means by what they typed."""
+        found = [typed] if typed in self.seats else [s for s in self.seats if fold(s) == fold(typed)]
+        seats = self.seating.find(typed)
+        if len(found := found or [name for name, seat in self.seats.items() if seat in seats]) != 1:
+            cause = f"there is no result for {seats[0].person}." if len(seats) == 1 and not found else ""
+            raise InputError(
+                f"In {self.out}, {cause or self.seating.unknown(typed, seats or self.seating.near(typed))}"
+            )
+        return found[0]
+
     def rulings(self, student: str) -> list[str]:
-        return [row.ruling for row in self._rows.get(student, []) if row.score is not None]
+        return [row.ruling for row in self._rows.get(self.seats[student], []) if row.score is not None]
 
     def page(self, student: str) -> Path:
-        path = self.own_files.get(student) or self.dropped.get(student)
-        return self.out / "feedback" / f"{path.stem if path else student}.html"
+        result = self.attempts[student].result if student in self.attempts else None
+        return self.out / "feedback" / f"{result.stem if result else student}.html"
 
     def code(self, student: str) -> list[tuple[str, str]]:
         """The student's latest files or cells, each with its label."""
-        return [piece for pieces in read_fields(self.files[student], _Code).code.values() for piece in pieces]
+        return ((grade := self.grade(student)).passed_over or grade).code
 
-    def _grade(self, student: str, result: Result) -> Grade:
-        group = self._groups.get(student)
-        # The file's name is what pages and overrides go by, even if it was copied or renamed.
-        result.student = owner = (group and group.owner) or student
-        if (owner, result.submission_digest) in self._times and not result.origin.submitted_at:
-            result.origin.submitted_at = self._times[owner, result.submission_digest]
-        for item in result.explanations if self.policy.explanation_points is not None else ():
-            item.manual_points = self.policy.explanation_points or 0
-        rows, unused = [*self._for_everyone, *self._rows.get(student, [])], []
-        for mark in self._marks.of(result):
-            if mark.state == "agreed":
-                rows.append(
-                    Override(
-                        0,
-                        owner,
-                        mark.task,
-                        mark.score,
-                        comment=mark.comment,
-                        rank=Rank.MARK,
-                        source=mark.source,
-                    )
-                )
+    def blank(self, status: Status) -> Result:
+        """Stands in for a result that is missing, with a classmate's tasks."""
+        like = read_result(next(each.result for each in self.attempts.values() if each.result))
+        tasks = [
+            TaskResult(id=task.id, status=status, score=0, max_score=task.max_score) for task in like.tasks
+        ]
+        result = Result(student="", score=0, max_score=like.max_score, tasks=tasks, lesson=like.lesson)
+        result.part, result.title, result.suite_digest = like.part, like.title, like.suite_digest
+        result.explanations = [type(item)(item.id, "", item.manual_points) for item in like.explanations]
+        return result
+
+    def slip_days_spent(self, person: Person, folders: Iterable["Folder"]) -> tuple[int, bool]:
+        """The days that these assignments are known to have taken, and whether that is all."""
+        spent, is_sure = 0, True
+        for other in folders:
+            used = {other._days_used(each, spent) for each in other.seating.roster.find(person.lasting)}
+            # A match by name alone may be with a namesake.
+            if (
+                not other.seating.roster.by_id(person.lasting)
+                and len(self.seating.roster.find(person.lasting)) > 1
+            ):
+                used.add(0)
+            is_sure &= len(used) < 2 and None not in used
+            spent += min((days or 0 for days in used), default=0)
+        return spent, is_sure
+
+    def _days_used(self, person: Person, spent: int) -> int | None:
+        if (person, spent) not in self._used:
+            if student := self.student_of(person):
+                grade = self.grade(student, spent)
+                is_known = grade.lateness.is_known and _UNTIMED.isdisjoint(grade.doubts)
             else:
-                unused.append(UnusedMark(mark.task, mark.state, mark.problem))
-        sheet = self.formgrader.sheet(result)
-        if group:
-            result.student = student
-            result.origin = msgspec.structs.replace(
-                result.origin if student == owner else self._origin(student),
-                submitted_at=result.origin.submitted_at,
-                zone=result.origin.zone,
-                marked_late=result.origin.marked_late,
-                partners=[],
+                is_known = self.absence(person) not in (CONTESTED, NOT_HERE)
+            days = grade.lateness.slip_days if student else 0
+            self._used[person, spent] = days if is_known or not self.policy.slip_days else None
+        return self._used[person, spent]
+
+    @cached_property
+    def _earlier(self) -> list["Folder"]:
+        """Where slip days were spent: the assignments before this one in its course, and those it names."""
+        own, order = (
+            self.out.resolve(),
+            [path.resolve() for path in self.course.in_order()] if self.course else [],
+        )
+        paths = [path for path in order[: order.index(own) if own in order else None] if result_files(path)]
+        paths += [(own / each).resolve() for each in self.policy.slip_days_spent_in]
+        for path in paths:
+            other = self.others.get(path) or self.others.setdefault(path, Folder(path, self.open_link))
+            paths += {(path / each).resolve() for each in other.policy.slip_days_spent_in} - {*paths, own}
+        folders = [self.others[path] for path in dict.fromkeys(paths) if path != own]
+        return sorted(
+            folders, key=lambda each: seconds(each.policy.local(each.policy.due or datetime.now(UTC)))
+        )
+
+    def _grade(
+        self, student: str, owner: str, result: Result, rows: list[Override], spent: int | None
+    ) -> Grade:
+        seat, policy = self.seats[student], self.policy
+        # The file's name is what pages, marks and overrides go by, even if it was copied or renamed.
+        result.student = owner
+        for item in result.explanations if policy.explanation_points is not None else ():
+            item.manual_points = policy.explanation_points or 0
+        rows, unused = rows + self._facts(seat.person), list[UnusedMark]()
+        for source in [self._marks.marks, *([self.link.marks] if self.link else [])]:
+            marks, left = source(result, rows)
+            rows, unused = rows + marks, unused + left
+        if student != owner or self.seating.is_course:
+            self._rename(result, student, seat.person)
+        grade = make_grade(result, rows, policy, 0, unused)
+        if policy.slip_days and grade.lateness.days:
+            spent, is_sure = (
+                self.slip_days_spent(seat.person, self._earlier) if spent is None else (spent, True)
             )
-        slip_days = max(0, int(self.policy.slip_days) - self._spent[fold(student)])
-        grade = make_grade(result, rows, self.policy, slip_days, unused)
-        self.formgrader.apply(sheet, grade)
-        grade.owner = owner
-        if group:
-            grade.group, grade.rivals = group.name, group.rivals
+            grade = make_grade(result, rows, policy, max(0, int(policy.slip_days) - spent), unused)
+            grade.doubts += ["slip days unknown"] * (
+                not is_sure and grade.lateness.slip_days > 0 and policy.penalises
+            )
+        grade.doubts += ["faulty group"] * any(each.file == GROUPS for each in seat.complaints)
+        grade.complaints += [each for each in seat.complaints if each.file != GROUPS]
+        grade.owner, grade.group = owner, seat.group
         return grade
 
-    def heading(self, student: str) -> Heading:
-        try:
-            return read_fields(self.own_files.get(student) or self.dropped[student], Heading)
-        except InputError:
-            return Heading()  # a damaged result must not stop the run that is about to rewrite it
+    def _rename(self, result: Result, student: str, person: Person) -> None:
+        """Put a result under a group's member, or under the roster's name for its author."""
+        known, origin = person.known_as, result.origin
+        own = self.attempts[student].origin if student in self.attempts else None
+        own = own or Origin(ids={kind: known[kind] for kind in ("username", "email", "sid") if kind in known})
+        result.student = student
+        result.origin = msgspec.structs.replace(
+            own,
+            name=known.get("name", own.name) if self.seating.is_course or not own.name else own.name,
+            submitted_at=origin.submitted_at,
+            zone=origin.zone,
+            marked_late=origin.marked_late,
+        )
 
-    def _origin(self, student: str) -> Origin:
-        if student in self.own_files or student in self.dropped:
-            return self.heading(student).origin
-        return self._groups[student].members[student]
+    def _facts(self, person: Person) -> list[Override]:
+        """What the platform has decided, as rows. A group's own row has its members' latest deadline."""
+        seat = self.seating.seat(person)
+        people = [each.person for each in self._sharing(seat)] if seat.is_group else [person]
+        rows = [row for each in people for row in each.listed]
+        fact = Override(0, "", rank=Rank.PLATFORM, source="the platform")
+        dates = (row.deadline for row in rows if row.deadline)
+        facts = [
+            replace(fact, extension=date)
+            for date in dates
+            if self.policy.is_later(date, self.policy.due or date)
+        ]
+        facts += [replace(fact, extension="unknown") for row in rows if row.is_extended]
+        return facts + [replace(fact, score="excused") for row in person.listed if row.is_excused]
 
-    def _read_groups(self) -> None:
-        def work(student: str) -> tuple[str, Origin]:
-            heading = self.heading(student)
-            heading.origin.submitted_at = heading.origin.submitted_at or self._times.get(
-                (student, heading.submission_digest)
-            )
-            return heading.submission_digest, heading.origin
+    def _sharing(self, seat: Seat) -> list[Seat]:
+        return self.seating.groups.get(fold(seat.group)) or [seat]
 
-        handed_in = self.own_files | self.dropped
-        active = set(self.files)
-        for group in groups.read_groups(self.out, Names(handed_in, self._origin)):
-            # A member who leaves the course does not take the group's only submission along.
-            group.choose(active if active & group.members.keys() else handed_in, work, self.policy)
-            if group.owner is None:
-                text = f"{groups.FILE}: nobody in {group.name} ({', '.join(group.members)}) has a result."
-                self.notices.append(Notice("waiting", text))
-            for student in group.members.keys() - self.dropped.keys():
-                self._groups[student] = group
-                self.group_entries |= {student} & set(group.entries)
-                if group.owner:
-                    self.files[student] = handed_in[group.owner]
+    def _has_newer_work(self, seat: Seat) -> bool:
+        work = [self.attempts[name] for each in self._sharing(seat) for name in each.own]
+        times = (row.submitted for each in self._sharing(seat) for row in each.person.listed if row.submitted)
+        return any(all(each.lacks(time, self.policy) for each in work) for time in times)
+
+    def _candidates(self, seat: Seat) -> list[str]:
+        # A member who leaves the course does not take the group's only submission along.
+        return [name for name in seat.work if name not in self.dropped] or seat.work
+
+    def _owner(self, seat: Seat) -> tuple[str, list[str]]:
+        """Whose submission counts, which is the last, and its rivals where the times cannot tell."""
+        names = tuple(self._candidates(seat))
+        if len(names) < 2:
+            return "".join(names), []
+        if names not in self._owners:
+            latest = {
+                name: next(self.attempts[name].gradings(-1), None)
+                for name in names
+                if self.attempts[name].all
+            }
+            digests = {name: (result := latest.get(name)) and result.submission_digest for name in names}
+            stated = {name: result.origin.submitted_at for name, result in latest.items() if result}
+            times = {name: seconds(self.policy.local(time)) for name, time in stated.items() if time}
+            order = sorted(names, key=lambda name: times.get(name, float("inf")))
+            last = [name for name in order if len(times) < len(order) or times[name] == times[order[-1]]]
+            # A second copy of the same work does not make the group late.
+            first = next(name for name in order if digests[name] == digests[last[0]])
+            self._owners[names] = first, last if len({digests[name] for name in last}) > 1 else []
+        return self._owners[names]
+
+    @cached_property
+    def _named(self) -> dict[Seat, str]:
+        return {self.seats[name]: name for name in reversed(self.students)}
+
+    @cached_property
+    def _contested(self) -> set[Person]:
+        return {other for seat in self.seating.of.values() for other in seat.person.maybe if seat.work}
+
+    def _name_seats(self) -> dict[str, Seat]:
+        """Everyone who has a grade: by a submission's name, or else by what they are known as."""
+        seats, taken = dict(self.seating.of), set(map(fold, self.seating.of))
+        for seat in [seat for seat in self.seating.seats.values() if not seat.own and self.attempts]:
+            if seat.work or any(isinstance(r.score, float) and not r.task for r in self._rows.get(seat, ())):
+                known = (seat.person.known_as.get(kind) for kind in ("username", "email", "github", "name"))
+                name = re.sub(
+                    r'[<>:"/\\|?*\x00-\x1f]|^\.', "_", seat.typed or next(filter(None, known), "member")
+                )[:60]
+                while fold(name) in taken:
+                    name += "~"
+                taken.add(fold(name))
+                seats[name] = seat
+        return seats
 
     def _read_overrides(self) -> None:
-        by_name = {fold(group.name): group for group in self._groups.values()}
-        by_owner = {group.owner: group for group in self._groups.values()}
+        seating, shared = self.seating, defaultdict(list)
+        for seat in list(seating.seats.values()):
+            shared[self._owner(seat)[0]].append(seat)
         for row in overrides.read_overrides(self.out):
-            named = self.names.exactly(row.student)
-            group = None if named else by_name.get(fold(row.student))
-            if named and named[0] in self.group_entries:
-                group = self._groups[named[0]]
+            is_key = fold(row.student) in seating.folded
+            group = [] if is_key else seating.groups.get(fold(row.student), [])
+            found = [] if group else seating.find(row.student)
             if fold(row.student).removeprefix("'") == overrides.EVERYONE:
                 self._for_everyone.append(
                     replace(row, rank=Rank.EVERYONE, source=f"{row.source}, for everyone")
                 )
-            elif group and group.owner:
-                self._share(row, group.members, group.name)
-            elif len(found := self.names.find(row.student)) == 1:
+            elif group or (is_key and found[0].is_teamed):
+                self._share(row, group or self._sharing(found[0]), (group or found)[0].group)
+            elif len(found) == 1 and (found[0].work or row.score is not None or not row.needs_work):
                 self._rows[found[0]].append(row)
-                if group := by_owner.get(found[0]):
-                    # What is said of the work holds for all who share it. The rest is personal.
-                    about_work = row if row.task else replace(row, score=None, adjust=None, comment="")
-                    self._share(about_work, group.members.keys() - found, found[0])
-            elif found or row.needs_work:
-                self.complaints.append(row.complaint(self.names.missing(row.student)))
+                # What is said of the work holds for all who share it. The rest is personal.
+                about_work = row if row.task else replace(row, score=None, adjust=None, comment="")
+                for name in found[0].own:
+                    self._share(about_work, (seat for seat in shared[name] if seat is not found[0]), name)
             else:
-                self._wait(row, group.members if group else {row.student: Origin()})
+                self._refuse(row, found)
+        for seats in seating.groups.values():
+            if not seats[0].work and not seats[0].is_teamed:
+                names = ", ".join(seat.typed for seat in seats)
+                self.notices.append(
+                    ("waiting", f"{GROUPS}: nobody in {seats[0].group} ({names}) has a result.")
+                )
 
-    def _share(self, row: Override, students: Iterable[str], named: str) -> None:
-        for student in students:
-            self._rows[student].append(replace(row, rank=Rank.GROUP, source=f"{row.source}, for {named}"))
+    def _share(self, row: Override, seats: Iterable[Seat], named: str) -> None:
+        for seat in seats:
+            self._rows[seat].append(replace(row, rank=Rank.GROUP, source=f"{row.source}, for {named}"))
 
-    def _wait(self, row: Override, people: dict[str, Origin]) -> None:
-        is_excused = row.score == "excused" and not row.task
-        for name, origin in people.items():
-            if is_excused or (row.extension is not None and name not in self.absent):
-                self.absent[name] = Absence("excused" if is_excused else "extension", origin)
-        state = "is excused" if row.score == "excused" else "has an extension"
-        text = f"{row.student} {state}, and has handed nothing in. {self.names.guess(row.student)}"
-        self.notices.append(Notice("waiting", str(row.complaint(text.strip()))))
+    def _refuse(self, row: Override, found: list[Seat]) -> None:
+        """A row that fits nobody holds the grades of those whom it may mean."""
+        near = found or self.seating.near(row.student)
+        if len(found) == 1:
+            self.complaints.append(
+                row.complaint(f"{row.student} has handed nothing in. Give a score for the whole.")
+            )
+        elif near or row.needs_work or self.seating.is_course:
+            self.complaints.append(row.complaint(self.seating.unknown(row.student, near)))
+            for seat in near:
+                seat.complaints.append(self.complaints[-1])
+        else:
+            self.waiting.append(row.student)
+            state = "is excused" if row.score == "excused" else "has an extension"
+            self.notices.append(
+                ("waiting", str(row.complaint(f"{row.student} {state}, and has handed nothing in.")))
+            )
 
 
-def require_results(out: Path, lesson: str | None) -> None:
-    """Refuse a folder that was never graded into, or whose results are not for the lesson of this name."""
-    require_finished(out)
-    files = result_files(out) | result_files(out, "dropped")
-    if not files:
-        raise InputError(f"{out} holds no results. Name the folder that `grader grade --out` wrote.")
-    for student, path in files.items() if lesson else ():
-        found = read_fields(path, Heading).lesson
-        if found and found != lesson:
-            raise InputError(f"The result of {student} in {out} is for the lesson {found!r}, not {lesson!r}.")
+def _unread(out: Path) -> Iterator[str]:
+    """Files that were probably meant to take effect, and do not."""
+    paths = sorted(
+        path for path in out.glob("[!.~]*") if path.is_file() and not path.name.endswith(("~", ".bak"))
+    )
+    for real in (out / name for name in (overrides.FILE, GROUPS, POLICY)):
+        alike = (path for path in paths if real.stem in fold(path.name))
+        yield from (
+            f"{p.name} is not read. Only {real.name} is."
+            for p in alike
+            if not (real.exists() and p.samefile(real))
+        )

@@ -5,7 +5,6 @@ moment tears nothing, and running the command again doubles nothing.
 """
 
 import hashlib
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import msgspec
 from ..errors import InputError
 from ..files import write_atomically
 from .arithmetic import Grade
-from .results import Result, Status, own_folder, read_result
+from .results import Result, Status, own_folder
 from .values import describe_span, describe_time, plain, signed
 
 
@@ -66,7 +65,11 @@ class History:
         self._place = out / "history"
         self._counter = self._place / ".round"
         text = self._counter.read_text("ascii", "replace").strip() if self._counter.exists() else ""
-        self.round = 1 + (int(text) if text.isdecimal() else 0)
+        # If the counter is lost, the entries still say how far it had come.
+        logs = () if text.isdecimal() else self._place.glob("*/grades.jsonl")
+        rounds = (entry.round for log in logs for entry in self.entries(log.parent.name))
+        self.round = 1 + (int(text) if text.isdecimal() else max(rounds, default=0))
+        self._is_counted = text.isdecimal()
 
     def entries(self, student: str) -> list[Entry]:
         path = self._log(student)
@@ -82,6 +85,9 @@ class History:
         student, state = grade.result.student, state_of(grade, dropped)
         entries = self.entries(student)
         if not entries or entries[-1].state != state:
+            if not self._is_counted:
+                write_atomically(self._counter, f"{self.round - 1}\n")
+                self._is_counted = True
             path = self._log(student)
             entries.append(Entry(self.round, datetime.now(UTC).replace(microsecond=0), state))
             before = path.read_bytes() if path.exists() else b""
@@ -91,24 +97,22 @@ class History:
     def end_round(self) -> None:
         write_atomically(self._counter, f"{self.round}\n")
 
-    def keep(self, student: str, old: Result, new: Result) -> None:
-        """Keep a result that is about to be replaced, unless the new one says the same of the same work."""
-        facts = [
-            (result.submission_digest, [(task.id, task.status, task.score) for task in result.tasks])
-            for result in (old, new)
-        ]
-        if facts[0] != facts[1]:
-            name = hashlib.sha256(msgspec.json.encode(facts[0])).hexdigest()[:16]
+    def keep(self, student: str, old: Result, new: Result | None = None) -> None:
+        """Keep a result that is not the latest, unless a `new` one says the same of the same work."""
+        if new is None or _facts(old) != _facts(new):
+            name = hashlib.sha256(_facts(old)).hexdigest()[:16]
             write_atomically(own_folder(self._place, student) / f"{name}.json", old.to_json())
-
-    def earlier_results(self, student: str) -> Iterator[Result]:
-        return map(read_result, sorted(own_folder(self._place, student).glob("[!.]*.json")))
 
     def _log(self, student: str) -> Path:
         return own_folder(self._place, student) / "grades.jsonl"
 
 
 _DECODER = msgspec.json.Decoder(Entry)
+
+
+def _facts(result: Result) -> bytes:
+    verdicts = [(task.id, task.status, float(task.score)) for task in result.tasks]
+    return msgspec.json.encode([result.attempt, result.submission_digest, verdicts])
 
 
 def state_of(grade: Grade, dropped: bool = False) -> State:

@@ -8,9 +8,11 @@ from typing import Literal
 from .overrides import Extension
 from .policy import Policy
 from .results import Origin
-from .values import count, describe_span, describe_time, plain
+from .values import count, describe_span, describe_time, plain, seconds
 
-State = Literal["on time", "late", "waived", "no due date", "marked late", "no time", "no zone"]
+State = Literal[
+    "on time", "late", "waived", "no due date", "marked late", "no time", "no zone", "no deadline"
+]
 DAY = timedelta(days=1)
 
 
@@ -23,19 +25,24 @@ class Lateness:
     days: int = 0
     percent: float = 0
     slip_days: int = 0
+    is_known: bool = True
 
 
 def judge(
-    origin: Origin, policy: Policy, extension: Extension | None, entered: datetime | None, slip_days: int = 0
+    origin: Origin, policy: Policy, extensions: list[Extension], entered: datetime | None, slip_days: int = 0
 ) -> Lateness:
     """`entered`, from overrides.csv, goes before the time in the download. `slip_days` are those left."""
-    given = entered or origin.submitted_at
+    given, is_waived, due = (
+        entered or origin.submitted_at,
+        "waived" in extensions,
+        _deadline(policy, extensions),
+    )
     submitted = policy.local(given) if given else None
     if given and origin.zone and not entered:
         submitted = _in_named_zone(given, origin.zone, policy)
-        if submitted is None and extension != "waived" and _deadline(policy, extension):
+        if submitted is None and not is_waived and due:
             facts = f"Submitted {describe_time(given)} {origin.zone}, which is not the course's time zone."
-            return Lateness("no zone", given, f"{facts} No penalty was taken.")
+            return Lateness("no zone", given, facts, is_known=False)
         submitted = submitted or given
     if submitted:
         facts = f"Submitted {describe_time(submitted)}{', as entered by the instructor' if entered else ''}."
@@ -43,19 +50,26 @@ def judge(
         facts = "The download marks this submission late, but gives no time."
     else:
         facts = "No time of submission is known."
-    if extension == "waived":
+    if is_waived:
         return Lateness("waived", submitted, f"{facts} The deadline was waived.")
-    due = _deadline(policy, extension)
     if due:
-        facts += f" Due {describe_time(due)}{'' if extension is None else ', by extension'}."
+        facts += f" Due {describe_time(due)}{'' if due == _deadline(policy, []) else ', by extension'}."
     if submitted is None:
-        no_penalty = " No penalty was taken." if policy.penalises and origin.marked_late else ""
-        return Lateness("marked late" if origin.marked_late else "no time", None, facts + no_penalty)
+        # A download that marks late work shows the rest to be on time.
+        state: State = "marked late" if origin.marked_late else "no time"
+        return Lateness(state, None, facts, is_known=origin.marked_late is False)
     if due is None:
         return Lateness("marked late" if origin.marked_late else "no due date", submitted, facts)
     if submitted.tzinfo is None or due.tzinfo is None:
-        return Lateness("no zone", submitted, f"{facts} Without a time zone the two cannot be compared.")
-    return _measure(submitted, due, policy, facts, slip_days)
+        return Lateness(
+            "no zone", submitted, f"{facts} Without a time zone the two cannot be compared.", is_known=False
+        )
+    measured = _measure(submitted, due, policy, facts, slip_days)
+    if measured.days and "unknown" in extensions:
+        return Lateness(
+            "no deadline", submitted, f"{facts} The date of an extension is not known.", is_known=False
+        )
+    return measured
 
 
 def _in_named_zone(time: datetime, abbreviation: str, policy: Policy) -> datetime | None:
@@ -64,10 +78,13 @@ def _in_named_zone(time: datetime, abbreviation: str, policy: Policy) -> datetim
     return next((reading for reading in readings if reading.tzname() == abbreviation.upper()), None)
 
 
-def _deadline(policy: Policy, extension: timedelta | datetime | None) -> datetime | None:
-    if isinstance(extension, datetime):
-        return policy.local(extension)
-    return policy.local(policy.due) + (extension or timedelta()) if policy.due else None
+def _deadline(policy: Policy, extensions: list[Extension]) -> datetime | None:
+    """The latest of the course's and the student's own."""
+    dates = [policy.local(each) for each in extensions if isinstance(each, datetime)]
+    if policy.due:
+        spans = (each for each in extensions if isinstance(each, timedelta))
+        dates.append(policy.local(policy.due) + max(spans, default=timedelta()))
+    return max(dates, key=seconds, default=None)
 
 
 def _measure(submitted: datetime, due: datetime, policy: Policy, facts: str, slip_days: int) -> Lateness:

@@ -1,6 +1,5 @@
 """overrides.csv: the instructor's own scores, comments and extensions. The grader never rewrites it."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -18,7 +17,7 @@ FILE = "overrides.csv"
 COLUMNS = ("student", "task", "score", "extension", "submitted", "comment", "adjust")
 EVERYONE = "*"
 
-Extension = timedelta | datetime | Literal["waived"]
+Extension = timedelta | datetime | Literal["waived", "unknown"]
 Score = float | Literal["excused"]
 T = TypeVar("T")
 
@@ -26,6 +25,7 @@ T = TypeVar("T")
 class Rank(IntEnum):
     """Where two rows decide one thing, the higher rank wins."""
 
+    PLATFORM = -1
     MARK = 0
     EVERYONE = 1
     GROUP = 2
@@ -46,7 +46,7 @@ class Complaint:
 
 @dataclass(frozen=True)
 class Override:
-    """What a person decided: a row of overrides.csv, or a mark."""
+    """What a person decided: a row of overrides.csv, a mark, or a deadline on the platform."""
 
     line: int
     student: str
@@ -58,6 +58,10 @@ class Override:
     adjust: float | None = None
     rank: Rank = Rank.OWN
     source: str = FILE
+    # The number of the attempt that counts.
+    attempt: int | None = None
+    # A mark that a different score does not beat, but holds the grade with.
+    insists: bool = False
 
     @property
     def ruling(self) -> str:
@@ -92,25 +96,14 @@ def read_overrides(out: Path) -> list[Override]:
         f"a `student` column. Start the file with: {','.join(COLUMNS)}",
         skip=is_remark,
     )
-    _refuse_another_alphabet(table)
-    columns = {name: table.column(name, f"{name}s", f"{name}ment") for name in COLUMNS}
+    columns = {name: table.column(name, f"{name}s", f"{name}ment") for name in (*COLUMNS, "attempt")}
     _refuse_stray_columns(table, columns)
     return [_read_row(path, row, columns) for row in table.rows]
 
 
-def _refuse_another_alphabet(table: Table) -> None:
-    """A file that is not Unicode is read as Western European, in which no word is accents alone."""
-    for row in table.rows if not table.encoding.startswith("utf") else ():
-        if garbled := re.search(r"[^\x00-\x7f\xa0–—‘’“”…]{3,}", " ".join(row.cells)):
-            raise InputError(
-                f"{table.path}:{row.line}: the text reads {garbled[0][:20]!r}, as the file's encoding is not "
-                "UTF-8. Save it as UTF-8; from a spreadsheet, as CSV UTF-8."
-            )
-
-
 def _refuse_stray_columns(table: Table, columns: dict[str, int | None]) -> None:
     """An unknown column may be a misspelling of one that is missing; beside a full set it is only notes."""
-    missing = [name for name, index in columns.items() if index is None]
+    missing = [name for name, index in columns.items() if index is None and name in COLUMNS]
     for index, header in enumerate(table.header):
         filled = next((row for row in table.rows if row.cells[index].strip()), None)
         if index in columns.values() or header.strip().startswith("#") or not filled:
@@ -152,6 +145,7 @@ def _read_row(path: Path, row: Row, columns: dict[str, int | None]) -> Override:
         submitted=parsed("submitted", parse_time),
         comment="\n".join(cells["comment"].splitlines()),
         adjust=parsed("adjust", parse_signed),
+        attempt=parsed("attempt", _parse_attempt),
     )
 
 
@@ -161,6 +155,12 @@ def _parse_score(text: str) -> Score:
     if tidy(text).startswith(("+", "-")):
         raise ValueError("has a sign. Write points to add or take off in the column `adjust`")
     return parse_number(text)
+
+
+def _parse_attempt(text: str) -> int:
+    if not (number := parse_number(text)).is_integer() or number < 1:
+        raise ValueError("is not an attempt's number. `grader explain` lists them")
+    return int(number)
 
 
 def _parse_extension(text: str) -> Extension:

@@ -1,38 +1,35 @@
-"""The rules for the whole class, such as the late policy, kept in the output folder as policy.toml."""
+"""The rules for a whole class, such as the late policy, and how each is typed."""
 
-import json
-import re
-import tomllib
 from datetime import date, datetime
 from difflib import get_close_matches
-from pathlib import Path
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
+import tomlkit
 
-from ..errors import InputError
-from ..files import write_atomically
-from .slip_days import spent_slip_days
-from .tables import decode
-from .values import count, describe_time, fold, parse_number, parse_time, plain
+from .values import count, describe_time, fold, parse_number, parse_time, plain, seconds
 
-FILE = "policy.toml"
-# Each setting's meaning and an example, for the file's comments.
-_SETTINGS = {
-    "due": ("The deadline. A date alone means 23:59 on that day.", '"2026-10-05 23:59"'),
-    "timezone": ("The zone of every time that names none, here or in the download.", '"America/New_York"'),
-    "late_penalty": ("Percent of the earned score taken for each day, or part of a day, late.", "10"),
-    "grace_minutes": ("Work this late or less costs nothing.", "15"),
-    "late_cap": ("The most that the daily penalty takes, in percent.", "50"),
-    "cutoff_days": ("Work more days late than this scores 0.", "7"),
-    "slip_days": ("The days late that cost a student nothing, in the whole course.", "3"),
-    "slip_days_spent_in": (
-        "The output folders of earlier assignments, from this one. Slip days used there are gone.",
-        '["../homework1"]',
-    ),
-    "explanation_points": ("The points of each written explanation, on top of the tasks'.", "2"),
-    "keep_higher": ("After a regrade or a resubmission, the grading with the higher score counts.", "true"),
+
+class Setting(NamedTuple):
+    placeholder: str
+    example: Any
+    meaning: str
+
+
+# The keys of policy.toml and course.toml. The command's options are made from them too.
+SETTINGS = {
+    "due": Setting("TIME", "2026-10-05 23:59", "The deadline. A date alone means 23:59 on that day."),
+    "timezone": Setting("ZONE", "America/New_York", "The zone of every time that names none."),
+    "late_penalty": Setting("PERCENT", 10, "Taken from the earned score for each day or part of a day late."),
+    "grace_minutes": Setting("N", 15, "Work this late or less costs nothing."),
+    "late_cap": Setting("PERCENT", 50, "The most that the daily penalty takes."),
+    "cutoff_days": Setting("N", 7, "Work more days late than this scores 0."),
+    "slip_days": Setting("N", 3, "The days late that cost a student nothing, in the whole course."),
+    "slip_days_spent_in": Setting("DIR", ["../homework1"], "Outside a course, each earlier output folder."),
+    "explanation_points": Setting("N", 2, "The points of each written explanation, on top of the tasks'."),
+    "keep_higher": Setting("", True, "Of a student's attempts and regrades, the highest counts."),
 }
 
 
@@ -60,6 +57,10 @@ class Policy(msgspec.Struct, kw_only=True, frozen=True):
         zone = ZoneInfo(self.timezone)
         return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
 
+    def is_later(self, time: datetime, other: datetime) -> bool:
+        """By a minute or more, since platforms give no seconds."""
+        return seconds(self.local(time)) - seconds(self.local(other)) >= 60
+
     def describe(self) -> str:
         if self.due is None:
             return "No due date is set."
@@ -77,80 +78,55 @@ class Policy(msgspec.Struct, kw_only=True, frozen=True):
 
     def settings(self) -> dict[str, str]:
         """Those that differ from the default, as policy.toml spells them."""
-        given = (key for key in _SETTINGS if getattr(self, key) != getattr(_DEFAULT, key))
-        return {key: _spell(key, getattr(self, key)) for key in given}
+        given = (key for key in SETTINGS if getattr(self, key) != getattr(_DEFAULT, key))
+        return {key: _spelt(key, getattr(self, key)) for key in given}
 
 
 _DEFAULT = Policy()
 
 
-def read_policy(out: Path) -> Policy:
-    return _checked(out, _read_settings(out))
-
-
-def update_policy(out: Path, **changes: str | float | datetime | list[str] | None) -> Policy:
-    """Change the stored settings that are given: None leaves one as it is, and "none" removes it."""
-    given = {key: value for key, value in changes.items() if value is not None}
-    settings = _read_settings(out, skip=set(given))
-    for key, value in given.items():
-        if fold(str(value)) != "none" and value != ["none"]:
-            settings[key] = _parse(key, value, f"--{key.replace('_', '-')}")
-    policy = _checked(out, settings)
-    if "slip_days_spent_in" in given:
-        spent_slip_days(out, policy.slip_days_spent_in)
-    if given:
-        write_atomically(out / FILE, _to_toml(settings))
-    return policy
-
-
-def _read_settings(out: Path, skip: set[str] | None = None) -> dict[str, Any]:
-    path = out / FILE
-    if not path.exists():
-        return {}
-    text = "\n".join(decode(path).text.splitlines())
-    try:
-        table = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f'{path}: {error}. Write one setting a line, as in due = "2026-10-05 23:59".'
-        ) from None
-    settings = {}
-    for key, value in table.items():
-        at = re.search(rf"(?m)^[ \t\[\"']*{re.escape(key)}\b", text)
-        place = f"{path}:{text.count(chr(10), 0, at.start() if at else 0) + 1}"
-        if key not in _SETTINGS:
-            raise InputError(f"{place}: {key!r} is not a setting. There are: {', '.join(_SETTINGS)}.")
-        if key not in (skip or ()):
-            settings[key] = _parse(key, value, f"{place}: {key}")
-    return settings
-
-
-def _parse(key: str, value: object, place: str) -> object:
+def parse(key: str, value: object) -> Any:
+    """Read a setting as it was typed. Raises a ValueError whose words follow the value."""
     text = value.isoformat() if isinstance(value, date) else str(value)
-    try:
-        if key == "due":
-            return parse_time(text)
-        if key == "timezone":
-            return _parse_zone(text)
-        if key == "slip_days_spent_in":
-            return tuple(map(str, value if isinstance(value, list) else [value]))
-        if key == "keep_higher":
-            if fold(text) not in ("true", "yes", "false", "no"):
-                raise ValueError("is unclear. Write true or false")
-            return fold(text) in ("true", "yes")
-        is_percent = key in ("late_penalty", "late_cap")
-        number = parse_number(text.strip().removesuffix("%") if is_percent else text)
-        if is_percent and number > 100:
-            raise ValueError("is more than 100 percent. Write a number from 0 to 100")
-        if is_percent and 0 < number < 1 and "%" not in text:
-            raise ValueError(
-                f'could be a fraction or a percentage. Write {plain(number * 100)} or "{number}%"'
-            )
-        if key in ("cutoff_days", "slip_days") and not number.is_integer():
-            raise ValueError("is not a whole number. Days late are counted whole")
-        return number
-    except ValueError as error:
-        raise InputError(f"{place} {text!r} {error}.") from None
+    if key == "due":
+        return parse_time(text)
+    if key == "timezone":
+        return _parse_zone(text)
+    if key == "slip_days_spent_in":
+        return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+    if key in ("keep_higher", "full"):
+        if fold(text) not in ("true", "yes", "false", "no"):
+            raise ValueError("is unclear. Write true or false")
+        return fold(text) in ("true", "yes")
+    if key == "feedback" and text not in ("score", "diagnosis", "input"):
+        raise ValueError("is unclear. Write score, diagnosis or input")
+    if key in ("lesson", "part", "feedback"):
+        return text
+    is_percent = key in ("late_penalty", "late_cap")
+    number = parse_number(text.strip().removesuffix("%") if is_percent or key == "weight" else text)
+    if is_percent and number > 100:
+        raise ValueError("is more than 100 percent. Write a number from 0 to 100")
+    if is_percent and 0 < number < 1 and "%" not in text:
+        raise ValueError(f'could be a fraction or a percentage. Write {plain(number * 100)} or "{number}%"')
+    if key in ("cutoff_days", "slip_days") and not number.is_integer():
+        raise ValueError("is not a whole number. Days late are counted whole")
+    return number
+
+
+def as_typed(key: str, value: Any) -> Any:
+    """Undo `parse`."""
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds" if value.second else "minutes")
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, float) and value < 1 and key.startswith("late_"):
+        return f"{value:f}".rstrip("0") + "%"
+    return list(value) if isinstance(value, tuple) else value
+
+
+@lru_cache(maxsize=256)  # the history of each grade asks again
+def _spelt(key: str, value: Any) -> str:
+    return tomlkit.item(as_typed(key, value)).as_string()
 
 
 def _parse_zone(text: str) -> str:
@@ -163,37 +139,3 @@ def _parse_zone(text: str) -> str:
             f"is not a time zone. Write one such as {zones[near[0]] if near else 'Europe/Paris'}"
         )
     return zones[key]
-
-
-def _checked(out: Path, settings: dict[str, Any]) -> Policy:
-    policy = Policy(**settings)
-    if policy.due and not policy.due.tzinfo and not policy.timezone:
-        raise InputError(
-            f"The due date {describe_time(policy.due)} has no time zone. "
-            f"Give --timezone, such as America/New_York, or set timezone in {out / FILE}."
-        )
-    if policy.penalises and not policy.due:
-        raise InputError(f"A late penalty needs a due date. Give --due, or set due in {out / FILE}.")
-    if policy.slip_days and not policy.due:
-        raise InputError(f"Slip days need a due date. Give --due, or set due in {out / FILE}.")
-    return policy
-
-
-def _to_toml(settings: dict[str, Any]) -> str:
-    lines = [
-        "# The rules for the whole class. After an edit, `grader report` applies them without grading again."
-    ]
-    for key, (meaning, example) in _SETTINGS.items():
-        line = f"{key} = {_spell(key, settings[key])}" if key in settings else f"# {key} = {example}"
-        lines += ["", f"# {meaning}", line]
-    return "\n".join(lines) + "\n"
-
-
-def _spell(key: str, value: object) -> str:
-    if isinstance(value, datetime):
-        value = value.isoformat(" ", "seconds" if value.second else "minutes")
-    elif isinstance(value, float) and value.is_integer():
-        value = int(value)
-    elif isinstance(value, float) and value < 1 and key.startswith("late_"):
-        value = f"{value:f}".rstrip("0") + "%"
-    return json.dumps(value, ensure_ascii=False)

@@ -111,11 +111,12 @@ class Result(msgspec.Struct, kw_only=True):
     confinement: str = ""
     # The submission's modules, for the feedback page and the search for similar work.
     code: dict[str, list[tuple[str, str]]] = {}
-    # A rerun grades a submission again only when one of these has changed.
     submission_digest: str = ""
+    # A rerun grades again only when one of these two has changed: the files, or all else that counts.
+    attempt: str = ""
     suite_digest: str = ""
-    # Those given to `grader grade` that bear on a result, so that a rerun cannot forget one.
-    options: list[str] = []
+    # How many attempts back lies the latest one that supplied a graded file.
+    age: int = 0
     # The scores that overrides.csv already gave when this work replaced an earlier submission.
     overrides_before: list[str] = []
 
@@ -124,6 +125,29 @@ class Result(msgspec.Struct, kw_only=True):
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+
+
+class _Verdict(msgspec.Struct):
+    status: str = ""
+
+
+class Heading(msgspec.Struct):
+    """What is quick to read of a result, and what one of any format is expected to keep."""
+
+    format: int = FORMAT
+    lesson: str = ""
+    part: str = ""
+    submission_digest: str = ""
+    attempt: str = ""
+    suite_digest: str = ""
+    origin: Origin = msgspec.field(default_factory=Origin)
+    tasks: list[_Verdict] | dict[str, object] = []
+    # The options that an earlier release was given. Now the folder's settings hold them.
+    options: list[str] = []
+
+    @property
+    def has_failed(self) -> bool:
+        return any(getattr(task, "status", "") == "grader_error" for task in self.tasks)
 
 
 class Grading(Protocol):
@@ -147,12 +171,16 @@ def own_folder(place: Path, student: str) -> Path:
     return place / (student if student.strip(".") else f"_{student}")
 
 
+def stored_name(name: str) -> str:
+    """The names are UTF-8 whatever the locale says."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 def result_files(out: Path, within: str = "results") -> dict[str, Path]:
     """Each student's result file, in alphabetical order."""
     # macOS leaves a ._ twin beside each file that it copies to another kind of disk.
     paths = (path for path in (out / within).glob("*.json") if not path.name.startswith("._"))
-    # The names are UTF-8 whatever the locale says.
-    files = {os.fsencode(path.stem).decode(errors="replace"): path for path in paths}
+    files = {stored_name(path.stem): path for path in paths}
     return {name: files[name] for name in sorted(files, key=lambda name: (fold(name), name))}
 
 
@@ -173,3 +201,10 @@ def read_fields(path: Path, fields: type[T]) -> T:
         return msgspec.json.decode(path.read_bytes(), type=fields)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not a result file ({error}). Grade again to rewrite it.") from None
+
+
+def read_json(path: Path, kind: type[T], remedy: str) -> T | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind) if path.exists() else None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is damaged ({error}). {remedy}") from None

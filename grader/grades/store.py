@@ -1,179 +1,180 @@
-"""The output folder as grading sees it: what is stored already, and the one way to store more."""
+"""Writing to an output folder: taking it over, and storing attempts, results and what a platform says."""
 
 import contextlib
-import hashlib
+import os
 import shutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import msgspec
+from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from ..files import write_atomically
-from .folder import Folder
-from .history import History
-from .results import FORMAT, Origin, Result, is_same_work, own_folder, read_result, result_files, write_result
-from .unfinished import Journal
+from ..files import PARTIAL, write_atomically
+from .attempts import Attempt, Attempts, read_times
+from .course import COURSE, Settings
+from .folder import CONTESTED, LISTS, Folder, OpenLink
+from .results import (
+    FORMAT,
+    Heading,
+    Origin,
+    Result,
+    is_same_work,
+    own_folder,
+    read_fields,
+    read_result,
+    result_files,
+    result_path,
+    write_result,
+)
+from .roster import Listed, Person
+from .values import fold, seconds
 
-_ENTRIES = ".entries.json"
+# It stands from the first new result until the reports are whole.
+UNFINISHED = "UNFINISHED.txt"
+_WRITTEN = ("results", "feedback", "attachments", "attempts", "history", "dropped")
 
 
-class Stored(msgspec.Struct, frozen=True):
-    """What a rerun needs to know of a result."""
+def check_place(out: Path, source: Path, entries: Collection[str] = ()) -> None:
+    """Refuse an output folder that would hide or change a submission. `entries` are the class's names."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. --out takes a folder.")
+    if (out / COURSE).exists():
+        raise InputError(f"{out} is a course. Give --out one of its assignments, such as {out / 'hw1'}.")
+    place, top = out.resolve(), source.resolve()
+    if place == top or any(top.is_relative_to(place / name) for name in _WRITTEN):
+        raise InputError(f"The results would be written among the submissions in {source}. Change --out.")
+    if place.is_relative_to(top):
+        is_ours = any((out / name).exists() for name in (".lock", "overrides.csv", "policy.toml"))
+        is_taken = out.exists() and any(out.iterdir()) and not is_ours
+        if is_taken or any(part in entries for part in place.relative_to(top).parts[:-1]):
+            raise InputError(f"{out} seems to be part of a submission. Give --out a new folder.")
 
-    submission_digest: str
-    suite_digest: str
-    options: list[str]
-    grader_error: bool
-    student: str
-    origin: Origin
-    intake_notes: list[str]
+
+def make_private(folder: Path, is_new: bool = True) -> None:
+    """Close a folder to other users. Its owner may since have opened one that is not new to a group."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not hasattr(os, "getuid") or os.getuid() in (0, folder.stat().st_uid):
+        with contextlib.suppress(PermissionError):  # some shared disks have no modes
+            folder.chmod(folder.stat().st_mode & ~(0o077 if is_new else 0o007))
 
 
-class _Heading(msgspec.Struct):
-    """What a result of any format is expected to keep."""
+@contextlib.contextmanager
+def locked(out: Path, patience: float = 0) -> Iterator[None]:
+    """Hold the folder. The lock ends with its process, however that ends."""
+    make_private(out, is_new=not (out / "grades.csv").exists())
+    lock = FileLock(out / ".lock", timeout=patience)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another grader is writing to {out}. Try again when it has finished.") from None
+    try:
+        # A course's assignments have locks of their own.
+        for partial in out.glob(PARTIAL) if (out / COURSE).exists() else out.rglob(PARTIAL):
+            partial.unlink()
+        yield
+    finally:
+        lock.release()
 
-    format: int = FORMAT
-    lesson: object = ""
-    part: object = ""
+
+def require_results(out: Path, lesson: str | None = None) -> None:
+    """Refuse a folder that was never graded into, or whose results are not for the lesson of this name."""
+    if (out / UNFINISHED).exists():
+        raise InputError(
+            f"Grading into {out} has not finished, so results are missing or out of date. Let it end, or run "
+            f"the same `grader grade` again. To use the results as they are, delete {out / UNFINISHED}."
+        )
+    if not (files := result_files(out) | result_files(out, "dropped")):
+        raise InputError(f"{out} holds no results. Name the folder that `grader grade --out` wrote.")
+    for student, path in files.items() if lesson else ():
+        if (found := read_fields(path, Heading).lesson) not in ("", lesson):
+            raise InputError(f"The result of {student} in {out} is for the lesson {found!r}, not {lesson!r}.")
 
 
 class Store:
     """Refuses a folder whose results must not be overwritten. The caller holds the folder's lock."""
 
-    def __init__(self, out: Path, lesson: str, part: str, students: Collection[str]) -> None:
+    def __init__(
+        self,
+        out: Path,
+        lesson: str,
+        part: str,
+        students: Collection[str],
+        link: OpenLink | None = None,
+        changes: Settings | None = None,
+    ) -> None:
         self.out = out
-        self.dropped = set(result_files(out, "dropped"))
         # A damaged result is left out, so that its student is graded again.
-        self.stored: dict[str, Stored] = {}
-        self._files = result_files(out)
-        self._journal, self._history = Journal(out), History(out)
-        for student, path in self._files.items():
+        self.stored: dict[str, Heading] = {}
+        for student, path in result_files(out).items():
             try:
-                self.stored[student] = _read(path, lesson, part)
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                if student not in students:
+                self.stored[student] = read_fields(path, Heading)
+            except InputError as error:
+                if student not in students and not own_folder(out / "attempts", student).exists():
                     raise InputError(
-                        f"{path} is not a result file ({error}), and the class has no {student} to grade. "
-                        "Move it away."
+                        f"{error} The class has no {student} to grade, so move it away."
                     ) from None
-        # For each student, a digest of their entry's fingerprint together with the result that it gave.
-        self._known: dict[str, str] = {}
-        with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
-            self._known = msgspec.json.decode((out / _ENTRIES).read_bytes(), type=dict[str, str])
-        self._fingerprints: dict[str, str] = {}
-        # As a run that was stopped left them.
-        self.unfinished = self._journal.path.exists()
-        self.owed, self.forced = self._journal.owed, self._journal.forced
+            else:
+                _check_heading(path, self.stored[student], lesson, part)
+        # As it was before this run.
+        self.folder, self._times = Folder(out, link, changes=changes), read_times(out)
+        self._taken: dict[str, Attempts] = {}
+        self._recorded: set[str] = set()
 
-    def refuse_a_slip(self, students: Collection[str], options: Sequence[str], suite_digest: str) -> None:
-        """Stop a rerun that would mix two classes, or quietly regrade one on other terms."""
-        if self.stored and (self.dropped | self.stored.keys()).isdisjoint(students):
-            raise InputError(
-                f"{self.out} holds results of other students, such as {min(self.stored)}, and none of these. "
-                "Give --out another folder, or add these students to it with --force."
-            )
-        named = {option.split()[0] for option in options}
-        for stored in (self.stored[student] for student in sorted(self.stored.keys() & students)):
-            forgotten = [option for option in stored.options if option.split()[0] not in named]
-            if forgotten and stored.suite_digest != suite_digest:
+    def refuse_forgetting(self, given: Collection[str]) -> None:
+        """An earlier release kept no options, and only named them in each result."""
+        for heading in self.stored.values():
+            if forgotten := [option for option in heading.options if option.split()[0][2:] not in given]:
                 raise InputError(
                     f"{self.out} was graded with {' and '.join(forgotten)}, which this command leaves out. "
-                    "Give the same again, or add --force to grade everyone without."
+                    "Give the same once more, or add --force to grade everyone without."
                 )
 
-    def has_seen(self, student: str, fingerprint: str | None) -> bool:
-        """Whether the stored result was made from, or checked against, an entry with this fingerprint."""
-        if fingerprint is None:
-            return False
-        self._fingerprints[student] = fingerprint
-        return student in self.stored and self._known.get(student) == _pair(fingerprint, self.stored[student])
+    def attempts(self, student: str) -> Attempts:
+        return self._taken.get(student) or self.folder.attempts[student]
 
-    def read(self, student: str) -> Result:
-        return read_result(self._files[student])
+    def take(self, student: str, origin: Origin, arrived: list[Attempt]) -> Attempts:
+        """Add attempts whose files are stored already."""
+        result = self.folder.attempts[student].result if student in self.stored else None
+        attempts = self._taken[student] = Attempts(self.out, student, result, self._times)
+        if not all(
+            any((new.files, new.time or a.time) == (a.files, a.time) for a in attempts.all) for new in arrived
+        ):
+            self.record(student)
+        attempts.take(origin, arrived)
+        return attempts
 
-    def begin(self, students: Iterable[str], forced: bool) -> None:
-        """Note who is still to be graded. Reports and exports are refused until `finish`."""
-        self._journal.begin(students, forced)
+    def record(self, student: str) -> None:
+        """A grade that is about to end must be on record first. The reports record the new one."""
+        if student in self.stored and student not in self._recorded:
+            self._recorded.add(student)
+            if "not graded" not in (grade := self.folder.grade(student)).doubts:
+                self.folder.history.record(grade)
 
-    def put(self, result: Result, attachments: Mapping[str, bytes]) -> None:
+    def put(self, result: Result, attachments: Mapping[str, bytes], is_latest: bool = True) -> None:
         """Store a new grading. A stop at any moment leaves either the old result or the new."""
-        student = result.student
+        student, history = result.student, self.folder.history
+        if not is_latest:
+            if not result.has("grader_error"):
+                history.keep(student, result)
+            return
         if student in self.stored:
-            old = self.read(student)
-            # The grade that the new result ends must be on record first; the reports record the new one.
-            self._history.record(self._folder.grade(student))
-            self._history.keep(student, old, result)
-            same = is_same_work(old, result)
-            result.overrides_before = old.overrides_before if same else self._folder.rulings(student)
-        self.attach(student, attachments)
-        write_result(self.out, result)
-        self._note(student, _stored(result))
-        if self._journal.path.exists():
-            self._journal.tick(student)
-
-    def refresh(self, student: str, origin: Origin, notes: list[str]) -> None:
-        """Bring up to date what does not bear on the tests' score. It writes only if something differs."""
-        stored = self.stored[student]
-        if (stored.student, stored.origin, stored.intake_notes) != (student, origin, notes):
-            result = self.read(student)
-            result.student, result.origin, result.intake_notes = student, origin, notes
-            write_result(self.out, result)
-            stored = _stored(result)
-        self._note(student, stored)
-
-    def attach(self, student: str, attachments: Mapping[str, bytes]) -> None:
+            self.record(student)
+            old = read_result(self.folder.attempts[student].result or result_path(self.out, student))
+            history.keep(student, old, result)
+            result.overrides_before = (
+                old.overrides_before if is_same_work(old, result) else self.folder.rulings(student)
+            )
         place = own_folder(self.out / "attachments", student)
         shutil.rmtree(place, ignore_errors=True)
         for name, content in attachments.items():
             if not (place / name).resolve().is_relative_to(place.resolve()):
                 raise InputError(f"The attachment {name!r} of {student} has a name that leaves its folder.")
             write_atomically(place / name, content)
-
-    def finish(self) -> None:
-        path, content = self.out / _ENTRIES, msgspec.json.encode(self._known, order="sorted")
-        if self._known and (not path.exists() or path.read_bytes() != content):
-            write_atomically(path, content)
-        self._journal.finish()
-
-    def _note(self, student: str, stored: Stored) -> None:
-        if student in self._fingerprints:
-            self._known[student] = _pair(self._fingerprints[student], stored)
-
-    @cached_property
-    def _folder(self) -> Folder:
-        return Folder(self.out)
+        write_result(self.out, result)
 
 
-def _read(path: Path, lesson: str, part: str) -> Stored:
-    content = path.read_bytes()
-    try:
-        result = msgspec.json.decode(content, type=Result)
-    except msgspec.ValidationError:
-        _check_heading(path, msgspec.json.decode(content, type=_Heading), lesson, part)
-        raise
-    _check_heading(path, result, lesson, part)
-    return _stored(result)
-
-
-def _pair(fingerprint: str, stored: Stored) -> str:
-    return hashlib.sha256(msgspec.json.encode([fingerprint, stored])).hexdigest()[:32]
-
-
-def _stored(result: Result) -> Stored:
-    return Stored(
-        result.submission_digest,
-        result.suite_digest,
-        result.options,
-        result.has("grader_error"),
-        result.student,
-        result.origin,
-        result.intake_notes,
-    )
-
-
-def _check_heading(path: Path, heading: _Heading | Result, lesson: str, part: str) -> None:
+def _check_heading(path: Path, heading: Heading, lesson: str, part: str) -> None:
     if heading.format > FORMAT:
         raise InputError(
             f"{path} was written by a newer grader (format {heading.format}). "
@@ -184,11 +185,73 @@ def _check_heading(path: Path, heading: _Heading | Result, lesson: str, part: st
             f"{path} is a result of the lesson {heading.lesson!r}, not {lesson!r}. "
             "Give --out another folder, or name that lesson with --lesson."
         )
-    if heading.part != part:
+    # An earlier release left the part out of the result of a worker that died.
+    if heading.part != part and not heading.has_failed:
         found, wanted = (
             f"the part {name!r}" if name else "the default part" for name in (heading.part, part)
         )
-        remedy = f"give --part {heading.part}" if heading.part else "leave --part out"
         raise InputError(
-            f"{path} is a result of {found}, not {wanted}. Give --out another folder, or {remedy}."
+            f"{path} is a result of {found}, not {wanted}. "
+            f"Give --out another folder, or give --part {heading.part or 'none'}."
         )
+
+
+def take_list(folder: Folder, source: str, rows: list[Listed], refusal: str = "") -> Folder:
+    """Store what a platform says of the students. With a `refusal`, some submission must be one of theirs."""
+    merged = {_key(row): row for row in folder.lists.get(source, [])}
+    for row in rows:
+        old = merged.get(_key(row), row)
+        # An older list takes back no extension.
+        times = [seconds(each.submitted) for each in (old, row) if each.submitted]
+        merged[_key(row)] = old if row.said < old.said or times != sorted(times) else row
+    lists = folder.lists | {source: list(merged.values())}
+    folder = Folder(folder.out, folder.open_link, lists=lists)
+    people = [(person, row) for row in rows for person in folder.seating.roster.by_id(row.known_as)]
+    if refusal and not any(
+        folder.student_of(p) or folder.absence(p) in (CONTESTED, "dropped") for p, _ in people
+    ):
+        raise InputError(refusal)
+    write_atomically(folder.out / LISTS, msgspec.json.encode(lists))
+    return learn_times(folder, people)
+
+
+def learn_times(folder: Folder, news: list[tuple[Person, Listed]] | None = None) -> Folder:
+    """Give attempts the times that the platform has just given, or else those that it gave before."""
+    known = [(person, row) for person in folder.seating.roster.people for row in person.listed]
+    timed = [(folder.seating.seat(person), row.submitted) for person, row in news or known if row.submitted]
+    for seat, time in timed:
+        names = seat.own or [name for name in seat.work if folder.seating.of[name].is_teamed]
+        # Work that came some other way, beside what the platform has, is not what the time is about.
+        for name in sorted(names, key=lambda name: folder.attempts[name].origin.system == "folder")[:1]:
+            if folder.attempts[name].all:
+                folder.attempts[name].learn(time, folder.policy, is_news=news is not None)
+    return Folder(folder.out, folder.open_link) if timed else folder
+
+
+def _key(row: Listed) -> str:
+    kinds = ("canvas", "github", "username", "email", "moodle", "sid", "name")
+    return fold(next((row.known_as[kind] for kind in kinds if kind in row.known_as), ""))
+
+
+@contextlib.contextmanager
+def moving(folder: Folder, student: str, drop: bool) -> Iterator[None]:
+    """Move a result into dropped/ or back out. If what follows is refused, it is moved back."""
+    if student not in folder.attempts:
+        raise InputError(
+            f"{student} handed nothing in. Excuse them in overrides.csv, or take them out of their group."
+        )
+    if (
+        not drop
+        and student not in folder.dropped
+        and not any(e.state.dropped for e in folder.history.entries(student))
+    ):
+        raise InputError(f"{student} is not dropped from {folder.out}.")
+    if not (old := folder.attempts[student].result):
+        write_atomically(old := result_path(folder.out, student), folder.blank("grader_error").to_json())
+    (place := folder.out / ("dropped" if drop else "results")).mkdir(exist_ok=True)
+    new = old.replace(place / old.name)
+    try:
+        yield
+    except InputError:
+        new.replace(old)
+        raise

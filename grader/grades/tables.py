@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +13,11 @@ from typing import NamedTuple
 from bs4 import UnicodeDammit
 
 from ..errors import InputError
-from .values import fold
+from .values import fold, tidy
 
 _HEADER_WITHIN = 20  # rows; people put titles above a table
+# A worksheet has all that a student typed, pictures included, in one cell.
+csv.field_size_limit(2**31 - 1)
 
 
 @dataclass
@@ -37,12 +40,21 @@ class Table:
     def column(self, *names: str) -> int | None:
         """Find the column that has one of these headers."""
         for name in names:
-            found = [index for index, header in enumerate(self.header) if label(header) == label(name)]
+            found = self._columns.get(label(name), [])
             if len(found) > 1:
                 raise InputError(f"{self.path}: two columns are headed {name!r}. Remove one.")
             if found:
                 return found[0]
         return None
+
+    def cell(self, row: Row, *names: str) -> str:
+        index = self.column(*names)
+        return "" if index is None else tidy(row.cells[index])
+
+    @cached_property
+    def _columns(self) -> dict[str, list[int]]:
+        labels = list(map(label, self.header))
+        return {name: [index for index, other in enumerate(labels) if other == name] for name in labels}
 
     def to_bytes(self, rows: Iterable[Sequence[str]]) -> bytes:
         lines = (csv_line(*row, delimiter=self.delimiter, quote_all=self.quote_all) for row in rows)
@@ -53,12 +65,12 @@ class Table:
 def csv_line(*cells: str, delimiter: str = ",", quote_all: bool = False) -> str:
     line = io.StringIO()
     # The writer quotes only the line breaks that its own terminator holds.
-    csv.writer(line, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerow(
-        cells
-    )
+    writer = csv.writer(line, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
+    writer.writerow(cells)
     return line.getvalue().removesuffix("\r\n")
 
 
+@lru_cache(maxsize=1024)
 def label(header: str) -> str:
     return re.sub(r"[ _-]", "", fold(header))
 
@@ -81,10 +93,9 @@ class Decoded(NamedTuple):
 
 def decode(path: Path) -> Decoded:
     found = UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "cp1252"])
-    text = found.unicode_markup or ""
-    if "\0" in text or (text and found.contains_replacement_characters):
-        raise InputError(f"{path} is not a text file. Save it as UTF-8; from a spreadsheet, as CSV UTF-8.")
-    return Decoded(text, found.original_encoding or "utf-8", bool(found.detector.sniffed_encoding))
+    return Decoded(
+        found.unicode_markup or "", found.original_encoding or "utf-8", bool(found.detector.sniffed_encoding)
+    )
 
 
 def read_table(
@@ -98,7 +109,9 @@ def read_table(
     text = decoded.text.lstrip("\ufeff")
     starts = [start for delimiter in ",;\t|" if (start := _find_header(text, delimiter, is_header))]
     if not starts:
-        raise InputError(f"{path}: found no header row with {wanted}")
+        raise InputError(
+            f"{path}: found no header row with {wanted}. From a spreadsheet, save it as CSV UTF-8."
+        )
     _, position, delimiter = max(starts, key=lambda start: start[0])
     header, *rows = _split(path, text, delimiter)[position:]
     width = len(header.cells)

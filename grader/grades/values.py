@@ -4,6 +4,8 @@ import re
 import unicodedata
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from decimal import ROUND_HALF_UP, Decimal
+from functools import cache
+from typing import Any
 
 from dateutil import parser
 
@@ -89,7 +91,7 @@ def describe_span(span: timedelta) -> str:
 
 
 def parse_time(text: str) -> datetime:
-    """Read a date and time. A date alone means 23:59 on that day."""
+    """Read a date and time, in any language. A date alone means 23:59 on that day."""
     text = tidy(text)
     # dateutil reads UTC+2 as two hours west, and 23.59 as anything but a time of day.
     if re.search(r"(?i)[a-z] ?[+-]\d\d?(:?\d\d)?$", text) and not re.search(
@@ -109,7 +111,12 @@ def parse_time(text: str) -> datetime:
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
         }
     except (ValueError, ArithmeticError):
-        raise ValueError(f"is not a date, or has a zone's abbreviation. {_TIME_FORM}") from None
+        # Only with a year and a word in it, and never with a zone, whose abbreviations have several meanings.
+        is_worded = len(text) < 100 and re.search(r"\d{4}", text) and re.search(r"[^\W\d]", text)
+        other = _other_languages().get_date_data(text).date_obj if is_worded else None
+        if other is None or other.tzinfo:
+            raise ValueError(f"is not a date, or has a zone's abbreviation. {_TIME_FORM}") from None
+        readings = {other}
     if len(readings) > 1:
         raise ValueError(f"can be read as more than one date. {_TIME_FORM} (in a spreadsheet, as text)")
     time = readings.pop()
@@ -117,6 +124,18 @@ def parse_time(text: str) -> datetime:
         raise ValueError(f"is in the year {time.year}. {_TIME_FORM}")
     has_clock = time.time() != datetime.min.time() or re.search(r"(?i)\d:\d|\d ?[ap]\.?m|\dT\d", text)
     return time if has_clock else time.replace(hour=23, minute=59)
+
+
+@cache
+def _other_languages() -> Any:
+    from dateparser.date import DateDataParser  # slow to load
+
+    return DateDataParser(settings={"REQUIRE_PARTS": ["day", "month", "year"], "PARSERS": ["absolute-time"]})
+
+
+def seconds(time: datetime) -> float:
+    """For putting times in order. One without a zone is taken to be in UTC."""
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo | None:

@@ -1,9 +1,12 @@
 """How a run grades. Plain data, so that it can be sent to a worker."""
 
+import contextlib
 import hashlib
+import ipaddress
 import platform
 from importlib import metadata
 from typing import Literal
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -28,3 +31,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         facts = [lesson_digest, self.seed, self.feedback, self.full, self.search, self.confinement == "none"]
         facts += [platform.python_version(), *map(metadata.version, ("torch", "numpy", "hypothesis"))]
         return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
+
+
+def is_private(address: str) -> bool:
+    """Whether what is sent to an address is encrypted, or never leaves this machine."""
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(address.strip() if "://" in address else f"//{address.strip()}")
+        if parts.scheme in ("tls", "wss", "https", "inproc") or parts.hostname == "localhost":
+            return True
+        return ipaddress.ip_address(parts.hostname or "").is_loopback
+    return False

@@ -22,6 +22,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol, Self, TypeVar
 import psutil
 
 from ..errors import InputError, KitError
+from ..files import DISK_FULL
 from ..grades.results import Result
 from ..intake.submission import Submission
 from ..lesson import Lesson
@@ -30,6 +31,7 @@ from ..sandbox.launch import ONE_THREAD, import_path
 from ..sandbox.routes import SandboxFault
 from ..sandbox.temp_folders import TempFolder
 from .opening import open_grader
+from .scoring import grader_error, make_result
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -72,6 +74,20 @@ def grade(grader: "Grader", submission: Submission) -> Result:
 
 def regrade(grader: "Grader", order: Order) -> Result:
     return grader.grade(order[0], earlier=order[1])
+
+
+def result_or_error(lesson: Lesson, submission: Submission, outcome: Callable[[], Result]) -> Result:
+    """Raises only for what would stop every other submission too. Any other fault becomes the result."""
+    try:
+        return outcome()
+    except NeverStarted as error:
+        raise KitError(f"Grading stopped, as no worker will start. {error}") from None
+    except (KitError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
+            raise
+        result = make_result(lesson, submission, [grader_error(task, str(error)) for task in lesson.tasks])
+    result.part = lesson.part
+    return result
 
 
 class Worker:

@@ -1,4 +1,4 @@
-"""Which of a submission's files are graded, and under what names. docs/intake.md states these rules."""
+"""Which of a submission's files are graded, and under what names. docs/reference.md states these rules."""
 
 from collections import defaultdict
 from collections.abc import Callable

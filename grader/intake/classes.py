@@ -6,14 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..grades.attempts import Attempt
 from ..grades.results import Origin
+from ..grades.roster import Listed
 from ..lesson import Lesson
 from . import limits, names
 from .code import Wanted
 from .entry import Entry
-from .handin import Attempt, HandIn
+from .handin import HandIn, Layouts, Upload, split_download
 from .limits import Unreadable
-from .lms import split_download
 from .submission import Submission
 from .tree import Archive, File, Folder, Item, Refused, is_paperwork, is_zip, on_disk
 from .walk import Walk
@@ -22,19 +23,30 @@ _WRAPPERS = 4
 _SAMPLE = 5
 
 
-def read_submission(path: Path, lesson: Lesson) -> Submission:
-    """Read one folder, zip, notebook or Python file."""
+class Download(list[Entry]):
+    """A class's entries, sorted by student."""
+
+    # What the download says of the students, by its platform's name.
+    lists: dict[str, list[Listed]]
+
+
+def read_entry(path: Path, lesson: Lesson, layouts: Layouts = ()) -> Entry:
+    """Find one folder, zip, notebook or Python file."""
     top = _top(path)
-    hand_ins, _ = split_download([top])
+    hand_ins, _ = split_download([top], layouts)
     if not hand_ins and isinstance(top, Folder):
         # One student's files, copied out of a flat download.
-        found, rest = split_download(_listing(top))
+        found, rest = split_download(_listing(top), layouts)
         hand_ins = found if len(found) == 1 and not rest else []
-    return _entries(hand_ins or _plain([top]), Wanted(lesson))[0].read()
+    return _entries(hand_ins or _plain([top]), Wanted(lesson), layouts)[0]
 
 
-def read_class(path: Path, lesson: Lesson, *, ignore: Sequence[Path] = ()) -> list[Entry]:
-    """List a class, sorted by student, without reading anyone's code. `ignore` names paths to pass over."""
+def read_submission(path: Path, lesson: Lesson, layouts: Layouts = ()) -> Submission:
+    return read_entry(path, lesson, layouts).read()
+
+
+def read_class(path: Path, lesson: Lesson, layouts: Layouts = (), *, ignore: Sequence[Path] = ()) -> Download:
+    """List a class without reading anyone's code. `ignore` names paths to pass over."""
     top, wanted = _top(path, ignore), Wanted(lesson)
     single = InputError(f"{path} is one submission, not a class. `grader check` grades a single submission.")
     if isinstance(top, File) and not is_zip(top):
@@ -42,10 +54,10 @@ def read_class(path: Path, lesson: Lesson, *, ignore: Sequence[Path] = ()) -> li
             raise single
         raise InputError(f"{path} is neither a folder nor a zip.")
     try:
-        items = _unwrap(top.name, _children(top, limits.CLASS_MEMBERS), wanted)
+        items = _unwrap(top.name, _children(top, limits.CLASS_MEMBERS), wanted, layouts)
     except Unreadable as error:
         raise InputError(f"{path} was not read: {error}.") from None
-    hand_ins, rest = split_download(items)
+    hand_ins, rest = split_download(items, layouts)
     if not hand_ins and _is_one_submission(rest, wanted):
         raise single
     hand_ins += _plain(_without_paperwork(rest))
@@ -53,13 +65,20 @@ def read_class(path: Path, lesson: Lesson, *, ignore: Sequence[Path] = ()) -> li
         raise InputError(
             f"{path} holds no submissions. A class has a folder, zip or notebook for each student."
         )
-    return _entries(hand_ins, wanted)
+    lists = {layout.name: rows for layout in layouts if (rows := layout.refine(hand_ins, items))}
+    from_platform = [upload for each in hand_ins if each.origin.system != "folder" for upload in each.uploads]
+    downloaded = _downloaded(path) if from_platform else 0
+    for upload in from_platform:
+        upload.attempt.downloaded = downloaded
+    entries = Download(_entries(hand_ins, wanted, layouts))
+    entries.lists = lists
+    return entries
 
 
-def looks_like_a_class(path: Path, lesson: Lesson) -> bool:
+def looks_like_a_class(path: Path, lesson: Lesson, layouts: Layouts = ()) -> bool:
     """Say whether two entries here hold the same module, as two students' would."""
     try:
-        entries = read_class(path, lesson)[:_SAMPLE]
+        entries = read_class(path, lesson, layouts)[:_SAMPLE]
     except InputError:
         return False
     modules = [module for entry in entries for module in entry.read().modules]
@@ -97,7 +116,7 @@ def _without_paperwork(items: list[Item]) -> list[Item]:
     return [item for item in items if not is_paperwork(item)]
 
 
-def _unwrap(name: str, items: list[Item], wanted: Wanted) -> list[Item]:
+def _unwrap(name: str, items: list[Item], wanted: Wanted, layouts: Layouts) -> list[Item]:
     """Go down through lone folders and zips to the level of the students.
 
     A lone folder is a wrapper if there is a class below it, or if it repeats the name of the zip
@@ -106,17 +125,17 @@ def _unwrap(name: str, items: list[Item], wanted: Wanted) -> list[Item]:
     level, strays = items, list[Item]()
     for _ in range(_WRAPPERS):
         entries = [item for item in level if _is_container(item) or names.is_code(item.name)]
-        if len(entries) != 1 or not _is_container(entries[0]) or split_download(level)[0]:
+        if len(entries) != 1 or not _is_container(entries[0]) or split_download(level, layouts)[0]:
             break
         # A stray file beside a wrapper might be a student's, so it is kept to be reported.
         strays += [item for item in level if item is not entries[0]]
         repeats_name = level is items and name.lower() == f"{entries[0].name}.zip".lower()
         name, level = entries[0].name, _listing(entries[0])
-        if split_download(level)[0]:
+        if split_download(level, layouts)[0]:
             return level + strays
         if repeats_name and level:
             items = level + strays
-        if _is_one_submission(level, wanted):
+        if _is_one_submission(level, wanted) or name in names.PACKAGES:
             break
         if _count_work(level, enough=2) == 2:
             return level + strays
@@ -151,35 +170,30 @@ def _count_work(items: list[Item], enough: int) -> int:
 
 
 def _plain(items: list[Item]) -> list[HandIn]:
-    clones = {item.name for item in items if _is_clone(item)}
-    # Every part of <classroom>-<assignment>-<username> may hold hyphens, so only a shared start is cut.
-    prefix = "".join(os.path.commonprefix(list(clones)).rpartition("-")[:2]) if len(clones) > 1 else ""
-    hand_ins = []
-    for item in items:
-        origin = Origin(entry=item.name)
-        if item.name in clones:
-            origin.system = "git"
-            origin.ids = {"username": item.name.removeprefix(prefix)} if prefix else {}
-        if isinstance(item, Folder):
-            hand_ins.append(HandIn(item.name, origin, [Attempt([replace(item, name="")])]))
-        else:
-            hand_ins.append(HandIn(names.without_suffix(item.name), origin, [Attempt([item])]))
-    return hand_ins
+    return [
+        HandIn(
+            item.name if isinstance(item, Folder) else names.without_suffix(item.name),
+            Origin(entry=item.name),
+            [Upload([replace(item, name="") if isinstance(item, Folder) else item], Attempt())],
+        )
+        for item in items
+    ]
 
 
-def _is_clone(item: Item) -> bool:
-    try:
-        return isinstance(item, Folder) and any(child.name == ".git" for child in item.children())
-    except Unreadable:
-        return False
+def _downloaded(path: Path) -> float:
+    """When a download was made. Unpacking keeps its files' own dates, so there the disk's are taken."""
+    if path.is_file():
+        return path.stat().st_mtime
+    places = (Path(folder, name) for folder, _, files in os.walk(path) for name in files)
+    return max((place.lstat().st_ctime for place in places), default=0)
 
 
-def _entries(hand_ins: list[HandIn], wanted: Wanted) -> list[Entry]:
+def _entries(hand_ins: list[HandIn], wanted: Wanted, layouts: Layouts) -> list[Entry]:
     safe = [names.safe_student(hand_in.student) for hand_in in hand_ins]
     entries = []
     for hand_in, name, student in zip(hand_ins, safe, names.unique_students(safe), strict=True):
         if student != name:
             entry = names.printable(hand_in.origin.entry)
             hand_in.notes.append(f"Another entry is called {name} too, so {entry} is graded as {student}.")
-        entries.append(Entry(student, hand_in, wanted))
+        entries.append(Entry(student, hand_in, wanted, layouts))
     return sorted(entries, key=lambda entry: entry.student)

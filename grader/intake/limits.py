@@ -1,4 +1,4 @@
-"""What one submission may cost to read. docs/intake.md lists these."""
+"""What one submission may cost to read. docs/reference.md lists these."""
 
 from ..errors import InputError
 from ..kit.loader.files import MB as MB

@@ -31,6 +31,8 @@ class Submission(msgspec.Struct, kw_only=True):
     # What may hide work. Grading decides whether it matters.
     doubts: list[Finding] = []
     origin: Origin = msgspec.field(default_factory=Origin)
+    # How many attempts back lies the latest one that supplied a graded file.
+    age: int = 0
     # Choices that intake made, for the feedback and the class report.
     notes: list[str] = []
     # Why nothing could be read. Such a submission needs review: it is never a silent zero.

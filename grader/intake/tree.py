@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
@@ -66,6 +66,13 @@ Item = Folder | File | Refused
 
 def is_zip(item: Item) -> bool:
     return isinstance(item, File) and item.name.lower().endswith(".zip")
+
+
+def inside(item: Item) -> dict[str, Item]:
+    """A folder's items by name. Nothing for one that cannot be read, or for a file."""
+    with suppress(Unreadable):
+        return {child.name: child for child in item.children()} if isinstance(item, Folder) else {}
+    return {}
 
 
 def is_paperwork(item: Item) -> bool:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from ..kit.loader.findings import Finding
 from . import limits, names
+from .handin import Layouts, holds_several_students, undecorated
 from .limits import Unreadable
-from .lms import holds_several_students, undecorated
 from .tree import Archive, File, Folder, Item, Refused, is_zip
 
-_LIBRARIES = {"site-packages", "dist-packages", "node_modules"}
+# With its secret, which `nbgrader submit` adds, anyone could fetch the student's feedback.
+_NOT_WORK = {"site-packages", "dist-packages", "node_modules", "submission_secret.txt"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 # Only these go, since `python -m venv .` puts an environment right beside the work.
 _ENVIRONMENT_PARTS = {
@@ -40,6 +41,7 @@ def shown(path: Sequence[str]) -> str:
 
 @dataclass
 class Walk:
+    layouts: Layouts = ()
     code: list[Found] = field(default_factory=list)
     timestamps: list[Found] = field(default_factory=list)
     # The copies that Jupyter saves by itself. They are never graded.
@@ -64,7 +66,7 @@ class Walk:
             above, item, zips = queue.popleft()
             # The folder or zip that is the entry is no part of any path.
             is_entry = not item.name or (len(items) == 1 and item is items[0] and is_zip(item))
-            path = above if is_entry else (*above, undecorated(item))
+            path = above if is_entry else (*above, undecorated(item, self.layouts))
             try:
                 children = self._visit(path, item, zips, age)
             except Unreadable as error:
@@ -85,7 +87,7 @@ class Walk:
                 raise Unreadable(f"the submission holds more than {limits.MEMBERS:,} files")
             children = item.children() if isinstance(item, Folder) else self._unzip(item, zips)
             self._items += len(children)
-            if len(path) <= 1 and holds_several_students(children):
+            if len(path) <= 1 and holds_several_students(children, self.layouts):
                 raise Unreadable("it is the download of a whole class; give it to `grader grade` by itself")
             return children
         name = path[-1]
@@ -122,5 +124,5 @@ class Walk:
 
 def _worth_a_look(items: list[Item]) -> list[Item]:
     is_environment = any(item.name in _ENVIRONMENT_MARKS for item in items)
-    skipped = _LIBRARIES | _ENVIRONMENT_PARTS if is_environment else _LIBRARIES
+    skipped = _NOT_WORK | _ENVIRONMENT_PARTS if is_environment else _NOT_WORK
     return [item for item in items if not names.is_litter(item.name) and item.name.lower() not in skipped]

@@ -20,6 +20,7 @@ def _part_of(task: Task, lesson: Lesson) -> str:
 class Wanted:
     def __init__(self, lesson: Lesson) -> None:
         tasks = [*lesson.tasks, *lesson.carried]
+        self.part = lesson.part
         self.modules = {task.module.casefold(): task.module for task in tasks}
         # Each task's module, in the lesson's order. A method goes by its class.
         self.tasks = {task.owner: task.module for task in tasks}

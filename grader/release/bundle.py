@@ -1,11 +1,13 @@
 """Gradescope's autograder zip: two scripts, the kit's own code and the lesson."""
 
-import json
 import re
 import sys
 from importlib import metadata
 
+import msgspec
+
 from ..errors import KitError
+from ..grades.policy import Policy
 from ..lesson import PACKAGE_DIR, Lesson
 from ..platforms.gradescope import Visibility
 from .archive import zipped
@@ -14,14 +16,16 @@ _DISTRIBUTION = "rnn-grader"
 _SCRIPTS = PACKAGE_DIR / "platforms/gradescope"
 
 
-def bundle(lesson: Lesson, visibility: Visibility) -> bytes:
+def bundle(lesson: Lesson, visibility: Visibility, policy: Policy | None = None) -> bytes:
     # The image gets the versions that the instructor has tried the lesson with.
     values = {"@PYTHON@": f"python3.{sys.version_info.minor}", "@TORCH@": _pinned("torch")}
     files = {
         "setup.sh": _script("setup.sh", values),
         "run_autograder": _script("run_autograder", values),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements()).encode(),
-        "options.json": json.dumps({"visibility": visibility, "part": lesson.part}).encode(),
+        "options.json": msgspec.json.encode(
+            {"visibility": visibility, "part": lesson.part, "policy": policy or {}}
+        ),
     }
     files |= {f"lesson/{name}": content for name, content in lesson.packed().items()}
     # The package holds other lessons: the template, and in a wheel the default one.

@@ -10,8 +10,8 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
+from ..course.cells import KIT, answer_id, grade_id
 from ..errors import InputError
-from ..grades.formgrader.cells import KIT, answer_id, grade_id
 from ..grading.suite import Suite
 from ..kit.loader.outline import PACKAGE
 from ..lesson import Explanation, Task

@@ -1,7 +1,5 @@
 """Everything that is made from the results. Each pass holds one student's result at a time."""
 
-from pathlib import Path
-
 from ..files import write_atomically
 from ..grades.changes import Move, move
 from ..grades.folder import Folder
@@ -16,14 +14,9 @@ from .stamps import Stamps, digest
 from .summary import Summary
 
 
-def check_inputs(out: Path) -> None:
-    """Refuse a malformed file of the instructor's now, rather than after the class is graded."""
-    Folder(out)
-
-
-def write_reports(out: Path) -> Summary:
+def write_reports(folder: Folder) -> Summary:
     """Write the feedback, the history, grades.csv and report.html. The caller holds the folder's lock."""
-    folder, stamps = Folder(out), Stamps(out)
+    out, stamps = folder.out, Stamps(folder.out)
     create_overrides(out)
     summary, columns, history = Summary(out, folder.policy), Columns(), folder.history
     grades, work, earlier_moves = "", "", list[Move]()
@@ -36,7 +29,8 @@ def write_reports(out: Path) -> Summary:
         if not stamps.has(page := folder.page(student), inputs):
             write_atomically(page, feedback_page(grade))
             stamps.note(page, inputs)
-        folder.formgrader.show(grade)
+        if folder.link:
+            folder.link.show(grade)
         summary.add(grade)
         columns.add(grade)
         grades = digest(grades, inputs)
@@ -56,6 +50,7 @@ def write_reports(out: Path) -> Summary:
         write_atomically(path, spreadsheet(columns, folder.grades()))
         stamps.note(path, grades)
     for student in folder.dropped:
+        history.record(folder.grade(student), dropped=True)
         folder.page(student).unlink(missing_ok=True)
     stamps.remove_pages_except([folder.page(student) for student in folder.students])
     stamps.save()

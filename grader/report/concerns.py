@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..grades.arithmetic import Grade
-from ..grades.policy import Policy
 from ..grades.tables import csv_line
 from ..kit.loader.text import shorten
 
@@ -24,9 +23,23 @@ CONCERNS = {
         "The grader's fault, not the student's. Mend it and grade again, or score the task in overrides.csv.",
     ),
     "faulty override": (
-        "Rows of overrides.csv that could not be applied",
+        "Rows that could not be applied",
         "Correct them. Nothing can be exported until then.",
     ),
+    "not graded": ("Work whose result is missing", "Run `grader grade` again, or `grader drop` the student."),
+    "newer work": (
+        "Handed in again since the download",
+        "Download and grade again, or give the attempt that counts under `attempt` in overrides.csv.",
+    ),
+    "attempts unclear": (
+        "Attempts whose order is not known",
+        "`grader explain` lists them. Give the one that counts under `attempt` in overrides.csv.",
+    ),
+    "stranger": (
+        "Submissions that fit nobody in the roster, or several people",
+        "In the course's roster.csv, add the student, or write the submission's name under `aliases`.",
+    ),
+    "not here": ("Handed in, but not in the download", "Download and grade again."),
     "unread file": (
         "Files that may not have had their effect",
         "Save what you meant under the file's own name; from a spreadsheet, as CSV UTF-8.",
@@ -53,7 +66,8 @@ CONCERNS = {
     ),
     "group work unclear": (
         "Groups that handed in different work",
-        "In groups.csv, write x in a column `counts`, beside the member whose work counts.",
+        "In groups.csv, write x in a column `counts`, beside the member whose work counts. "
+        "Of one student's two submissions, `grader drop` the other.",
     ),
     "outdated override": (
         "Scores in overrides.csv that are older than the work",
@@ -61,18 +75,27 @@ CONCERNS = {
         "to keep the score, edit its comment.",
     ),
     "marked late": (
-        "Marked late, with no penalty taken",
-        "With a due date set, enter the time under `submitted` in overrides.csv, or write `waived` under "
-        "`extension`.",
+        "Marked late, with no time",
+        "The grade is blank. Enter the time under `submitted` in overrides.csv, or write `waived` under "
+        "`extension`. `grader canvas post` reads the times by itself.",
     ),
     "no zone": (
         "Times without a zone, or in another one",
-        "No penalty was taken. Give the course's zone with --timezone, or enter the time under `submitted` "
+        "The grade is blank. Give the course's zone with --timezone, or enter the time under `submitted` "
         "in overrides.csv.",
     ),
     "no time": (
-        "No submission time",
-        "No penalty was taken. Enter the time of any late work under `submitted` in overrides.csv.",
+        "No time of submission",
+        "The grade is blank. Give Moodle's worksheet with --worksheet, or enter times under "
+        "`submitted` in overrides.csv. The row for `*` counts all work that has no time as in time.",
+    ),
+    "no deadline": (
+        "Extensions whose date could not be read",
+        "The grade is blank. Write the student's deadline under `extension` in overrides.csv.",
+    ),
+    "slip days unknown": (
+        "Late work whose slip days are not known",
+        "Settle this student's earlier assignments. For namesakes, give the gradebooks with their emails.",
     ),
     "waiting": (
         "Rows for students who have handed nothing in",
@@ -93,9 +116,12 @@ class Case(NamedTuple):
 def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
     """Each open case in one grade, with its key in CONCERNS. Complaints are gathered for the whole class."""
     student, result, holds = grade.result.student, grade.result, grade.holds
-    if concern := timing_concern(grade, grade.policy):
-        yield concern, Case(student, "", csv_line(student, "", "", "", "TIME"))
-    if grade.is_shared:
+    if "time unknown" in holds:
+        cells = ["", "", "TIME"] if grade.lateness.state == "no deadline" else ["", "", "", "TIME"]
+        yield grade.lateness.state, Case(student, "", csv_line(student, *cells))
+    for doubt in {"not graded", "newer work", "attempts unclear", "slip days unknown"}.intersection(holds):
+        yield doubt, Case(student, "")
+    if grade.is_shared or "not graded" in holds:
         return  # the rest is settled once, under the member who handed in
 
     def scoring(text: str, *ids: str) -> Case:
@@ -125,15 +151,9 @@ def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
     if "unreadable" in holds:
         yield "unreadable", scoring(result.problem or "", "")
     if "group work unclear" in holds:
-        yield "group work unclear", Case(student, f"{grade.group}: {', '.join(grade.rivals)}")
+        yield (
+            "group work unclear",
+            Case(student, ": ".join(filter(None, [grade.group, ", ".join(grade.rivals)]))),
+        )
     if grade.outdated:
         yield "outdated override", Case(student, "; ".join(grade.outdated))
-
-
-def timing_concern(grade: Grade, policy: Policy) -> str | None:
-    """The key in CONCERNS, where lateness could not be judged and that matters."""
-    state = grade.lateness.state
-    # Canvas marks every late file, so there no mark means on time.
-    unknown = state == "no time" and policy.penalises and grade.result.origin.marked_late is None
-    unknown = unknown and grade.result.origin.system != "canvas"
-    return state if unknown or state in ("marked late", "no zone") else None

@@ -2,15 +2,22 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import islice
 
 from ..grades.arithmetic import WHOLE, Grade
 from ..grades.changes import Move, describe, reasons, shown
+from ..grades.folder import Folder
 from ..grades.history import Entry, State, state_of
 from ..grades.values import describe_time, plain, signed, with_name
 from .screen import Screen, one_line
 
 
-def print_grade(grade: Grade, entries: list[Entry], dropped: bool) -> None:
+def print_grade(folder: Folder, student: str) -> None:
+    grade, entries, dropped = (
+        folder.grade(student),
+        folder.history.entries(student),
+        student in folder.dropped,
+    )
     screen, result, now = Screen(), grade.result, state_of(grade, dropped)
     out_of = "" if dropped or grade.excused else f" out of {plain(grade.maximum)}"
     screen.say(
@@ -29,6 +36,12 @@ def print_grade(grade: Grade, entries: list[Entry], dropped: bool) -> None:
     for remark in [*grade.remarks, *(f'Comment: "{text}"' for text in grade.comments.get(WHOLE, []))]:
         screen.say(f"  {one_line(remark, 400)}")
     _print_tasks(screen, grade)
+    if len(attempts := folder.attempts[grade.owner].all if grade.owner else []) > 1:
+        screen.say("\nAttempts", "bold")
+        for at, attempt in enumerate(attempts):
+            tested = [plain(each.score) for each in islice(folder.attempts[grade.owner].gradings(at), 1)]
+            when = describe_time(grade.policy.local(attempt.time)) if attempt.time else "no time"
+            screen.say(f"  {at + 1}: {when}, {f'tested {tested[0]}' if tested else 'not graded'}")
     _print_history(screen, grade, entries, now)
 
 

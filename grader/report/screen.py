@@ -1,6 +1,7 @@
 """The terminal, on which text is never read as markup or as escape codes."""
 
 import sys
+from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
@@ -21,13 +22,15 @@ class Screen:
         self.console.print(self.text(text, style), soft_wrap=True)
 
 
-def print_warnings(warnings: dict[str, list[str]], outcome: str) -> None:
-    """On stderr, since an export's own output is the file."""
+def print_warnings(warnings: dict[str, list[str]], outcome: str, file: TextIO | None = None) -> None:
+    """On stderr unless told otherwise, since an export's own output is the file."""
+    lines = []
     for heading, cases in warnings.items():
-        print(printable(f"{heading} ({len(cases)}):"), file=sys.stderr)
-        for case in cases:
-            print("  " + " ".join(printable(case).split()), file=sys.stderr)
-    print(printable(outcome), file=sys.stderr)
+        lines += [
+            f"{heading} ({len(cases)}):",
+            *(f"  {' '.join(printable(case).split())}" for case in cases),
+        ] * bool(cases)
+    print(printable("\n".join([*lines, outcome])), file=file or sys.stderr, flush=True)
 
 
 def one_line(text: str, limit: int) -> str:

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from ..grades.arithmetic import WHOLE, Grade
 from ..grades.results import UNSETTLED
-from ..grades.slip_days import COLUMN as SLIP_DAYS_USED
 from ..grades.tables import as_text, csv_line
 from ..grades.values import plain
 from ..kit.loader.text import printable
 
 _FIRST = [
     *("student", "name", "score", "max_score", "status", "auto_score", "manual_points", "before_penalty"),
-    *("late_penalty", "days_late", "timing", "submitted", "attention", "adjust", SLIP_DAYS_USED, "group"),
+    *("late_penalty", "days_late", "timing", "submitted", "attention", "adjust", "slip_days_used", "group"),
 ]
 
 
@@ -44,7 +43,7 @@ def spreadsheet_row(grade: Grade) -> dict[str, str]:
         "submitted": late.submitted.isoformat(" ", "seconds") if late.submitted else "",
         "attention": " ".join(result.attention),
         "adjust": plain(grade.adjustments[WHOLE]) if WHOLE in grade.adjustments else "",
-        SLIP_DAYS_USED: str(late.slip_days) if grade.policy.slip_days else "",
+        "slip_days_used": str(late.slip_days) if grade.policy.slip_days else "",
         "group": grade.group,
     }
     for task in result.tasks:

@@ -14,7 +14,6 @@ from typing import TypeVar
 import msgspec
 
 from ..files import write_atomically
-from ..grades.arithmetic import Grade
 
 T = TypeVar("T")
 
@@ -30,10 +29,6 @@ class Stamps:
         self._saved = _Saved()
         with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
             self._saved = msgspec.json.decode(self._path.read_bytes(), type=_Saved)
-
-    def has_page(self, path: Path, grade: Grade) -> bool:
-        """Whether the feedback page on disk is this grade's."""
-        return self.has(path, digest(grade))
 
     def has(self, path: Path, inputs: str) -> bool:
         known = self._saved.files.get(self._name(path))

@@ -8,16 +8,15 @@ from statistics import fmean, median
 
 from ..grades.arithmetic import Grade
 from ..grades.changes import Move, offer
-from ..grades.folder import Folder
+from ..grades.folder import NOT_HERE, Folder
 from ..grades.overrides import EVERYONE, Complaint, Rank
-from ..grades.policy import Policy
+from ..grades.policy import Policy, as_typed
 from ..grades.results import TaskResult
 from ..grades.tables import csv_line
 from ..grades.values import plain, with_name
 from ..integrity.copies.fingerprints import Pair
 from .concerns import CONCERNS as CONCERNS
 from .concerns import Case, cases_of
-from .concerns import timing_concern as timing_concern
 
 # A task is flagged if at most one in this many passes it, in a class that is large enough to tell.
 _ALMOST_NOBODY = 20
@@ -114,7 +113,7 @@ class Summary:
         self.complaints.update(grade.complaints)
         for kind, case in cases_of(grade):
             self.attention[kind].append(case)
-        if result.problem or grade.is_shared:
+        if result.problem or grade.is_shared or grade.is_blank:
             return  # nothing ran, so it says nothing about the tasks
         self.confinements[result.confinement or "not recorded"] += 1
         self.suites[(grade.passed_over or grade).result.suite_digest] += 1
@@ -139,8 +138,18 @@ class Summary:
         self.moves.sort(key=lambda each: each.change)
         for complaint in sorted(self.complaints | set(folder.complaints)):
             self.attention["faulty override"].append(Case("", str(complaint)))
-        for notice in folder.notices:
-            self.attention[notice.kind].append(Case("", notice.text))
+        for kind, text in folder.notices:
+            self.attention[kind].append(Case("", text))
+        for student, people in folder.strangers.items():
+            self.attention["stranger"].append(
+                Case(student, f"could be {' or '.join(map(str, people))}" * bool(people))
+            )
+        for person in folder.seating.roster.people:
+            if not folder.student_of(person) and folder.absence(person) == NOT_HERE:
+                self.attention["not here"].append(Case("", str(person)))
+        if "no time" in self.attention and self.policy.due:
+            row = csv_line(EVERYONE, "", "", "", as_typed("due", self.policy.due))
+            self.attention["no time"].insert(0, Case("", "Everyone who has no time", row))
         for id, tally in sorted(self.tasks.items(), key=lambda pair: -pair[1].statuses["failed"]):
             if tally.almost_nobody_passes and not tally.settled:
                 text = (

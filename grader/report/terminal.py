@@ -149,7 +149,7 @@ def print_summary(summary: Summary) -> None:
     screen.say(f"\nClass report: {summary.out / 'report.html'} (beside it: grades.csv, feedback/)")
     if summary.held:
         screen.say(
-            f"{count(summary.held, 'grade')} left blank; settle in {summary.out / 'overrides.csv'}", "yellow"
+            f"{count(summary.held, 'grade')} left blank. The class report says how to settle each.", "yellow"
         )
     if summary.grader_errors:
         text = (
@@ -197,9 +197,11 @@ def _print_concerns(screen: Screen, summary: Summary) -> None:
         screen.say("Needs attention", "bold")
     for kind, heading, _, cases in concerns:
         style = _STYLES["grader_error"] if kind == "grader error" else "yellow"
-        if kind in ("explanations to mark", "marked late", "no zone", "no time"):
-            names = one_line(", ".join(case.student for case in cases[:20]), 40)
-            screen.say(f"  {heading} ({len(cases)}): {names}", style)
+        if kind in ("explanations to mark", "no time") or not any(case.text for case in cases):
+            students = [case.student for case in cases if case.student]
+            screen.say(f"  {heading} ({len(students)}): {one_line(', '.join(students[:20]), 40)}", style)
+            for case in cases[: len(cases) - len(students)]:
+                screen.say(f"    If all came in time, add this row to overrides.csv: {case.settle}")
             continue
         is_urgent = kind in ("attention", "faulty override")
         shown = cases[: 10 if is_urgent or len(summary.standings) <= 10 else _LISTED_CASES]
@@ -207,7 +209,7 @@ def _print_concerns(screen: Screen, summary: Summary) -> None:
         more = f", the first {len(shown)} here" if len(shown) < len(cases) else ""
         screen.say(f"  {heading} ({len(cases)}{more})", style)
         for case in shown:
-            line = f"{who[case.student]}: {case.text}" if case.student else case.text
+            line = ": ".join(filter(None, [who.get(case.student), case.text]))
             screen.say(f"    {one_line(line, 400 if is_urgent else 150)}")
     if concerns:
         screen.say()

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from grader.cli.release import Format, release
-from grader.grades.formgrader.cells import answer_id
+from grader.course.cells import answer_id
 from grader.grading.grader import Grader
 from grader.intake import read_submission
 from grader.lesson import DEFAULT_LESSON, load_lesson

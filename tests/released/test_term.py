@@ -21,9 +21,19 @@ def term(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["graded", "hw1", "hw2"])
 def test_an_output_folder_gives_the_same_grades(term, name):
     before = rows(term / name / "grades.csv")
+    if name == "hw2":
+        # The changelog names this one. Bo's slip days went on hw1, under another participant number.
+        before[1] |= {"score": "9", "late_penalty": "1", "slip_days_used": "0"}
     (term / name / "grades.csv").unlink()
     assert run_here("report", name) == 0
     assert_same_values(rows(term / name / "grades.csv"), before)
+
+
+@pytest.mark.parametrize(("name", "source"), [("graded", "class"), ("hw1", "hw1-download.zip")])
+def test_grading_the_same_work_again_keeps_its_times_marks_and_grades(term, name, source):
+    before, part = rows(term / name / "grades.csv"), ["--part", "week1.toml"] * (name == "hw1")
+    assert run_here("grade", source, "--out", name, "--lesson", "vectors", *part, "--jobs", "1") == 0
+    assert [row["score"] for row in rows(term / name / "grades.csv")] == [row["score"] for row in before]
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from ...errors import InputError
 from ...files import write_atomically
+from ..results import read_json
 
 FILE = Path("marks", "key.json")
 
@@ -36,9 +36,4 @@ class Key(msgspec.Struct, kw_only=True):
 
 def read_key(out: Path) -> Key:
     """The folder's key, or a new one that no saved file fits."""
-    try:
-        return msgspec.json.decode((out / FILE).read_bytes(), type=Key)
-    except FileNotFoundError:
-        return Key()
-    except msgspec.DecodeError as error:
-        raise InputError(f"{out / FILE} is damaged ({error}). Restore it: the saved marks need it.") from None
+    return read_json(out / FILE, Key, "Restore it: the saved marks need it.") or Key()

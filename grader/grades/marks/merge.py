@@ -1,10 +1,12 @@
 """From any number of saved files to one decision for each answer."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from ..arithmetic import UnusedMark
+from ..overrides import Override, Rank
 from ..results import Result
 from ..values import plain, signed
 from . import key, rubric
@@ -71,6 +73,17 @@ class Marks:
         }
         listed = self.rubric(question).scaled(worth)
         return listed | {id: item for id, item in own.items() if id not in listed}
+
+    def marks(self, result: Result, _: list[Override]) -> tuple[list[Override], list[UnusedMark]]:
+        """The marks that count, as rows, and the others."""
+        rows, unused = [], []
+        for each in self.of(result):
+            if each.state == "agreed":
+                row = Override(0, result.student, each.task, each.score, rank=Rank.MARK, source=each.source)
+                rows.append(replace(row, comment=each.comment))
+            else:
+                unused.append(UnusedMark(each.task, each.state, each.problem))
+        return rows, unused
 
     def of(self, result: Result) -> list[Marked]:
         given = self.given(result.student)

@@ -1,11 +1,11 @@
 """rubrics.toml: for each question that a person marks, the items that a mark is made of."""
 
-import json
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
+import tomlkit
 from msgspec import Meta
 
 from ...errors import InputError
@@ -93,16 +93,12 @@ def adopt_rubrics(out: Path, lesson: dict[str, Rubric], worths: dict[str, float]
 
 
 def _as_toml(name: str, rubric: Rubric, worth: float) -> str:
-    def quoted(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False).replace("\x7f", "")
-
-    def key(text: str) -> str:
-        return text if text.isascii() and text.replace("-", "_").isidentifier() else quoted(text)
-
     out_of = worth or rubric.out_of
-    lines = ["", f"[{key(name)}]", f"question = {quoted(rubric.question)}", f"guide = {quoted(rubric.guide)}"]
-    lines += [f"out_of = {out_of:g}"] if out_of else []
-    lines += ["", f"[{key(name)}.items]"]
-    for id, item in rubric.scaled(out_of or 0).items():
-        lines.append(f"{key(id)} = {{ points = {item.points:g}, says = {quoted(item.says)} }}")
-    return "\n".join(lines) + "\n"
+    table: dict[str, Any] = {"question": rubric.question, "guide": rubric.guide} | (
+        {"out_of": out_of} if out_of else {}
+    )
+    table["items"] = {
+        id: tomlkit.value(f"{{ points = {item.points:g}, says = {tomlkit.string(item.says).as_string()} }}")
+        for id, item in rubric.scaled(out_of or 0).items()
+    }
+    return "\n" + tomlkit.dumps({name: table})

@@ -71,6 +71,10 @@ def saved_files(out: Path) -> Iterator[tuple[Path, Saved]]:
             content = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
             content += file.read(_LARGEST) if content.startswith(b"{") else b""
         if _SIGNATURE.search(content):
+            if path.stat().st_size > _LARGEST:
+                raise InputError(
+                    f"{path} is larger than the limit of {_LARGEST >> 20} MB for a file of marks."
+                )
             yield path, _decode(path, content)
         elif expected and path.suffix.lower() in (".json", ".html", ".zip"):
             raise InputError(

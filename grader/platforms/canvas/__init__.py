@@ -1,6 +1,5 @@
-"""Canvas through its API: submissions in, grades and feedback pages out."""
+"""Canvas: its downloads and gradebook, and through its API submissions in and grades and feedback out."""
 
-import re
+from .download import LAYOUT, read_gradebook
 
-# How the name of a fetched folder ends. No name that a person chose looks like it.
-CANVAS_ID = re.compile(r"-canvas(\d+)$")
+__all__ = ["LAYOUT", "read_gradebook"]

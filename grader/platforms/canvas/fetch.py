@@ -1,18 +1,20 @@
-"""Fetching submissions into a folder that `grader grade` reads: one subfolder each, with its time."""
+"""Fetching submissions into a folder that `grader grade` reads: one subfolder each, with every attempt."""
 
-import json
 import re
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ...errors import InputError
-from . import CANVAS_ID
-from .site import FAULTS, Site, group_of, name_of
+from ...files import write_atomically
+from ...grades.store import make_private
+from .download import FETCHED, LIST
+from .site import FAULTS, Site, as_listed, name_of
 
 _ASSIGNMENT = ".canvas-assignment"
-_ATTEMPT = ".canvas-attempt"
 _PARTIAL = ".partial"
 
 
@@ -25,54 +27,62 @@ class Fetched:
 
 
 def fetch(site: Site, folder: Path) -> Fetched:
-    """Fetch what is new. A folder is replaced only once all its new files have arrived."""
+    """Fetch what is new. An attempt appears only once all its files have arrived."""
     _claim(folder, f"{site.course.id}/{site.assignment.id}")
     # A student who changes their name keeps their folder, and so their result.
-    known = {int(found[1]): path for path in folder.iterdir() if (found := CANVAS_ID.search(path.name))}
-    fetched, groups = Fetched(), set()
-    for row in sorted(site.submissions(), key=lambda row: row.user_id not in known):
-        group = group_of(row)
-        if not row.submitted_at:
-            fetched.missing += [name_of(row)] * getattr(row, "assignment_visible", True)
-        elif not group or group["id"] not in groups:
-            groups.add(group.get("id"))
-            words = "-".join(re.findall(r"[^\W_]+", (group.get("name") or name_of(row)).lower()))[:40]
+    known = {int(found[2]): path for path in folder.iterdir() if (found := FETCHED.fullmatch(path.name))}
+    rows, fetched, teams = site.submissions("submission_history"), Fetched(), set()
+    listed = as_listed(rows)
+    for row, about in sorted(zip(rows, listed, strict=True), key=lambda pair: pair[0].user_id not in known):
+        if not about.submitted:
+            fetched.missing.append(name_of(row))
+        elif not about.team or about.team not in teams:
+            teams.add(about.team)
+            words = "-".join(re.findall(r"[^\W_]+", (about.team or name_of(row)).lower()))[:40]
             place = known.get(row.user_id) or folder / f"{words or 'student'}-canvas{row.user_id}"
-            attempt = json.dumps([row.submitted_at, [file.id for file in row.attachments]])
-            if (place / _ATTEMPT).is_file() and (place / _ATTEMPT).read_text() == attempt:
-                fetched.unchanged += 1
-                continue
+            latest = vars(row) | {"attachments": list(map(vars, row.attachments))}
+            # Canvas lists an attempt again each time that it is graded.
+            attempts = (
+                each for each in (*getattr(row, "submission_history", []), latest) if each.get("submitted_at")
+            )
+            wanted = {place / re.sub(r"\W", "", each["submitted_at"]): each for each in attempts}
+            new = {path: each for path, each in wanted.items() if not path.exists()}
             try:
-                _download(site, row, folder / _PARTIAL)
-                (folder / _PARTIAL / _ATTEMPT).write_text(attempt)
-                shutil.rmtree(place, ignore_errors=True)
-                (folder / _PARTIAL).rename(place)
-                fetched.new += 1
+                for path, each in new.items():
+                    _download(site, each, folder / _PARTIAL)
+                    place.mkdir(exist_ok=True)
+                    (folder / _PARTIAL).rename(path)
+                fetched.new, fetched.unchanged = fetched.new + bool(new), fetched.unchanged + (not new)
             except FAULTS as error:
                 fetched.failed.append(f"{name_of(row)}: {site.cause(error)}")
     shutil.rmtree(folder / _PARTIAL, ignore_errors=True)
+    write_atomically(folder / LIST, msgspec.json.encode(listed))
     return fetched
 
 
 def _claim(folder: Path, assignment: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     claim = folder / _ASSIGNMENT
-    if any(folder.iterdir()) and not (claim.is_file() and claim.read_text() == assignment):
+    if (
+        folder.exists()
+        and any(folder.iterdir())
+        and not (claim.is_file() and claim.read_text() == assignment)
+    ):
         raise InputError(f"{folder} holds something other than this assignment. Give --out a new folder.")
-    claim.write_text(assignment)
+    make_private(folder, is_new=not claim.exists())
+    write_atomically(claim, assignment)
 
 
-def _download(site: Site, row: Any, place: Path) -> None:
+def _download(site: Site, attempt: dict[str, Any], place: Path) -> None:
     shutil.rmtree(place, ignore_errors=True)
     # One level down, so that no file of the student's can take the place of the time.
     (files := place / "files").mkdir(parents=True)
-    (place / "timestamp.txt").write_text(row.submitted_at)
-    for attachment in row.attachments:
-        path = files / re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.+$', "_", attachment.display_name or "file")[-60:]
+    (place / "timestamp.txt").write_text(attempt["submitted_at"])
+    for attachment in attempt.get("attachments") or []:
+        path = files / re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.+$', "_", attachment["display_name"] or "file")[-60:]
         if path.exists():
-            path = path.with_stem(f"{path.stem}-{attachment.id}")
-        with site.session.get(attachment.url, stream=True) as response, path.open("wb") as file:
+            path = path.with_stem(f"{path.stem}-{attachment['id']}")
+        with site.session.get(attachment["url"], stream=True) as response, path.open("wb") as file:
             response.raise_for_status()
             file.writelines(response.iter_content(2**16))
-    if not row.attachments and (typed := getattr(row, "body", None) or getattr(row, "url", None)):
+    if not attempt.get("attachments") and (typed := attempt.get("body") or attempt.get("url")):
         (files / "typed-in-canvas.txt").write_text(typed, encoding="utf-8")

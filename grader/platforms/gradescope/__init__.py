@@ -1,6 +1,8 @@
-"""What runs inside Gradescope's container."""
+"""Gradescope: its export of submissions, and what runs inside its container."""
 
 from enum import StrEnum
+
+from .download import LAYOUT as LAYOUT
 
 
 class Visibility(StrEnum):

@@ -5,16 +5,24 @@ import os
 import signal
 import sys
 import time
+from datetime import datetime
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from ...errors import InputError, KitError
 from ...files import write_atomically
-from ...grades.results import Result
+from ...grades.lateness import Lateness, judge
+from ...grades.policy import Policy
+from ...grades.results import Origin, Result
+from ...grades.values import hundredths, parse_time
 from ...grading.opening import open_grader
 from ...grading.settings import Settings
 from ...intake import read_submission
 from ...lesson import load_lesson
 from ...sandbox.routes import SandboxFault
+from .. import LAYOUTS
 from . import Visibility
 from .results import for_gradescope, for_staff
 
@@ -22,7 +30,10 @@ from .results import for_gradescope, for_staff
 class _Results:
     """The file, kept up to date with the furthest that grading has come."""
 
-    def __init__(self, root: Path, visibility: Visibility) -> None:
+    def __init__(
+        self, root: Path, visibility: Visibility, lateness: Lateness, deadline: datetime | None
+    ) -> None:
+        self._lateness, self._deadline = lateness, deadline
         self._path, self._visibility = root / "results/results.json", visibility
         self._started = time.monotonic()
         self._first: Result | None = None
@@ -33,6 +44,12 @@ class _Results:
             return  # a second try has yet to catch up with the first
         self._first, self._latest = self._first or result, (result, unfinished)
         results = for_gradescope(result, self._visibility, self._first, unfinished)
+        results["extra_data"]["deadline"] = self._deadline and self._deadline.isoformat()
+        if self._lateness.state == "late":
+            results["score"] = hundredths(
+                result.score - hundredths(result.score * self._lateness.percent / 100)
+            )
+            results["output"] += f"\n{self._lateness.account}"
         results["execution_time"] = round(time.monotonic() - self._started)
         write_atomically(self._path, json.dumps(results, indent=1))
 
@@ -43,11 +60,22 @@ class _Results:
             print(stop + for_staff(result), flush=True)
 
 
+def _lateness(root: Path, settings: dict[str, Any]) -> tuple[Lateness, datetime | None]:
+    """Judge the time by the policy. The deadline is the latest of Gradescope's and the policy's."""
+    path, policy = root / "submission_metadata.json", msgspec.convert(settings, Policy)
+    about = json.loads(path.read_bytes()) if path.exists() else {}
+    # A student who has an extension has an assignment of their own.
+    assignments = [each.get("assignment") or {} for each in (about, *about.get("users", []))]
+    dates = [parse_time(each["due_date"]) for each in assignments if each.get("due_date")]
+    origin = Origin(submitted_at=parse_time(about["created_at"]) if about.get("created_at") else None)
+    return judge(origin, policy, [*dates], None), max(dates, default=None)
+
+
 def run(root: Path) -> None:
     options = json.loads((root / "source/options.json").read_bytes())
-    results = _Results(root, Visibility(options["visibility"]))
+    results = _Results(root, Visibility(options["visibility"]), *_lateness(root, options.get("policy", {})))
     lesson = load_lesson(root / "source/lesson", options.get("part"))
-    submission = read_submission(root / "submission", lesson)
+    submission = read_submission(root / "submission", lesson, LAYOUTS)
     settings = Settings(
         confinement="user" if os.environ.get("AUTOGRADER_CONFINEMENT") == "user" else "best",
         secrets=(str(root),),

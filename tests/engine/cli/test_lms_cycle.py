@@ -1,19 +1,19 @@
 """From each system's synthetic download, through real grading, to each LMS's import file."""
 
+import contextlib
 import csv
 import io
+import shutil
 
 import pytest
 
-from grader.grades.claim import locked
-from grader.grading.batch import Batch
+from grader.grading import workers
 from grader.grading.settings import Settings
 from grader.grading.workers import Pool
-from grader.intake import read_class
 from grader.lesson import load_lesson
-from grader.platforms.exports.gradebook import export_grades
 
-from ..support.classes import KINDS, make_lesson
+from ..platforms.test_export import run
+from ..support.classes import KINDS, make_lesson, run_here
 from ..support.downloads import SYSTEMS, build, notebook
 from ..support.small import VECTORS
 
@@ -56,13 +56,11 @@ def classes(tmp_path_factory):
     """Every download with its output folder, all graded by one warm worker."""
     folder = tmp_path_factory.mktemp("cycle")
     lesson, settings, graded = load_lesson(make_lesson(folder / "lesson")), Settings(), {}
-    with Pool(lesson, settings, 1) as pool:
+    with Pool(lesson, settings, 1) as pool, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(workers, "Pool", lambda *_: contextlib.nullcontext(pool))
         for system in SYSTEMS:
             download, out = build(system, folder, WORK), folder / system
-            with locked(out):
-                batch = Batch(read_class(download.path, lesson), lesson, settings, out)
-                assert len(list(batch.grade(pool))) == len(WORK)
-                batch.finish()
+            assert run_here("grade", download.path, "--out", out, "--lesson", lesson.root) == 0
             graded[system] = download, out
     return graded
 
@@ -87,8 +85,7 @@ def test_its_grades_reach_the_right_rows_of_any_gradebook(classes, tmp_path, sys
     heading, row, column = ROSTERS[lms]
     people = list(reversed(download.people.values()))
     lines = [row.format(p=person, first=person.username.title(), id=person.id(lms)) for person in people]
-    (tmp_path / "roster.csv").write_text(heading + "".join(lines))
-    made = export_grades(out, lms, tmp_path / "roster.csv")
+    made = run(shutil.copytree(out, tmp_path / "out"), lms, heading + "".join(lines))
     rows = list(csv.reader(io.StringIO(made.content.decode())))[heading.count("\n") :]
     expected = [SCORES[person.username] and 10 * SCORES[person.username] for person in people]
     assert [number(row[column]) for row in rows] == expected

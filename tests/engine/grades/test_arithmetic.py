@@ -9,11 +9,10 @@ from typer.testing import CliRunner
 
 from grader.cli.report import report
 from grader.errors import InputError
-from grader.grades.folder import require_results
 from grader.grades.results import Explanation
-from grader.report import update_policy, write_reports
+from grader.grades.store import require_results
 
-from ..support.report_support import HEADER, add, graded, override, page
+from ..support.report_support import HEADER, add, graded, override, page, update_policy, write_reports
 
 
 def handed_in(out, time, **policy):
@@ -70,11 +69,11 @@ def test_the_feedback_shows_the_arithmetic_and_the_overrides(tmp_path):
         ({"submitted_at": datetime(2026, 12, 1)}, "no zone"),
     ],
 )
-def test_lateness_that_cannot_be_measured_costs_nothing_and_is_reported(tmp_path, origin, concern):
+def test_lateness_that_cannot_be_measured_leaves_the_grade_blank_and_is_reported(tmp_path, origin, concern):
     add(tmp_path, "ada", origin=origin)
     update_policy(tmp_path, due="2026-10-30 23:59-04:00", late_penalty=10)
     assert list(write_reports(tmp_path).attention) == [concern]
-    assert graded(tmp_path)["ada"]["score"] == "90"
+    assert graded(tmp_path)["ada"]["score"] == ""
 
 
 @pytest.mark.parametrize(
@@ -82,7 +81,7 @@ def test_lateness_that_cannot_be_measured_costs_nothing_and_is_reported(tmp_path
     [
         ("2026-10-25 02:15", "CEST", "on time", "90"),
         ("2026-10-25 02:15", "CET", "late", "81"),  # the same hour again, after the clocks went back
-        ("2026-10-26 12:00", "PDT", "no zone", "90"),
+        ("2026-10-26 12:00", "PDT", "no zone", ""),
     ],
 )
 def test_a_zones_abbreviation_is_read_by_the_courses_zone(tmp_path, time, zone, timing, score):

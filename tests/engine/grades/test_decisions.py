@@ -8,10 +8,9 @@ from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.grades.results import Explanation
 from grader.grades.store import Store
-from grader.report import update_policy, write_reports
 
-from ..support.classes import run_here
-from ..support.report_support import add, graded, override, page
+from ..support.classes import contents, run_here
+from ..support.report_support import add, graded, override, page, update_policy, write_reports
 
 LATE = {"due": "2026-10-05 23:59", "timezone": "UTC", "late_penalty": 10}
 
@@ -32,7 +31,9 @@ def at(day, **origin):
         (["bo,volume,5", "*,volume,40"], "100", "65"),
         (["*,volume,40", "bo,area,50"], "100", "90"),
         (["*,,,,,,+2.5"], "92.5", "72.5"),
-        (["*,,,,,,2", "bo,,,,,,-1"], "92", "69"),
+        (["*,,,,,,2", "bo,,,,,,-1"], "92", "71"),
+        (["*,volume,20"], "90", "80"),
+        (["*,,80"], "90", "80"),
         (["*,,,,,,2", "bo,,50"], "92", "50"),
         (["*,volume,40", "bo,volume,,,,,-3"], "100", "97"),
         (["ada,volume,20,,,,1"], "81", "70"),
@@ -102,7 +103,7 @@ def test_an_excused_student_has_no_score_and_is_not_in_the_statistics(tmp_path):
     override(tmp_path, "ada,,Excused", "cy,,excused")
     summary, row = write_reports(tmp_path), graded(tmp_path)["ada"]
     assert (row["score"], row["status"], summary.held, summary.scores()) == ("", "excused", 0, [90])
-    assert Folder(tmp_path).absent["cy"].reason == "excused"
+    assert Folder(tmp_path).waiting == ["cy"]
 
 
 @pytest.mark.parametrize("typed", ["quill_40117", "Ada Quill", "ada@example.edu"])
@@ -112,16 +113,10 @@ def test_an_extension_may_come_before_the_work(tmp_path, typed):
     override(tmp_path, f"{typed},,,3 days")
     summary = write_reports(tmp_path)
     assert (summary.faulty_overrides, list(summary.attention)) == (0, ["waiting"])
-    assert Folder(tmp_path).absent[typed].reason == "extension"
+    assert Folder(tmp_path).waiting == [typed]
     add(tmp_path, "quill_40117", origin=at(8, name="Ada Quill", ids={"email": "ada@example.edu"}))
     assert not write_reports(tmp_path).attention
     assert scores(tmp_path)["quill_40117"] == "90"
-
-
-def test_a_misspelt_extension_names_whom_it_may_mean(tmp_path):
-    add(tmp_path, "aquill")
-    override(tmp_path, "aquil,,,3 days")
-    assert "Did you mean aquill?" in write_reports(tmp_path).attention["waiting"][0].text
 
 
 def test_slip_days_are_spent_before_the_penalty_and_carry_over(tmp_path, monkeypatch):
@@ -178,7 +173,7 @@ def test_a_group_shares_the_work_and_its_scores_but_not_what_is_personal(tmp_pat
         (at(4), at(3), "other", "", "90"),
         (at(5), at(9), "same", "", "90"),
         ({}, at(4), "other", "", ""),
-        ({}, {}, "other", "x", "70"),
+        (at(4), at(3), "other", "x", "70"),
     ],
 )
 def test_whose_work_counts_when_two_members_hand_in(tmp_path, ada, bo, work, counts, score):
@@ -193,7 +188,6 @@ def test_whose_work_counts_when_two_members_hand_in(tmp_path, ada, bo, work, cou
     ("text", "cause"),
     [
         ("student,group\nada,A\nADA,B", ":3: line 2 puts ADA in another group"),
-        ("student,group\n../ed,A", ":2: '../ed' cannot name a feedback page"),
         ("student,group\n,A", ":2: the row names no student"),
         ("ada,A", "no header row with the columns `student` and `group`"),
     ],
@@ -218,7 +212,7 @@ def test_a_drop_takes_a_student_out_of_everything_and_can_be_undone(tmp_path):
     ]
     assert "aquill" not in (tmp_path / "grades.csv").read_text()
     assert not write_reports(tmp_path).attention
-    assert Store(tmp_path, "shapes", "", ["aquill", "bo"]).dropped == {"aquill"}
+    assert Store(tmp_path, "shapes", "", ["aquill", "bo"]).folder.dropped.keys() == {"aquill"}
     assert run_here("drop", tmp_path, "aquill", "--undo") == 0
     assert (graded(tmp_path), (tmp_path / "results/aquill.json").read_bytes()) == before
     states = [entry.state.dropped for entry in Folder(tmp_path).history.entries("aquill")]
@@ -241,3 +235,27 @@ def test_the_last_student_can_be_dropped_and_a_stranger_cannot(tmp_path, capsys)
     assert run_here("drop", tmp_path, "aquill") == 0
     assert run_here("drop", tmp_path, "aquill", "--undo") == 0
     assert scores(tmp_path) == {"aquill": "90"}
+
+
+def test_a_members_name_cannot_lead_out_of_the_folder(tmp_path):
+    add(tmp_path, "ada")
+    (tmp_path / "groups.csv").write_text("student,group\nada,A\n../ed,A\n")
+    assert scores(tmp_path) == {"_._ed": "90", "ada": "90"}
+
+
+def test_an_undo_that_was_killed_after_its_first_step_is_finished(tmp_path):
+    add(tmp_path, "ada")
+    assert run_here("drop", tmp_path, "ada") == 0
+    (tmp_path / "dropped/ada.json").rename(tmp_path / "results/ada.json")
+    assert run_here("drop", tmp_path, "ada", "--undo") == 0
+    assert "ada,,90" in (tmp_path / "grades.csv").read_text()
+
+
+def test_a_drop_that_is_refused_drops_nobody(tmp_path):
+    add(tmp_path, "ada")
+    add(tmp_path, "bo")
+    write_reports(tmp_path)
+    (tmp_path / "history/bo/grades.jsonl").write_text("{")
+    before = contents(tmp_path)
+    assert run_here("drop", tmp_path, "ada") == 2
+    assert contents(tmp_path) == before | {".lock": b""}

@@ -10,18 +10,13 @@ import pytest
 from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.grades.store import Store
-from grader.report import update_policy, write_reports
+from grader.report import build
 
 from ..support.classes import run_here
-from ..support.report_support import add, graded, make_result, override
+from ..support.report_support import add, graded, make_result, override, update_policy, write_reports
+from ..support.report_support import hand_in as grade
 
 ON_TIME, LATE = ({"submitted_at": datetime(2026, 10, day, 12)} for day in (5, 8))
-
-
-def grade(out, student, second, work="first", tests="one", **fields):
-    status = "passed" if second == 40 else "failed"
-    result = make_result(student, second, status, submission_digest=work, suite_digest=tests, **fields)
-    Store(out, "shapes", "", [student]).put(result, {})
 
 
 def history(out, student):
@@ -167,7 +162,7 @@ def test_a_stop_before_any_write_loses_nothing_and_doubles_nothing(tmp_path, mon
             [100, 101, 71],
             [70, 100],
         ]
-        assert [result.score for result in Folder(out).history.earlier_results("ada")] == [100]
+        assert [result.score for result in Folder(out).attempts["ada"].gradings(0)] == [70, 100]
     assert stops >= 10
 
 
@@ -181,8 +176,6 @@ def test_a_damaged_history_is_named_and_left_alone(tmp_path):
 
 
 def test_a_rerun_draws_only_the_pages_that_changed_or_were_damaged(tmp_path, monkeypatch):
-    from grader.report import build
-
     for student in ["ada", "bo", "cy"]:
         grade(tmp_path, student, 10)
     write_reports(tmp_path)
@@ -214,3 +207,11 @@ def test_attachments_are_stored_with_their_result(tmp_path):
     for attachments in [{"old.pdf": b"1"}, {"proof.pdf": b"2"}]:
         Store(tmp_path, "shapes", "", ["ada"]).put(make_result("ada"), attachments)
     assert {path.name: path.read_bytes() for path in (tmp_path / "attachments/ada").iterdir()} == attachments
+
+
+def test_rounds_go_on_when_their_counter_is_emptied(regraded, capsys):
+    write_reports(regraded)
+    (regraded / "history/.round").write_text("")
+    override(regraded, "cy,,50")
+    assert run_here("report", regraded) == run_here("changes", regraded) == 0
+    assert "1 grade moved between rounds 2 and 3" in capsys.readouterr().out

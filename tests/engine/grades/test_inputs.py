@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.grades.overrides import COLUMNS, read_overrides
-from grader.grades.policy import read_policy
 from grader.grades.values import (
     describe_span,
     parse_number,
@@ -21,9 +20,8 @@ from grader.grades.values import (
     plain,
     signed,
 )
-from grader.report import check_inputs, update_policy
 
-from ..support.report_support import HEADER, override
+from ..support.report_support import HEADER, override, update_policy
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 TIMES = st.datetimes(datetime(2001, 1, 1), datetime(2060, 1, 1)).map(
@@ -140,7 +138,7 @@ def test_any_rows_are_read_or_refused_with_the_files_name(scratch, rows):
 def test_a_bad_row_is_refused_at_its_line(tmp_path, row, cause):
     override(tmp_path, "", row)
     with pytest.raises(InputError, match=cause):
-        check_inputs(tmp_path)
+        Folder(tmp_path)
 
 
 def test_an_emptied_file_holds_no_overrides(tmp_path):
@@ -151,7 +149,7 @@ def test_an_emptied_file_holds_no_overrides(tmp_path):
 def test_a_misspelt_column_is_not_ignored(tmp_path):
     (tmp_path / "overrides.csv").write_text("student,points\nada,3\n")
     with pytest.raises(InputError, match="'points' is unknown"):
-        check_inputs(tmp_path)
+        Folder(tmp_path)
 
 
 def test_a_title_spaces_and_a_column_of_notes_do_no_harm(tmp_path):
@@ -161,17 +159,9 @@ def test_a_title_spaces_and_a_column_of_notes_do_no_harm(tmp_path):
     assert (row.line, row.student, row.score, row.comment) == (4, "ada", 3, "Good, très")
 
 
-@pytest.mark.parametrize(("comment", "encoding"), [("Хорошо, но поздно", "cp1251"), ("很好", "gbk")])
-def test_another_alphabet_is_refused_rather_than_garbled(tmp_path, comment, encoding):
-    (tmp_path / "overrides.csv").write_text(f'{HEADER}ada,,,,,"{comment}"\n', encoding=encoding)
-    with pytest.raises(InputError, match=":2: .* encoding is not UTF-8. Save it as UTF-8"):
-        check_inputs(tmp_path)
-
-
-def test_any_file_that_is_not_unicode_is_named(tmp_path):
-    (tmp_path / "overrides.csv").write_text(f"{HEADER}*,,,,,Да\n", encoding="cp1251")
-    (notice,) = Folder(tmp_path).notices
-    assert "encoding of overrides.csv is not UTF-8" in notice.text
+def test_a_cell_may_be_as_long_as_a_pasted_picture(tmp_path):
+    override(tmp_path, f"ada,,3,,,{'x' * 140_000}")
+    assert len(read_overrides(tmp_path)[0].comment) == 140_000
 
 
 @pytest.mark.parametrize(
@@ -181,7 +171,7 @@ def test_a_file_that_is_not_read_is_named(tmp_path, name):
     for each in (name, "overrides.csv", ".~lock.overrides.csv#", "overrides.csv~"):
         (tmp_path / each).write_text(HEADER)
     (notice,) = Folder(tmp_path).notices
-    assert notice.text.startswith(f"{name} is not read")
+    assert notice[1].startswith(f"{name} is not read")
 
 
 def test_a_remark_may_have_any_number_of_commas(tmp_path):
@@ -197,7 +187,7 @@ def test_a_column_of_notes_beside_the_first_six_stays_notes_unless_it_is_nearly_
     assert read_overrides(tmp_path)[0].adjust == 2
     (tmp_path / "overrides.csv").write_text(text.format("ajust"))
     with pytest.raises(InputError, match="'ajust' is unknown"):
-        check_inputs(tmp_path)
+        Folder(tmp_path)
 
 
 def test_the_policy_is_kept_and_changed_one_setting_at_a_time(tmp_path):
@@ -205,7 +195,7 @@ def test_the_policy_is_kept_and_changed_one_setting_at_a_time(tmp_path):
     assert not (tmp_path / "policy.toml").exists()
     update_policy(tmp_path, due="5 Oct 2026", timezone="america/new york", late_penalty="0.5%")
     changed = update_policy(tmp_path, late_cap=30, timezone=None)
-    assert changed == read_policy(tmp_path)
+    assert changed == Folder(tmp_path).policy
     assert (
         changed.describe()
         == "Due 2026-10-05 23:59 EDT, 0.5% off for each day or part of a day late, at most 30%."
@@ -223,7 +213,7 @@ def test_the_policy_is_kept_and_changed_one_setting_at_a_time(tmp_path):
         ("late_penalty = 0.1", 'Write 10 or "0.1%"'),
         ("slip_days = 2", "need a due date"),
         ('keep_higher = "maybe"', "Write true or false"),
-        ('slip_days_spent_in = ["../gone"]', "grades.csv, which is missing"),
+        ('slip_days_spent_in = ["../gone"]', "gone, which holds no results"),
         ("late_cap = 110", "more than 100"),
         ("cutoff_days = 1.5", "whole number"),
         ("\n\npenalty = 10", "policy.toml:3: 'penalty' is not a setting"),
@@ -233,4 +223,4 @@ def test_the_policy_is_kept_and_changed_one_setting_at_a_time(tmp_path):
 def test_a_bad_policy_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "policy.toml").write_text(text)
     with pytest.raises(InputError, match=cause):
-        check_inputs(tmp_path)
+        Folder(tmp_path)

@@ -9,10 +9,9 @@ from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.grades.marks.rubric import Item, Rubric, adopt_rubrics, read_rubrics
 from grader.lesson import load_lesson
-from grader.report import write_reports
 
 from ..support.marking import WHY, add_answer, saved, write_pages
-from ..support.report_support import add, override, page
+from ..support.report_support import add, override, page, write_reports
 
 
 @pytest.fixture
@@ -145,3 +144,10 @@ def test_the_lesson_has_a_rubric_whose_parts_add_up_for_the_proof_and_each_expla
     for name in ["proof", *(item.name for item in lesson.explanations)]:
         whole, *parts = [item.points for item in rubrics[name].items.values() if item.points > 0]
         assert whole == sum(parts) == rubrics[name].out_of
+
+
+def test_a_file_past_the_limit_is_called_too_large(tmp_path, pages, monkeypatch):
+    monkeypatch.setattr("grader.grades.marks.saved._LARGEST", 100)
+    (tmp_path / "a.json").write_text(saved(pages["ann"], items=["right"]))
+    with pytest.raises(InputError, match="a.json is larger than the limit"):
+        ada(tmp_path)

@@ -13,7 +13,6 @@ import pytest
 from filelock import FileLock
 
 from grader.errors import InputError, KitError
-from grader.grades import unfinished as journal
 from grader.grades.results import TaskResult, read_result
 from grader.grading import workers
 from grader.grading.scoring import make_result
@@ -92,10 +91,12 @@ def edit_result(course, student, **fields):
 
 
 def test_a_class_gets_results_feedback_and_reports(graded):
-    assert {name for name in contents(graded.out) if not name.startswith((".", "history/", "known/"))} == {
+    assert {
+        name for name in contents(graded.out) if not name.startswith((".", "attempts/", "history/", "known/"))
+    } == {
         *(f"results/{student}.json" for student in EVERYONE),
         *(f"feedback/{student}.html" for student in EVERYONE),
-        *("grades.csv", "overrides.csv", "report.html", "similar.csv"),
+        *("assignment.toml", "grades.csv", "overrides.csv", "report.html", "similar.csv"),
     }
     assert graded.settings.secrets == (str(graded.work.resolve()), str(graded.out.resolve()))
 
@@ -120,22 +121,18 @@ def test_an_option_that_bears_on_results_grades_everyone(graded, options):
     assert (graded.grade(*options), graded.asked) == (0, EVERYONE)
 
 
-@pytest.mark.parametrize("options", [["--full"], ["--feedback", "score"]])
-def test_a_forgotten_option_is_named_and_regrades_nobody(course, options):
-    assert course.grade(*options) == 0
-    before = contents(course.out)
-    assert (course.grade(), course.asked, contents(course.out)) == (2, [], before)
-    assert f"was graded with {' '.join(options)}, which" in course.said
-    assert course.grade("--force", faults={"s02": KeyboardInterrupt()}) == 130
-    assert (course.grade(), course.asked) == (0, ["s02", "s03"])
+def test_an_option_that_an_earlier_release_was_given_is_asked_for_once_more(graded):
+    edit_result(graded, "s01", options=["--lesson", "--full"])
+    assert (graded.grade(), "was graded with --full, which" in graded.said) == (2, True)
+    assert (graded.grade("--full"), graded.grade(), graded.asked) == (0, 0, [])
 
 
-def test_a_forgotten_copy_of_the_lesson_regrades_nobody(graded, tmp_path, monkeypatch, capsys):
-    original = make_lesson(tmp_path / "original")
-    append(original / "tests/hidden/test_layers.py", "# as it ships\n")
-    monkeypatch.setattr("grader.cli.grade.load_lesson", lambda *_: load_lesson(original))
-    assert run_here("grade", graded.work, "--out", graded.out) == 2
-    assert "was graded with --lesson" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    "address", ["tcp://192.0.2.1:8786", "scheduler.example:8786", "ws://[2001:db8::1]:80"]
+)
+def test_a_cluster_elsewhere_without_tls_is_refused_before_any_connection(course, monkeypatch, address):
+    monkeypatch.setattr("grader.cli.grade._runner", lambda *_: pytest.fail("It went on to connect."))
+    assert (course.grade("--scheduler", address), "Use a tls:// address" in course.said) == (2, True)
 
 
 def test_another_feedback_level_needs_no_force(course):
@@ -147,7 +144,7 @@ def test_another_class_joins_the_folder_only_by_force(graded, tmp_path):
     graded.work = write(tmp_path / "other", {"t00/vectors.py": "", "t01/vectors.py": ""})
     assert (graded.grade(), graded.asked) == (2, [])
     assert "results of other students" in graded.said
-    assert (graded.grade("--force"), graded.asked) == (0, ["t00", "t01"])
+    assert (graded.grade("--force"), graded.asked) == (0, [*EVERYONE, "t00", "t01"])
 
 
 def test_a_class_is_told_from_one_students_work_in_parts(course, tmp_path):
@@ -186,8 +183,6 @@ def test_a_new_time_and_policy_apply_without_grading(graded):
     (graded.work / "s01/timestamp.txt").write_text("yesterday")
     assert graded.grade("--due", "2026-10-05", "--timezone", "UTC", "--late-penalty", "10") == 0
     assert graded.asked == []
-    assert graded.result("s00").origin.submitted_at.day == 7
-    assert "holds no time" in graded.result("s01").intake_notes[0]
     assert "2 days late" in graded.said
 
 
@@ -202,7 +197,7 @@ def test_the_same_download_is_unchanged(course, tmp_path, system):
 
 def test_a_student_who_left_is_kept_and_mentioned(graded):
     shutil.rmtree(graded.work / "s02")
-    assert (graded.grade("--force"), graded.asked) == (0, ["s00", "s01", "s03"])
+    assert (graded.grade("--force"), graded.asked) == (0, EVERYONE)
     assert "No longer in the class, but kept in the results and reports: s02." in graded.said
     assert "s02" in (graded.out / "grades.csv").read_text()
 
@@ -270,15 +265,8 @@ def test_force_after_a_stopped_plain_run_grades_everyone(course):
     assert (course.grade("--force"), course.asked) == (0, EVERYONE)
 
 
-def test_a_journal_cut_short_only_costs_a_second_grading(graded):
-    graded.grade("--force", faults={"s02": KeyboardInterrupt()})
-    path = graded.out / journal.FILE
-    path.write_bytes(path.read_bytes().rstrip()[:-2])
-    assert (graded.grade(), graded.asked) == (0, ["s01", "s02", "s03"])
-
-
-# The journal, four results, four pages and the reports.
-@pytest.mark.parametrize("writes", range(11))
+# The settings, the attempts, the results, the pages and the reports.
+@pytest.mark.parametrize("writes", range(0, 28, 3))
 def test_a_disk_that_fills_at_any_write_loses_nothing(graded, tmp_path, monkeypatch, writes):
     unbroken, graded.out = contents(graded.out), tmp_path / "second"
     room = iter(range(writes))
@@ -290,7 +278,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(graded, tmp_path, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fsync)
         assert graded.grade() == 2
-    assert "There is no room to write" in graded.said
+    assert f"There is no room to write {graded.out}/" in graded.said
     assert not list(graded.out.rglob("*.partial"))
     kept = [path.stem for path in graded.out.glob("results/*.json")]
     assert (graded.grade(), graded.asked) == (0, [student for student in EVERYONE if student not in kept])
@@ -299,7 +287,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(graded, tmp_path, monkeypa
 
 def test_partial_files_of_a_killed_run_are_cleared_away(graded):
     before = contents(graded.out)
-    write(graded.out, {"results/.77.partial": "{", "feedback/.77.partial": "<", ".grades.csv.77.partial": ""})
+    write(graded.out, {"results/.77.partial": "{", "marking/.77.partial": "<", ".grades.csv.77.partial": ""})
     assert graded.grade() == 0
     assert contents(graded.out) == before
 

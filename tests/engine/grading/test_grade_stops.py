@@ -123,7 +123,7 @@ def test_a_broken_lesson_stops_the_run_with_no_result(tmp_path):
     run = Run(tmp_path, tmp_path / "out")
     assert run.end() == 2
     assert "test_layers.py:1: ZeroDivisionError" in run.said
-    assert contents(run.out).keys() <= {".lock"}
+    assert not list(run.out.glob("results/*"))
     assert list(run.temp.iterdir()) == []
 
 

@@ -9,6 +9,7 @@ import pytest
 from grader.errors import InputError
 from grader.intake import read_submission
 from grader.intake.submission import NOTEBOOK
+from grader.platforms import LAYOUTS
 
 from ..support.downloads import notebook, write, zipped
 from ..support.intake_lesson import CELLS, CELLS_HALF, CELLS_STUB, GIVEN, MEMORY, MEMORY_STUB, make_lesson
@@ -24,7 +25,7 @@ def lesson(tmp_path_factory):
 
 @pytest.fixture(params=["s1", "s1.zip"])
 def read(request, tmp_path, lesson):
-    return lambda files: read_submission(write(tmp_path / request.param, files), lesson)
+    return lambda files: read_submission(write(tmp_path / request.param, files), lesson, LAYOUTS)
 
 
 def under(folder, files):
@@ -228,7 +229,7 @@ def test_an_ambiguous_timestamp_is_not_guessed(read):
     ],
 )
 def test_a_lone_file_is_a_submission(tmp_path, lesson, name, student, system):
-    submission = read_submission(write(tmp_path, {name: CELLS}) / name, lesson)
+    submission = read_submission(write(tmp_path, {name: CELLS}) / name, lesson, LAYOUTS)
     assert (submission.student, submission.origin.system) == (student, system)
     assert list(submission.modules) == ["cells"]
 
@@ -255,3 +256,9 @@ def test_numbered_files_with_different_tasks_are_no_copies(read):
 
 def test_an_empty_module_is_remarked_on(read):
     assert read(WORK | {"cells.py": ""}).notes == ["cells.py is empty."]
+
+
+def test_the_secret_that_nbgrader_adds_is_never_taken_in(tmp_path, lesson):
+    files = {"cells.py": CELLS_STUB, "submission_secret.txt": "0" * 64}
+    submission = read_submission(write(tmp_path / "ada", files), lesson, LAYOUTS)
+    assert (submission.attachments, submission.files, submission.doubts) == ({}, {}, [])

@@ -2,17 +2,21 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
+from grader import intake
 from grader.errors import InputError
-from grader.intake import read_class, read_submission
 from grader.intake.submission import NOTEBOOK
+from grader.platforms import LAYOUTS
 
 from ..support import downloads
 from ..support.downloads import LATE, ON_TIME, SYSTEMS, Person, build, notebook, write, zipped
 from ..support.intake_lesson import CELLS, CELLS_HALF, CELLS_STUB, MEMORY, make_lesson
 
+read_class = partial(intake.read_class, layouts=LAYOUTS)
+read_submission = partial(intake.read_submission, layouts=LAYOUTS)
 CLASS = {
     "a_quill": {"cells.py": CELLS, "memory-1.py": MEMORY},
     "bo-fern": {"lab.ipynb": notebook(CELLS)},
@@ -284,7 +288,10 @@ def test_blackboard_usernames_are_found_without_receipts(read):
         ("aquill - Ada Quill", "Oct 5, 2026 0914 PM", "Ada Quill", "aquill", ON_TIME),
         ("aq12 Ada Quill", "5 October, 2026 21_14", "Ada Quill", "aq12", ON_TIME),
         ("de Silva Ana-Bo", "Oct 5, 2026 1205 AM", "de Silva Ana-Bo", None, datetime(2026, 10, 5, 0, 5)),
-        ("Ada Quill", "5 août 2026 914", "Ada Quill", None, None),
+        ("Ada Quill", "5 août 2026 914", "Ada Quill", None, datetime(2026, 8, 5, 9, 14)),
+        ("Ada Quill", "5 oktober 2026 2114", "Ada Quill", None, ON_TIME),
+        ("Ada Quill", "Oct 5, 2026 914 p.m.", "Ada Quill", None, ON_TIME),
+        ("Ada Quill", "5 Brumaire 2026 914", "Ada Quill", None, None),
     ],
 )
 def test_brightspace_names_and_times(read, person, when, name, username, time):

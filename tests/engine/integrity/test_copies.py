@@ -16,9 +16,8 @@ from grader.integrity.copies.known import keep_reference
 from grader.integrity.copies.search import find_pairs
 from grader.kit.loader.definitions import pieces
 from grader.lesson import load_lesson
-from grader.report import write_reports
 
-from ..support.report_support import add, graded
+from ..support.report_support import add, graded, write_reports
 
 CLASS = Path(__file__).parents[3] / "examples" / "class"
 TEXTBOOK = Path(__file__).with_name("textbook_answers.txt")

@@ -14,7 +14,6 @@ from grader.errors import InputError
 from grader.grading.suite import Suite
 from grader.lesson import load_lesson
 from grader.platforms.gradescope import Visibility
-from grader.release.exposure import exposed_folders
 from grader.release.notebook import source_notebook
 
 from ..support.nbgrader_course import cell_of, environment
@@ -157,10 +156,15 @@ def test_release_warns_while_others_can_read_the_answers(root, tmp_path, capsys,
     for path in [root, *root.rglob("*")]:
         path.chmod(0o755)
     release(tmp_path / "out", Format.nbgrader, lesson=root)
-    assert f"chmod o-rwx {root}\n" in capsys.readouterr().err
+    assert f"Closed {root / 'solutions'}" in capsys.readouterr().err
+    assert [stat.S_IMODE((root / name).stat().st_mode) for name in ("solutions", "tests/hidden")] == [
+        0o700
+    ] * 2
     assert stat.S_IMODE((tmp_path / "out").stat().st_mode) == 0o700
-    root.chmod(0o750)
-    assert root not in exposed_folders(load_lesson(root))
+    (root / "solutions").chmod(0o750)
+    monkeypatch.setattr(os, "chmod", lambda *arguments, **options: None)  # as if it were another user's
+    with pytest.raises(InputError, match="can read the answers in .*solutions, so nothing was released"):
+        release(tmp_path / "second", Format.nbgrader, lesson=root)
 
 
 @pytest.mark.long

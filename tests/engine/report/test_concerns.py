@@ -3,9 +3,9 @@
 import pytest
 
 from grader.grades.results import Line
-from grader.report import print_result, print_summary, write_reports
+from grader.report import print_result, print_summary
 
-from ..support.report_support import add, graded, make_result, override
+from ..support.report_support import add, graded, make_result, override, write_reports
 
 DOUBT = "proof.pdf was handed in beside an unanswered task."
 

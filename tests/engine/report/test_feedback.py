@@ -5,11 +5,10 @@ from bs4 import BeautifulSoup
 
 from grader.grades.results import Line, TaskResult
 from grader.kit.checks.account import Account, Place
-from grader.report import write_reports
 from grader.report.feedback import task_fragments
 from grader.report.listing import excerpts
 
-from ..support.report_support import add, make_result, override, page
+from ..support.report_support import add, make_result, override, page, write_reports
 
 CODE = '''\
 def area(side):

@@ -11,13 +11,12 @@ from grader.cli import make_app
 from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.grades.marks.rubric import keep_lesson_rubrics
-from grader.report import write_reports
 from grader.report.marking import attachments
 
 from ..support.browser import browser as browser
 from ..support.browser import clipped, opened, press, save_marks
 from ..support.marking import WHY, add_answer, data_of, saved, write_pages
-from ..support.report_support import add, override, page
+from ..support.report_support import add, override, page, write_reports
 
 MARKUP = "</script><!--<script>document.title='run'</script><img src=x onerror=alert(1)>"
 LONG = "The area of a square grows with the square of its side, since both of its directions are stretched"
@@ -87,7 +86,7 @@ def test_a_page_without_names_has_none_anywhere(tmp_path):
         assert name not in content.casefold()
     assert "A long window has max error W@h.T." in content
     (tmp_path / "a.json").write_text(saved(path, points=1))
-    assert finals(tmp_path) == {"mlong": 91, "zquill": 91}
+    assert finals(tmp_path) == {"mlong": 91, "zquill": 91, "李雷": 91}
 
 
 def test_attachments_that_do_not_fit_go_beside_the_page_under_harmless_names(tmp_path, monkeypatch):

@@ -9,11 +9,11 @@ from bs4 import BeautifulSoup
 
 from grader.grades.results import Explanation, TaskResult
 from grader.kit.checks.account import Account, Place
-from grader.report import print_result, print_summary, write_reports
+from grader.report import print_result, print_summary
 
 from ..support.browser import browser as browser
 from ..support.browser import clipped, opened
-from ..support.report_support import add, graded, make_result, override, page
+from ..support.report_support import add, graded, make_result, override, page, write_reports
 
 MARKUP = "</pre></title><img src=x onerror=alert(1)><script>document.title='run'</script>[red]\x1b[2J"
 
@@ -32,7 +32,7 @@ def add_with_markup(out, student):
         mistake=MARKUP,
     )
     long = MARKUP + "w" * 300
-    account = Account(long, long, {"x": long}, {}, long, long, [[True, False] * 12] * 24, long, long)
+    account = Account(long, long, {"x": long}, {}, long, long, [[True, False] * 12] * 24, long, error=long)
     account.places, account.fact, account.mistake = [Place("shapes.py", 2, long)], long, long
     failed = TaskResult(id="shapes.volume", status="failed", score=0, max_score=1, account=account)
     add(

@@ -14,7 +14,7 @@ from jupyter_core.application import NoStart
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGraderApp
 
-from grader.course import worker as batch
+from grader.course import autograde
 
 BIN = Path(sys.executable).parent
 
@@ -29,7 +29,7 @@ def environment(home):
         try:
             yield
         finally:
-            batch._close()
+            autograde.close_worker()
 
 
 def nbgrader(folder, *arguments, status=0):

@@ -4,8 +4,13 @@ import csv
 import json
 from pathlib import Path
 
+from grader import report
+from grader.course.formgrader import open_link
+from grader.grades.attempts import Attempt
+from grader.grades.course import update_settings
+from grader.grades.folder import Folder
 from grader.grades.results import CheckResult, Origin, Result, TaskResult, result_path, write_result
-from grader.report import write_reports
+from grader.grades.store import Store
 
 HEADER = "student,task,score,extension,submitted,comment,adjust\n"
 
@@ -36,6 +41,25 @@ def add(out, student, *arguments, code=None, **fields):
         path.write_text(
             json.dumps(json.loads(path.read_bytes()) | {"code": {"shapes": [["shapes.py", code]]}})
         )
+
+
+def hand_in(out, student, second=30, work="first", tests="one", **fields):
+    """Store an attempt and its grading, as `grader grade` does. `work` stands for the files."""
+    status = fields.pop("status", "passed" if second == 40 else "failed")
+    result = make_result(student, second, status, submission_digest=work, suite_digest=tests, **fields)
+    store, origin = Store(out, "shapes", "", [student]), result.origin
+    attempts = store.take(student, origin, [Attempt(files=work, time=origin.submitted_at)])
+    result.attempt = attempts.key([each.files for each in attempts.all].index(work))
+    store.put(result, {}, result.attempt == attempts.key(-1))
+
+
+def write_reports(out):
+    return report.write_reports(Folder(out, open_link))
+
+
+def update_policy(out, **changes):
+    update_settings(out, **changes)
+    return Folder(out).policy
 
 
 def override(out, *rows):

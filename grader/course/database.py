@@ -1,0 +1,141 @@
+"""One assignment's rows in nbgrader's database. Only a folder that belongs to a course imports this."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from nbgrader import api
+from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.coursedir import CourseDirectory
+from sqlalchemy import create_engine, select, update
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+from sqlalchemy.pool import NullPool
+
+from ..errors import InputError
+from ..grades.results import Result
+from ..grades.roster import Listed
+from ..lesson import Lesson
+from .cells import Cell, Sheet, grade_id
+
+
+class Database:
+    def __init__(self, url: str, assignment: str) -> None:
+        self._assignment = assignment
+        self._engine = create_engine(url, poolclass=NullPool)
+        # By student, and then by notebook.
+        self.sheets: dict[str, dict[str, Sheet]] = defaultdict(lambda: defaultdict(Sheet))
+        notebook, handed_in, grade, comment = (
+            api.SubmittedNotebook,
+            api.SubmittedAssignment,
+            api.Grade,
+            api.Comment,
+        )
+        notebooks = (
+            select(handed_in.student_id, notebook.id)
+            .join_from(notebook, handed_in, notebook.assignment_id == handed_in.id)
+            .join(api.Assignment, handed_in.assignment_id == api.Assignment.id)
+            .where(api.Assignment.name == assignment)
+        )
+        grades = (
+            notebooks.join(grade, grade.notebook_id == notebook.id)
+            .join(api.GradeCell, grade.cell_id == api.GradeCell.id)
+            .add_columns(api.GradeCell.name, grade.id, grade.cell_id, api.GradeCell.max_score)
+            .add_columns(grade.auto_score, grade.needs_manual_grade, grade.manual_score, grade.extra_credit)
+        )
+        comments = (
+            notebooks.join(comment, comment.notebook_id == notebook.id)
+            .join(api.BaseCell, comment.cell_id == api.BaseCell.id)
+            .add_columns(api.BaseCell.name, comment.manual_comment)
+            .where(comment.manual_comment.is_not(None))
+        )
+        with self._session() as session:
+            for student, id, penalty in session.execute(
+                notebooks.add_columns(notebook.late_submission_penalty)
+            ):
+                self.sheets[student][id].late_penalty = penalty or 0
+            for student, id, name, *values in session.execute(grades):
+                self.sheets[student][id].cells[name] = Cell(*values)
+            for student, id, name, text in session.execute(comments):
+                self.sheets[student][id].comments[name] = text
+
+    def students(self, due: datetime | None) -> list[Listed]:
+        """An extension is a span. It is added to nbgrader's own due date, or else to this one."""
+        handed_in, student = api.SubmittedAssignment, api.Student
+        with self._session() as session:
+            named = api.Assignment.name == self._assignment
+            own = session.scalar(select(api.Assignment.duedate).where(named))
+            rows = select(handed_in.student_id, handed_in.extension).join(api.Assignment).where(named)
+            spans = {id: span for id, span in session.execute(rows) if span}
+            people = session.execute(
+                select(student.id, student.first_name, student.last_name, student.email)
+            ).all()
+        due, listed = own.replace(tzinfo=UTC) if own else due, []
+        for id, first, last, email in people:
+            known_as = {"username": id, "name": " ".join(filter(None, [first, last])), "email": email}
+            deadline = due + spans[id] if due and id in spans else due
+            listed.append(
+                Listed({kind: value for kind, value in known_as.items() if value}, deadline=deadline)
+            )
+        return listed
+
+    def write(self, changes: list[tuple[Cell, Cell]]) -> None:
+        """Take each cell from its old state to its new. What a person typed is never written."""
+        with self._session() as session:
+            for old, new in changes:
+                values = {"auto_score": new.auto_score, "needs_manual_grade": new.is_flagged}
+                session.execute(update(api.Grade.__table__).filter_by(id=new.id).values(values))
+                if new.worth != old.worth:
+                    cell = update(api.GradeCell.__table__).filter_by(id=new.cell_id)
+                    session.execute(cell.values(max_score=new.worth))
+
+    @contextlib.contextmanager
+    def _session(self) -> Iterator[Session]:
+        try:
+            with Session(self._engine) as session, session.begin():
+                yield session
+        except DBAPIError as error:
+            raise InputError(
+                f"nbgrader's gradebook {self._engine.url} cannot be used: {error.orig}"
+            ) from None
+
+
+def require_same_points(course: CourseDirectory, assignment: str, lesson: Lesson) -> None:
+    with Gradebook(course.db_url, course.course_id) as gradebook:
+        try:
+            cells = gradebook.find_notebook(lesson.assignment, assignment).grade_cells
+        except MissingEntry:
+            raise InputError(
+                f"The gradebook has no notebook {lesson.assignment}. "
+                f"Run `nbgrader generate_assignment {assignment} --force`."
+            ) from None
+        known = {cell.name: cell.max_score for cell in cells}
+    wanted = {grade_id(task.id): task.points for task in lesson.tasks}
+    # An explanation need only be there: the gradebook follows the points that it is given later.
+    wanted |= {grade_id(item.id): known.get(grade_id(item.id), 0) for item in lesson.explanations}
+    if differing := sorted(name for name in {*wanted, *known} if wanted.get(name) != known.get(name)):
+        raise InputError(
+            f"{lesson.root / 'lesson.toml'} and the assignment {assignment} disagree on the points of "
+            f"{', '.join(differing)}. Run `grader release` again, copy its source/{lesson.assignment} "
+            f"into this course, and run `nbgrader generate_assignment {assignment} --force`. "
+            "Questions of your own belong in a second notebook."
+        )
+
+
+def name_and_time(course: CourseDirectory, assignment: str, student: str) -> tuple[str, datetime | None]:
+    with Gradebook(course.db_url, course.course_id) as gradebook:
+        found = gradebook.find_submission(assignment, student)
+        name = " ".join(filter(None, [found.student.first_name, found.student.last_name]))
+        return name, found.timestamp and found.timestamp.replace(tzinfo=UTC)
+
+
+def annotate(course: CourseDirectory, assignment: str, notebook: str, student: str, result: Result) -> None:
+    """Raise the formgrader's flag on work in doubt. Only a person lowers it."""
+    with Gradebook(course.db_url, course.course_id) as gradebook:
+        if result.attention:
+            gradebook.find_submission_notebook(notebook, assignment, student).flagged = True
+        for item in result.explanations:
+            comment = gradebook.find_comment(grade_id(item.id), notebook, assignment, student)
+            comment.auto_comment = None if item.text else "No response."
+        gradebook.db.commit()

@@ -1,0 +1,215 @@
+"""attempts/STUDENT/: all that a student has handed in. An attempt is files and a time, and none is removed.
+
+A result names the files that it is a grading of. The times are here, so learning one needs no grading.
+"""
+
+import contextlib
+import hashlib
+import math
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import takewhile
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ..errors import InputError
+from ..files import write_atomically
+from .history import History
+from .policy import Policy
+from .results import (
+    Heading,
+    Origin,
+    Result,
+    is_same_work,
+    own_folder,
+    read_fields,
+    read_json,
+    read_result,
+    result_files,
+    stored_name,
+)
+from .values import fold, seconds
+
+# The times that the release at 288041f took from Moodle's worksheet, by student and submission.
+Times = dict[tuple[str, str], datetime]
+
+
+class Attempt(msgspec.Struct, kw_only=True, omit_defaults=True):
+    # The digest that names the zip of its files. An earlier release kept none, only the `work` in a result.
+    files: str = ""
+    work: str = ""
+    # These three are as in an Origin.
+    time: datetime | None = None
+    zone: str = ""
+    marked_late: bool | None = None
+    # Whether a file that it lacks is taken from the attempt before.
+    adds: bool = False
+    # These order attempts that have no time: a number that the platform counts up, and the download's age.
+    serial: int = 0
+    downloaded: float = 0
+
+
+class _Record(msgspec.Struct, kw_only=True, omit_defaults=True):
+    origin: Origin
+    # The oldest first.
+    attempts: list[Attempt]
+    # A download has come since the platform last gave the times.
+    is_fresh: bool = False
+
+
+class Attempts:
+    def __init__(self, out: Path, student: str, result: Path | None, times: Times) -> None:
+        self.student, self.result = student, result
+        self.folder, self.history = (
+            own_folder(out / "attempts", student),
+            own_folder(out / "history", student),
+        )
+        path = self.folder / "record.json"
+        record = read_json(path, _Record, "Restore it, or move it away and grade again.")
+        self._record = record or self._from_results(times)
+
+    @property
+    def origin(self) -> Origin:
+        return self._record.origin
+
+    @property
+    def all(self) -> list[Attempt]:
+        return self._record.attempts
+
+    def stack(self, at: int) -> list[Attempt]:
+        """An attempt, and then those that it adds to. A mended copy of one takes its place."""
+        stack: dict[object, Attempt] = {}
+        for each in self.all[at::-1] if self.all[at].adds else [self.all[at]]:
+            if each.files:
+                stack.setdefault((each.time, 0 if each.time else each.serial), each)
+        return list(stack.values())
+
+    def key(self, at: int) -> str:
+        """Identify the files that are graded for an attempt."""
+        digest = hashlib.sha256(" ".join(each.files for each in self.stack(at)).encode()).hexdigest()[:16]
+        return digest if self.all[at].files else ""
+
+    def result_files(self) -> list[Path]:
+        """Every grading that is kept, the latest first."""
+        kept = sorted(self.history.glob("[!.]*.json"), key=lambda path: -path.stat().st_mtime_ns)
+        return [*filter(None, [self.result]), *kept]
+
+    def gradings(self, at: int) -> Iterator[Result]:
+        """Those of one attempt, the latest first, each with the attempt's time."""
+        key, attempt = self.key(at), self.all[at]
+        for result in map(read_result, self.result_files()):
+            if result.attempt == key if key else result.submission_digest == attempt.work:
+                # The time is that of the latest attempt to supply a graded file.
+                timed = self.stack(at)[result.age] if key else attempt
+                result.origin = replace(
+                    self.origin, submitted_at=timed.time, zone=timed.zone, marked_late=timed.marked_late
+                )
+                yield result
+
+    @property
+    def is_in_order(self) -> bool:
+        """False if one download held several attempts, and the time of one could not be read."""
+        newest = max((each.downloaded for each in self.all), default=0)
+        last = [each for each in self.all if each.downloaded == newest > 0]
+        return len(last) < 2 or all(each.time or each.serial or not each.adds for each in last)
+
+    def take(self, origin: Origin, arrived: list[Attempt]) -> None:
+        """Add a download's attempts, the oldest first. Those that are here already change nothing."""
+        record = self._record
+        newest = max((each.downloaded for each in self.all), default=0)
+        if not 0 < arrived[-1].downloaded < newest:
+            record.origin = replace(origin, submitted_at=None, zone="", marked_late=None)
+            record.is_fresh |= arrived[-1].downloaded > newest
+        for new in arrived:
+            # A plain folder says nothing of its age, so it is taken to be the newest.
+            new.downloaded = new.downloaded or newest
+            new.serial = new.serial or max((each.serial for each in self.all), default=0)
+            same = [each for each in self.all if (each.files, each.serial) == (new.files, new.serial)]
+            if old := next((a for a in same[::-1] if None in (a.time, new.time) or a.time == new.time), None):
+                self.all.remove(old)
+                new.downloaded = max(old.downloaded, new.downloaded)
+                new.time, new.zone = (new.time, new.zone) if new.time else (old.time, old.zone)
+            self.all.append(new)
+        self._save()
+
+    def learn(self, time: datetime, policy: Policy, is_news: bool) -> None:
+        """Take a time at which the platform says that work came, if that can be work that is here."""
+        order = self._by_arrival()
+        order = [each for each in order if each.files] or order
+        known = [each.time for each in order if each.time]
+        # It is the time of the last download to come before any that has a later one.
+        earlier = list(takewhile(lambda each: not each.time or policy.is_later(time, each.time), order))
+        if earlier and all(policy.is_later(time, t) or policy.is_later(t, time) for t in known):
+            attempt = earlier[-1]
+            came = attempt.downloaded or (self.result.stat().st_mtime if self.result else math.inf)
+            # Without a zone, a time can be up to 14 hours ahead of the clock.
+            is_in_download = seconds(policy.local(time)) <= came + (
+                0 if policy.local(time).tzinfo else 14 * 3600
+            )
+            if is_in_download and attempt.time is None:
+                attempt.time = time
+            elif is_in_download and self._record.is_fresh and attempt is order[-1]:
+                self.all.append(replace(attempt, time=time))
+        self._record.is_fresh &= not is_news
+        self._save()
+
+    def lacks(self, time: datetime, policy: Policy) -> bool:
+        """Whether something that was handed in at this time is later than all that is here."""
+        return all(policy.is_later(time, a.time) for a in self.all if a.time)
+
+    def _by_arrival(self) -> list[Attempt]:
+        return sorted(self.all, key=lambda each: (each.serial, each.downloaded))
+
+    def _save(self) -> None:
+        # An attempt with no time is the latest if it was the last to arrive. Nothing else can place it.
+        order = self._by_arrival()
+        places = [seconds(a.time) if a.time else math.inf if a is order[-1] else -math.inf for a in order]
+        self.all[:] = [order[at] for at in sorted(range(len(order)), key=places.__getitem__)]
+        write_atomically(self.folder / "record.json", msgspec.json.format(msgspec.json.encode(self._record)))
+
+    def _from_results(self, times: Times) -> _Record:
+        """The one migration of what earlier releases stored, which is results and times.json."""
+        headings = []
+        for path in self.result_files():
+            with contextlib.suppress(InputError):  # a damaged result must not stop the run that rewrites it
+                headings.append(read_fields(path, Heading))
+        attempts: dict[str, Attempt] = {}
+        for heading in headings:
+            origin = (headings[0] if is_same_work(heading, headings[0]) else heading).origin
+            work = heading.submission_digest
+            time = origin.submitted_at or times.get((self.student, work))
+            late = bool(origin.marked_late) if origin.system == "canvas" else origin.marked_late
+            attempts.setdefault(work, Attempt(work=work, time=time, zone=origin.zone, marked_late=late))
+        origin = headings[0].origin if headings else Origin()
+        if origin.system == "canvas" and not origin.name and re.match("(LATE_)?anon_", origin.entry):
+            origin.ids = {"anonymous": origin.ids.get("id") or origin.ids["anonymous"]}
+        if origin.system == "folder" and (fetched := re.fullmatch(r"(.*)-canvas(\d+)", self.student)):
+            origin.system, origin.ids = "canvas", {"id": fetched[2], "label": fetched[1]}
+        return _Record(origin=origin, attempts=list(attempts.values())[::-1] if self.result else [])
+
+
+def read_times(out: Path) -> Times:
+    rows = read_json(
+        out / "times.json", list[tuple[str, str, datetime]], "Delete it, and give the worksheet again."
+    )
+    return {(student, digest): time for student, digest, time in rows or ()}
+
+
+def read_attempts(out: Path) -> dict[str, Attempts]:
+    """By student. One whose result has been deleted is still known by their attempts or their history."""
+    results: dict[str, Path | None] = {**result_files(out), **result_files(out, "dropped")}
+    for path in out.glob("attempts/*/record.json"):
+        results.setdefault(stored_name(path.parent.name), None)
+    history = History(out)
+    for student in {stored_name(path.name) for path in out.glob("history/[!.]*")} - results.keys():
+        last = [entry.state for entry in history.entries(student)[-1:]]
+        if last and last[0].owner == student and last[0].submission_digest and not last[0].dropped:
+            results[student] = None
+    times = read_times(out)
+    return {
+        name: Attempts(out, name, results[name], times)
+        for name in sorted(results, key=lambda n: (fold(n), n))
+    }

@@ -1,1 +1,0 @@
-"""Write grades in the form that an LMS takes back."""

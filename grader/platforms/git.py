@@ -1,0 +1,119 @@
+"""Git classrooms: clones named <classroom>-<assignment>-<username>, as Classroom 50 downloads them."""
+
+import contextlib
+import csv
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..grades.roster import Listed
+from ..grades.values import fold
+from ..intake import limits
+from ..intake.handin import HandIn, Layout
+from ..intake.limits import Unreadable
+from ..intake.tree import File, Item, inside
+
+# All that git needs to find a commit. A clone's configuration can name programs to run, so it stays behind.
+_NEEDED = ("HEAD", "packed-refs", "refs", "objects", "shallow")
+
+
+def _refine(hand_ins: list[HandIn], items: list[Item]) -> list[Listed]:
+    plain = ((each, inside(each.uploads[0].items[0])) for each in hand_ins if each.origin.system == "folder")
+    clones = [(hand_in, top) for hand_in, top in plain if ".git" in top]
+    if not clones:
+        return []
+    tables = (_text(item).splitlines() for item in items if item.name in ("roster.csv", "scores.csv"))
+    rows = [row for lines in tables for row in csv.DictReader(lines) if row.get("username")]
+    people = {fold(row["username"]): _person(row) for row in rows}
+    prefix = _prefix(
+        [fold(hand_in.student) for hand_in, _ in clones], [top for _, top in clones], set(people)
+    )
+    accounts = {fold(hand_in.student).removeprefix(prefix) for hand_in, _ in clones}
+    for hand_in, top in clones:
+        name, origin = hand_in.student, hand_in.origin
+        origin.system, hand_in.uploads[0].attempt.time = "git", _committed(top[".git"])
+        account = name[len(prefix) :] if prefix and fold(name).startswith(prefix) else ""
+        # Each member's row links to the repository that it was scored on.
+        members = {
+            fold(row["username"]) for row in rows if f"/{fold(name)}/" in fold(row.get("review_url") or "")
+        }
+        # A student could write this file, so it cannot claim anyone who has a clone of their own.
+        with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            members |= set(map(fold, json.loads(_text(top["result.json"]))["member_usernames"])) - accounts
+        is_group = bool(re.fullmatch(r"group-\d+", account))
+        origin.ids = {"group" if is_group else "username": account} if account else {}
+        if is_group or members - {fold(account)}:
+            for member in members | ({fold(account)} & people.keys()):
+                listed = people.setdefault(member, Listed({"github": member}))
+                listed.team, listed.group = account or name, account * is_group
+    return list(people.values())
+
+
+LAYOUT = Layout("git", refine=_refine)
+
+
+def _person(row: dict[str, str]) -> Listed:
+    name = " ".join(filter(None, [row.get("first_name"), row.get("last_name")]))
+    known_as = {"github": row["username"], "name": name, "email": row.get("email") or ""}
+    return Listed({kind: value for kind, value in known_as.items() if value})
+
+
+def _prefix(names: list[str], tops: list[dict[str, Item]], usernames: set[str]) -> str:
+    """Every part of a name may hold hyphens, so it is never split: a start that is known is cut off."""
+    votes = Counter(name.removesuffix(user) for name in names for user in _endings(name) & usernames)
+    for top in tops:
+        said = dict(
+            re.findall(r"(?m)^(classroom|assignment): *['\"]?([\w.-]+)", _text(top.get(".classroom50.yaml")))
+        )
+        votes.update([fold(f"{said['classroom']}-{said['assignment']}-")] * 2 if len(said) == 2 else [])
+    if votes or len(names) < 2:
+        return min(votes, key=lambda prefix: (-votes[prefix], len(prefix)), default="")
+    shared = os.path.commonprefix(names).split("-")[:-1]
+    # What tells `ada-q` from `ada-r` is too short to be all of a username.
+    while len(shared) > 2 and any(
+        len(name) - len("-".join(shared)) <= 2 or "-group" in "-".join(shared) for name in names
+    ):
+        shared.pop()
+    return "".join(f"{part}-" for part in shared)
+
+
+def _endings(name: str) -> set[str]:
+    return {name[at + 1 :] for at, char in enumerate(name) if char == "-"}
+
+
+def _text(item: Item | None) -> str:
+    with contextlib.suppress(Unreadable):
+        return (
+            item.read(limits.SOURCE_BYTES * 8).decode("utf-8-sig", "replace")
+            if isinstance(item, File)
+            else ""
+        )
+    return ""
+
+
+def _committed(git: Item) -> datetime | None:
+    """The time of the last commit, as a copy of the repository gives it."""
+    faults = (Unreadable, OSError, ValueError, OverflowError, subprocess.SubprocessError)
+    with tempfile.TemporaryDirectory() as copy, contextlib.suppress(*faults):
+        todo, room = (
+            [(Path(copy), item) for name, item in inside(git).items() if name in _NEEDED],
+            limits.READ_BYTES,
+        )
+        for above, item in todo:
+            if isinstance(item, File):
+                room -= (above / item.name).write_bytes(item.read(room))
+            elif item.name != "info":  # it can point to other repositories
+                (above / item.name).mkdir()
+                todo += [(above / item.name, child) for child in inside(item).values()]
+        Path(copy, "refs").mkdir(exist_ok=True)
+        done = subprocess.run(
+            ["git", f"--git-dir={copy}", "cat-file", "commit", "HEAD"], capture_output=True, timeout=60
+        )
+        if found := re.search(rb"(?m)^committer .*> (\d+) [+-]\d+$", done.stdout):
+            return datetime.fromtimestamp(int(found[1]), UTC)
+    return None

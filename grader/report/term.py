@@ -1,0 +1,175 @@
+"""A course's gradebook, and the page that shows who is falling behind and what still needs a person."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..files import write_atomically
+from ..grades.course import Course
+from ..grades.folder import Folder, OpenLink
+from ..grades.results import result_files
+from ..grades.roster import Names, Roster
+from ..grades.store import locked, require_results
+from ..grades.values import count, hundredths, plain
+from .build import write_reports
+from .spreadsheet import sheet_line
+from .templating import template
+
+# In percent: a standing below this, or a latest grade this far below the student's earlier ones.
+_LOW, _DROP = 60, 25
+MISSING = "missing"
+
+
+class Cell(NamedTuple):
+    score: float | None = None
+    percent: float = 0
+    # Why there is no score, or why it is 0.
+    reason: str = ""
+    days_late: int = 0
+    # The name that the assignment knows them by.
+    student: str = ""
+
+
+@dataclass
+class Assignment:
+    name: str
+    weight: float
+    maximum: float = 0
+    # Each kind of thing that needs a person, with how many cases there are.
+    concerns: list[tuple[str, int]] = field(default_factory=list)
+    # Why its folder could not be read.
+    fault: str = ""
+
+
+@dataclass(slots=True)
+class Row:
+    known_as: Names
+    cells: dict[str, Cell] = field(default_factory=dict)
+    total: float | None = None
+    # The total with missing work as 0, over what is settled.
+    so_far: float | None = None
+    slip_days_left: int | None = None
+    worries: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return next(
+            (self.known_as[kind] for kind in ("name", "username", "entry", "email") if kind in self.known_as),
+            "",
+        )
+
+
+@dataclass
+class Term:
+    folder: Path
+    assignments: list[Assignment]
+    rows: list[Row]
+    has_slip_days: bool
+
+    @property
+    def behind(self) -> list[Row]:
+        return sorted((row for row in self.rows if row.worries), key=lambda row: row.so_far or 0)
+
+
+def write_term(course: Course, open_link: OpenLink, zero_missing: bool = False) -> Term:
+    """Renew each assignment's reports, and write the course's. The caller holds the course's lock."""
+    assignments, opened, roster = [], dict[Path, Folder](), Roster()
+    rows = {roster.add(each.known_as): Row(each.known_as) for each in course.roster()}
+    has_roster = bool(rows)
+    for out in course.in_order():
+        settings = course.shared | course.assignments[out.name]
+        assignments.append(
+            assignment := Assignment(out.name, 1 if settings.get("weight") is None else settings["weight"])
+        )
+        if not (out / "attempts").exists() and not result_files(out):
+            continue
+        try:
+            require_results(out)
+            with locked(out):
+                folder = Folder(out, open_link)
+                folder.others = opened
+                summary = write_reports(folder)
+        except InputError as error:
+            assignment.fault = str(error)
+            continue
+        opened[out.resolve()], assignment.maximum = folder, summary.maximum
+        assignment.concerns = [
+            (heading, len(cases) - (kind == "no time")) for kind, heading, _, cases in summary.concerns()
+        ]
+        standings = {each.student: each for each in summary.standings}
+        # Without a roster, the class is everyone whom an assignment knows.
+        people = [each for each in folder.seating.roster.people if "line" in each.known_as or not has_roster]
+        for person, found in zip(people, roster.join([each.lasting for each in people]), strict=True):
+            row = rows.setdefault(found, Row(found.known_as))
+            if standing := standings.get(folder.student_of(person) or ""):
+                reason = "excused" if standing.excused else ", ".join(standing.holds)
+                percent = 100 * standing.so_far / standing.maximum
+                row.cells[out.name] = Cell(
+                    None if reason else standing.so_far, percent, reason, standing.days_late, standing.student
+                )
+            elif reason := folder.absence(person):
+                row.cells[out.name] = Cell(reason=reason)
+        if zero_missing and folder.loose():
+            assignment.fault = f"No zeros were given, as it is not known whose {folder.loose()[0]} is."
+    folders = list(opened.values())
+    allowed = int(
+        max((each.policy.slip_days for each in folders), default=course.shared.get("slip_days") or 0)
+    )
+    for person, row in rows.items():
+        for each in assignments:
+            if each.fault or each.maximum:
+                missing = (
+                    Cell(reason="not known") if each.fault else Cell(0 if zero_missing else None, 0, MISSING)
+                )
+                row.cells.setdefault(each.name, missing)
+        spent, is_sure = folders[0].slip_days_spent(person, folders) if folders and allowed else (0, True)
+        row.slip_days_left = (
+            max(0, allowed - spent) if is_sure and not any(a.fault for a in assignments) else None
+        )
+        _sum_up(row, {each.name: each.weight for each in assignments})
+    term = Term(course.folder, assignments, list(rows.values()), bool(allowed))
+    _write(term)
+    return term
+
+
+def _sum_up(row: Row, weights: dict[str, float]) -> None:
+    def mean(counts: Callable[[Cell], bool]) -> float | None:
+        counted = [(weights[name], cell.percent) for name, cell in row.cells.items() if counts(cell)]
+        weight = sum(weight for weight, _ in counted)
+        return hundredths(sum(weight * percent for weight, percent in counted) / weight) if weight else None
+
+    # Work that is excused, or not due yet, is left out. Any other blank leaves the total blank.
+    due = {name: cell for name, cell in row.cells.items() if cell.reason not in ("excused", "not due yet")}
+    row.so_far = mean(lambda cell: cell.score is not None or cell.reason == MISSING)
+    row.total = (
+        row.so_far if all(cell.score is not None or not weights[name] for name, cell in due.items()) else None
+    )
+    graded = [(each, row.cells[each]) for each in weights if each in due and not row.cells[each].reason]
+    if missing := [name for name in weights if name in due and due[name].reason == MISSING]:
+        row.worries.append(f"nothing handed in for {', '.join(missing)}")
+    if row.so_far is not None and row.so_far < _LOW:
+        row.worries.append(f"below {_LOW}%")
+    if (
+        len(graded) > 1
+        and (drop := sum(c.percent for _, c in graded[:-1]) / len(graded[:-1]) - graded[-1][1].percent)
+        >= _DROP
+    ):
+        row.worries.append(f"{graded[-1][0]} is {drop:.0f} percentage points below their earlier work")
+    if (late := sum(bool(cell.days_late) for cell in row.cells.values())) > 1:
+        row.worries.append(f"late {count(late, 'time')}")
+
+
+def _write(term: Term) -> None:
+    def number(value: float | None) -> str:
+        return "" if value is None else plain(value)
+
+    names = [each.name for each in term.assignments]
+    lines = [["name", "email", *names, "total", *["slip_days_left"] * term.has_slip_days]]
+    for row in term.rows:
+        scores = (number(row.cells.get(name, Cell()).score) for name in names)
+        left = [number(row.slip_days_left)] * term.has_slip_days
+        lines.append([row.name, row.known_as.get("email", ""), *scores, number(row.total), *left])
+    write_atomically(term.folder / "grades.csv", map(sheet_line, lines))
+    write_atomically(term.folder / "report.html", template("term.html").generate(term=term))
