@@ -16,6 +16,7 @@ from ..kit.loader.text import printable, shorten
 from .explaining import ANSWER_LENGTH
 
 _SENTENCES = 30
+_PYTHON_2 = re.compile(r"""^[^#\n]*\bxrange\(|^\s*print +[\w'"]""", re.MULTILINE)
 _NONE, _FAILED, _UNANSWERED = (), ("failed",), ("not_started",)
 _UNFINISHED = (*_UNANSWERED, *_FAILED)
 # The statuses for which a finding about a task is told, and those for which the task is then held.
@@ -127,6 +128,8 @@ class _Review:
             # Some libraries do not say which file they missed.
             if last in names or (not last and any(file.name in text for text in texts)):
                 return Finding("left_out", path, detail=cause)
+        if hindrance.kind == "maybe_old" and any(map(_PYTHON_2.search, texts)):
+            return Finding("old")
         # A name that the code made up while it ran could carry a hidden test's input.
         return Finding(hindrance.kind, detail=last if any(last in text for text in texts) else "")
 

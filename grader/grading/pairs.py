@@ -79,6 +79,7 @@ def got_sound_values(student: Student) -> bool:
 
     However it is laid out, no fault of the giver's has then reached it.
     """
+    student.begin(None)
     for probe, case in list(student.asked):
         question = {"probe": probes.name_of(probe), "case": case}
         if probe not in (probes.ready_made, probes.signature):

@@ -72,7 +72,7 @@ class Suite:
         self.probe_files = [
             path for path in lesson.files("tests/public", "tests/hidden") if path.match("*probes.py")
         ]
-        # The reference's answers, by task and question.
+        # The reference's latest answers, by task and place, as the students' folder needs them.
         self.answers: dict[str, dict[str, Any]] = {task.id: {} for task in self.tasks}
 
     def sources(self, keep: Collection[str] | None = None) -> Sources:
@@ -126,13 +126,11 @@ class Suite:
         def oracle(question: str | None, probe: Probe, case: Case) -> Any:
             if not question:
                 return self._reference_answer(task, probe, case)
-            known, key = self.answers[task.id], f"{side}/{question}"
-            if key not in known:
-                asked = f"answer {name_of(probe)} {short_hash(encode(plain(case)))}"
-                known[key] = self.cache.remember(
-                    task.id, asked, partial(self._reference_answer, task, probe, case)
-                )
-            return known[key]
+            # By what is asked and not by its place, where another student's run may ask something else.
+            asked = f"answer {name_of(probe)} {short_hash(encode(plain(case)))}"
+            answer = self.cache.remember(task.id, asked, partial(self._reference_answer, task, probe, case))
+            self.answers[task.id][f"{side}/{question}"] = answer
+            return answer
 
         student = Student(
             task, guarded(ask, task, self._probes, self.lesson.root / "tests"), oracle, self.seed

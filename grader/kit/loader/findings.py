@@ -72,13 +72,15 @@ _TELLING = {
     r"|(MPS) backend|no (NVIDIA) driver|No (CUDA) GPUs",
     "old": r"name '(xrange|unicode|unichr|raw_input|reduce|long|basestring|cmp)' is not defined"
     r"|no attribute '(iter(?:items|keys|values)|has_key|maxint|itemset|ptp|izip|imap)'"
-    r"|'numpy[\w.]*' has no attribute '(int|float|complex|object|str|product|cumproduct|pad|trapz|in1d)'"
+    r"|'numpy[\w.]*' has no attribute '(int|float|complex|object|str"
+    r"|product|cumproduct|pad|trapz|in1d|asscalar)'"
     r"|cannot import name '(izip|imap|imread|imresize|Iterable|Mapping)'"
     r"|(\w+)` was removed in|is now removed|argument '(newshape)'"
     r"|Missing parentheses in call to '(\w+)'|exception types must be parenthesized",
-    # Students of today make these too. The first three follow from `/`, which once gave an integer.
+    # Students of today make these too. The first three lines follow from `/`, which once gave an integer.
     "maybe_old": r"float(?:64)?' object cannot be interpreted as an integer"
-    r"|indices must be integers.*(?:float|__index__)|only integers, slices"
+    r"|indices must be integers.*(?:float|__index__)|only integers, slices|single integer, got '\d+\.0'"
+    r"|used as indices must be of integer|of integral type|sequence by non-int of type 'float'"
     r"|only 0-dimensional arrays can be converted|inconsistent use of tabs"
     r"|'(?:zip|map|filter|range|dict_\w+)'(?: and '| object is not subs| has no len| object does not supp)",
 }

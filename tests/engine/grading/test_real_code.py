@@ -192,6 +192,13 @@ def test_a_fault_costs_its_own_task_or_a_person_is_asked(grade, case):
     assert is_blank(result) == is_held
 
 
+def test_one_students_failure_does_not_change_what_the_next_is_held_to(grader, grade):
+    for answers in grader.suite.answers.values():
+        answers.clear()
+    assert unpassed(grade(**MINUS, dW="dout @ dout")) == {"forward": "failed", "backward": "failed"}
+    assert unpassed(grade()) == {}
+
+
 def test_a_pair_that_cannot_run_loses_points(grade):
     result = grade(cache="None", unpack="x, W = cache")
     assert (unpassed(result), task(result, "backward").score) == ({"backward": "failed"}, 0)
@@ -261,6 +268,7 @@ def test_starter_code_is_told_from_an_attempt(body):
         ("__import__('torch').ones(1).to('mps')", "a GPU"),
         ("__import__('torch').ones(1, device='cuda')", "a GPU"),
         ("print 'W'", "Python 2"),
+        ("np.zeros(4 / 2); list(xrange(3))", "Python 2"),
     ],
 )
 def test_what_this_machine_lacks_holds_the_task(grade, line, words):
