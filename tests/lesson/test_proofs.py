@@ -48,6 +48,10 @@ RIGHT = [
     f"{UNROLL} <= (10/9)^-50",
     f"{UNROLL} <= (1 - 0.1)^50",
     "|g(50)| = prod(|f(t)|, t, 1, 50) <= 0.9^50",
+    "|g(50)| = |f(50)|*|f(49)|*...*|f(1)|*|g(0)| <= 0.9*0.9*...*0.9*|g(0)| = 0.9^50",
+    "‖g(50)‖ = \\lvert f(1) \\rvert |f(2)| ... |f(50)| <= 0.9^50",
+    "g(50) = f(50)*g(49) <= 0.9*g(49) <= ... <= 0.9^50*g(0) = 0.9^50",
+    "|g(t)| = |f(t)|*|g(t-1)| <= 0.9*|g(t-1)| <= ... <= 0.9^t",
     "g(50) <= prod(f(t), t, 1, 50) <= 0.9^50",
     "g(50) = prod(f(2k-1)*f(2k), k, 1, 25) <= prod(0.81, k, 1, 25) = 0.9^50",
     "g(50) = prod(prod(f(10*i + j), j, 1, 10), i, 0, 4) <= 0.9^50",
@@ -261,3 +265,8 @@ def test_the_checker_runs_alone_on_the_standard_library() -> None:
     public = Path(__file__).parents[1] / "public"
     run = subprocess.run([sys.executable, "-S", "-E", "-c", code], cwd=public, capture_output=True, text=True)
     assert run.stdout == "accepted\n", run.stderr
+
+
+@pytest.mark.parametrize("start", ["g(50)", "g(50) = f(50)*g(49)", "g(50) <= 1*g(50)"])
+def test_dots_repeat_only_a_step_that_is_shown(start):
+    assert check_proof(f"{start} <= ... <= 0.9^50").outcome == "prose"

@@ -15,7 +15,7 @@ _Item = TypeVar("_Item", bound=Hashable)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_STARTS_BLOCK = re.compile(r"@|(?:def|class|import|from)\s|\w+\s*=[^=]")
+_STARTS_BLOCK = re.compile(r"@|(?:def|class|import|from)\s|\w+\s*=[^=]|(?!elif|except)\w+ \w+\(")
 _METHOD = re.compile(r"([ \t]+)(?:def\s+(\w+)|@)")
 _DEFINES = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+) *(?::[\w ]+)?=(?!=))", re.MULTILINE)
 

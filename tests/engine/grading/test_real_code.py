@@ -216,6 +216,10 @@ def test_a_rule_that_the_docstring_states_costs_a_quarter(grade):
     assert [task(grade(again.format(name)), "input_gradient").score for name in "xW"] == [1.5, 2]
 
 
+def test_a_misspelt_def_does_not_cost_the_function_above_it(grade):
+    assert unpassed(grade(dW="x.T @ dout\ndf helper(x):\n    return x")) == {}
+
+
 def test_a_courses_own_starter_is_not_started(grade):
     result = grade("def backward(dout, cache):\n    dx = dW = None\n    pass\n    return dx, dW\n")
     assert unpassed(result) == {}, "a spare copy of the starter undoes nothing"

@@ -90,7 +90,7 @@ class Judge:
                 continue
             failures = []
             # One fact must serve for every index.
-            for rule in self._rules(setting):
+            for rule in self._rules(setting, link.has_dots and self._shows_a_step(chain, setting)):
                 failing = (t for t, p in slacks.items() if not self.facts.holds(p, link.relation, rule(t)))
                 failure = next(failing, None)
                 if failure is None:
@@ -109,7 +109,16 @@ class Judge:
                     return f" Link {number}, {quote(link.text, 160)}, is false: {numbers}."
         return ""
 
-    def _rules(self, setting: Setting) -> Iterator[Callable[[int], Rule]]:
+    def _shows_a_step(self, chain: Chain, setting: Setting) -> bool:
+        """Whether a link bounds the gate beside an earlier value, so that dots may say "and so on"."""
+        t = max(setting.indices)
+        slacks = (p for link in chain.links if not link.has_dots for p in self.content(link, t)[:1])
+        return any(
+            not plainly_nonnegative(p) and self.facts.by_gate_bound(p) and any(i < 0 for m in p for i in m)
+            for p in slacks
+        )
+
+    def _rules(self, setting: Setting, may_repeat: bool = False) -> Iterator[Callable[[int], Rule]]:
         yield lambda t: plainly_nonnegative
         yield lambda t: self.facts.by_recurrence
         yield lambda t: self.facts.by_gate_bound
@@ -117,6 +126,8 @@ class Judge:
             yield lambda t: self.facts.by_assuming(assumed(t), self.facts.by_gate_bound)
         if self.facts.shown:
             yield lambda t: self.facts.by_what_is_shown
+        if may_repeat:
+            yield lambda t: lambda p: self.facts.by_gate_bound(self.facts.unrolled(p))
 
     def _slack(self, link: Link, t: int, name: str) -> Polynomial:
         try:

@@ -69,9 +69,11 @@ class _Parser:
         return Refusal("unreadable", f"Cannot read the chain on line {self.line}, {place}: {why}.")
 
     def chain(self) -> Chain:
-        terms, relations = [self.term()], []
+        terms, relations, dotted = [self.term()], [], []
         while self.next in _RELATIONS:
+            start = self.at
             relations.append(self.relation())
+            dotted.append(self.at > start + 1)
             terms.append(self.term())
             if self.take("..."):  # as in "= 0.333..."
                 relations[-1] = "~" if relations[-1] == "=" else relations[-1]
@@ -79,7 +81,7 @@ class _Parser:
             raise self.unreadable("expected `=`, `<=` or `>=` (put remarks after a #)")
         if not (sized := with_lengths(terms)):
             raise self.unreadable(_DOTS + _PRODUCT)
-        return Chain(tuple(map(Link, sized, relations, sized[1:])))
+        return Chain(tuple(map(Link, sized, relations, sized[1:], dotted)))
 
     def relation(self) -> str:
         """Links that dots leave out, as in `<= ... <=`, are read as one."""
@@ -150,7 +152,7 @@ class _Parser:
             return Node("times", (node, literal(Fraction(1, 100)))) if self.take("%") else node
         if self.take("|"):
             outer, self.in_bars = self.in_bars, True
-            node = Node("abs", (self.sum(),))
+            node = _size_of(self.sum())
             self.in_bars = outer
             self.expect("|")
             return node
@@ -163,7 +165,7 @@ class _Parser:
             self.advance()
             return self.big_product() if self.take("_") else self.product()
         if self.take("abs"):
-            return Node("abs", (self.simple(),))
+            return _size_of(self.simple())
         if self.take("frac"):
             return Node("times", (self.simple(), Node("inverse", (self.simple(),))))
         is_exponent = self.at > 0 and self.tokens[self.at - 1][0] == "^"
@@ -220,6 +222,11 @@ class _Parser:
         while self.take("/"):
             body.append(Node("inverse", (self.factor(),)))
         return Node("prod", (_combined("times", body), first, last), letter)
+
+
+def _size_of(node: Node) -> Node:
+    """Gates, values and numbers are never negative, and without their bars they can stand beside dots."""
+    return node if node.kind in ("gate", "value", "number") else Node("abs", (node,))
 
 
 def _combined(kind: str, operands: list[Node]) -> Node:

@@ -52,6 +52,8 @@ class Link:
     left: Term
     relation: str
     right: Term
+    # It stands for several, as in `<= ... <=`.
+    has_dots: bool = False
 
     @property
     def text(self) -> str:
