@@ -58,3 +58,10 @@ def test_a_counterexamples_number_is_right(words, value):
 @pytest.mark.parametrize("lesson", LESSONS, ids=["first", "deeper"])
 def test_the_opening_words_say_that_a_students_files_are_graded(lesson, page):
     assert "your code has the files that you hand in" in " ".join(lesson.prose(page).read_text().split())
+
+
+@pytest.mark.parametrize("lesson", LESSONS, ids=["first", "deeper"])
+def test_the_handout_gives_the_command_of_every_experiment(lesson):
+    modules = {task.id.partition(".")[0] for task in lesson.tasks if task.points}
+    runnable = {name for name in modules if "lab.main(" in (lesson.root / f"solutions/{name}.py").read_text()}
+    assert set(re.findall(r"python -m exercises\.(\w+)", lesson.prose("handout").read_text())) == runnable
