@@ -93,7 +93,7 @@ class Explanation(_Named, kw_only=True):
 
 
 class Limits(_Table, kw_only=True):
-    """docs/sandbox.md gives the reason for each default."""
+    """docs/machines.md says what each means."""
 
     cpu_seconds: Positive = 6
     overruns: Count = 3

@@ -1,1 +1,1 @@
-"""Where students' code runs. docs/sandbox.md says what it stops, and what it does not."""
+"""Where students' code runs. docs/architecture.md says what it stops, and what it does not."""

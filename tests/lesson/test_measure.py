@@ -86,7 +86,7 @@ def test_the_committed_table_has_the_full_protocol_and_ten_seeds_an_arm():
 
 
 def test_the_docs_quote_the_committed_table():
-    docs = (table.PATH.parents[2] / "docs/experiments.md").read_text(encoding="utf-8")
+    docs = (table.PATH.parents[2] / "docs/lesson.md").read_text(encoding="utf-8")
     for arm in table.table()["arms"]:
         values = table.values(arm)
         if arm.startswith("naive"):

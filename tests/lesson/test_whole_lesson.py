@@ -61,7 +61,7 @@ def test_every_task_has_two_or_three_hints(grader):
 
 
 def test_the_docs_give_every_limit_with_its_default():
-    page = (DEFAULT_LESSON / "docs/sandbox.md").read_text()
+    page = (DEFAULT_LESSON / "docs/machines.md").read_text()
     assert [
         name for name in Limits.__struct_fields__ if f"| `{name}` | {getattr(Limits(), name)} |" not in page
     ] == []
