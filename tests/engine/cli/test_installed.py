@@ -1,5 +1,6 @@
 """The kit installed outside the checkout, from a wheel and from a git URL."""
 
+import csv
 import json
 import os
 import shutil
@@ -71,6 +72,16 @@ def test_a_class_is_graded_and_exported_and_a_thief_gains_nothing(grader, tmp_pa
     assert '"honest","100' in run(
         grader, "export", "out", "--to", "blackboard", "--roster", "roster.csv", cwd=tmp_path
     )
+
+
+@pytest.mark.long
+def test_the_example_class_gets_its_expected_scores(grader, tmp_path):
+    shutil.copytree(DEFAULT_LESSON / "examples/class", tmp_path / "class")
+    run(grader, "grade", "class", "--out", "out", cwd=tmp_path)
+    with (DEFAULT_LESSON / "examples/expected.csv").open() as file:
+        expected = {row["student"]: float(row["score"]) for row in csv.DictReader(file)}
+    results = tmp_path.glob("out/results/*.json")
+    assert {path.stem: json.loads(path.read_text())["score"] for path in results} == expected
 
 
 def test_a_new_lesson_is_verified_and_released_in_every_format(grader, tmp_path):
