@@ -102,7 +102,7 @@ def grade(
             folder = Folder(out, open_link)
             for name, rows in entries.lists.items():
                 folder = take_list(folder, name, rows)
-            summary = write_reports(with_worksheet(learn_times(folder), worksheet))
+            summary = write_reports(with_worksheet(learn_times(folder), worksheet, batch.arrived))
             batch.finish()
     conclude(summary)
 

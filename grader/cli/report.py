@@ -9,7 +9,7 @@ from ..course.formgrader import open_link
 from ..errors import InputError
 from ..grades.course import COURSE, Course, update_settings
 from ..grades.folder import Folder
-from ..grades.store import locked, require_results
+from ..grades.store import Arrived, locked, require_results
 from ..grades.values import count
 from ..platforms.export import take_gradebook
 from ..platforms.moodle import read_gradebook
@@ -61,9 +61,9 @@ def report(
     return conclude(summary)
 
 
-def with_worksheet(folder: Folder, worksheet: Path | None) -> Folder:
+def with_worksheet(folder: Folder, worksheet: Path | None, arrived: Arrived | None = None) -> Folder:
     if worksheet:
-        folder = take_gradebook(folder, book := read_gradebook(worksheet))
+        folder = take_gradebook(folder, book := read_gradebook(worksheet), arrived)
         print_warnings(
             book.warnings or {}, f"Read the times of {count(len(book.lines), 'student')} from {worksheet}."
         )
@@ -84,7 +84,7 @@ def _report_term(out: Path, zero_missing: bool, policy: dict[str, Any]) -> None:
         term, screen = write_term(Course(out), open_link, zero_missing), Screen()
     for each in term.assignments:
         graded = sum(row.cells[each.name].score is not None for row in term.rows if each.name in row.cells)
-        screen.say(f"{each.name}: {graded} of {count(len(term.rows), 'student')} have a grade", "bold")
+        screen.say(f"{each.name}: {count(graded, 'grade')} for {count(len(term.rows), 'student')}", "bold")
         for heading, size in each.concerns:
             screen.say(f"  {heading} ({size})", "yellow")
     screen.say(f"Falling behind: {count(len(term.behind), 'student')}.")

@@ -63,10 +63,8 @@ class _Record(msgspec.Struct, kw_only=True, omit_defaults=True):
 class Attempts:
     def __init__(self, out: Path, student: str, result: Path | None, times: Times) -> None:
         self.student, self.result = student, result
-        self.folder, self.history = (
-            own_folder(out / "attempts", student),
-            own_folder(out / "history", student),
-        )
+        self.folder = own_folder(out / "attempts", student)
+        self.history = own_folder(out / "history", student)
         path = self.folder / "record.json"
         record = read_json(path, _Record, "Restore it, or move it away and grade again.")
         self._record = record or self._from_results(times)
@@ -135,20 +133,23 @@ class Attempts:
             self.all.append(new)
         self._save()
 
-    def learn(self, time: datetime, policy: Policy, is_news: bool) -> None:
-        """Take a time at which the platform says that work came, if that can be work that is here."""
+    def learn(self, time: datetime, policy: Policy, is_news: bool, files: str | None = None) -> None:
+        """Take a time at which the platform says that work came, if that can be work that is here.
+
+        `files` are those that were given together with the time.
+        """
         order = self._by_arrival()
         order = [each for each in order if each.files] or order
         known = [each.time for each in order if each.time]
-        # It is the time of the last download to come before any that has a later one.
+        # Otherwise it is the time of the last download to come before any that has a later one.
         earlier = list(takewhile(lambda each: not each.time or policy.is_later(time, each.time), order))
+        earlier = [each for each in order if each.files == files and not each.time] or earlier
         if earlier and all(policy.is_later(time, t) or policy.is_later(t, time) for t in known):
             attempt = earlier[-1]
             came = attempt.downloaded or (self.result.stat().st_mtime if self.result else math.inf)
             # Without a zone, a time can be up to 14 hours ahead of the clock.
-            is_in_download = seconds(policy.local(time)) <= came + (
-                0 if policy.local(time).tzinfo else 14 * 3600
-            )
+            leeway = 0 if policy.local(time).tzinfo else 14 * 3600
+            is_in_download = seconds(policy.local(time)) <= came + leeway
             if is_in_download and attempt.time is None:
                 attempt.time = time
             elif is_in_download and self._record.is_fresh and attempt is order[-1]:

@@ -15,7 +15,7 @@ from ..errors import InputError
 from . import overrides
 from .arithmetic import Grade, UnusedMark, make_grade
 from .attempts import read_attempts
-from .course import POLICY, Settings, course_of, policy_in, read_settings
+from .course import POLICY, ROSTER, Course, Settings, course_of, policy_in, read_settings
 from .history import History
 from .marks import Marks
 from .overrides import Complaint, Override, Rank
@@ -69,10 +69,8 @@ class Folder:
         # Rows of overrides.csv and groups.csv that name nobody.
         self.complaints: list[Complaint] = self.seating.complaints
         # What holds no grade, by a key of the report's concerns.
-        self.notices = [
-            *(("unread file", text) for text in _unread(out)),
-            *(("marks", n) for n in self._marks.notes),
-        ]
+        self.notices = [("unread file", text) for text in _unread(out, self.course)]
+        self.notices += [("marks", note) for note in self._marks.notes]
         # Extensions and excuses that fit nobody yet.
         self.waiting: list[str] = []
         # Other assignments of the course, shared among them so that each is opened once.
@@ -83,7 +81,8 @@ class Folder:
         self._rows: dict[Seat, list[Override]] = defaultdict(list)
         self._read_overrides()
         self.seats = self._name_seats()
-        self.students = sorted(self.seats.keys() - self.dropped.keys(), key=lambda name: (fold(name), name))
+        listed = (name for name in self.seats if name not in self.dropped and not self._is_replaced(name))
+        self.students = sorted(listed, key=lambda name: (fold(name), name))
         for each in self.policy.slip_days_spent_in:
             if not result_files(out / each):
                 raise InputError(
@@ -309,6 +308,11 @@ class Folder:
         times = (row.submitted for each in self._sharing(seat) for row in each.person.listed if row.submitted)
         return any(all(each.lacks(time, self.policy) for each in work) for time in times)
 
+    def _is_replaced(self, student: str) -> bool:
+        """Where a platform numbers each submission anew, a student's earlier one is no second student."""
+        owner, rivals = self._owner(seat := self.seats[student])
+        return "submission" in seat.person.known_as and owner in seat.own and student not in (owner, *rivals)
+
     def _candidates(self, seat: Seat) -> list[str]:
         # A member who leaves the course does not take the group's only submission along.
         return [name for name in seat.work if name not in self.dropped] or seat.work
@@ -409,15 +413,15 @@ class Folder:
             )
 
 
-def _unread(out: Path) -> Iterator[str]:
+def _unread(out: Path, course: Course | None) -> Iterator[str]:
     """Files that were probably meant to take effect, and do not."""
-    paths = sorted(
-        path for path in out.glob("[!.~]*") if path.is_file() and not path.name.endswith(("~", ".bak"))
-    )
-    for real in (out / name for name in (overrides.FILE, GROUPS, POLICY)):
-        alike = (path for path in paths if real.stem in fold(path.name))
-        yield from (
-            f"{p.name} is not read. Only {real.name} is."
-            for p in alike
-            if not (real.exists() and p.samefile(real))
-        )
+    places = [(out, out / name) for name in (overrides.FILE, GROUPS, POLICY)]
+    if course:
+        places += [(course.folder, out / name) for name in (overrides.FILE, GROUPS)]
+        places += [] if (course.folder / ROSTER).exists() else [(course.folder, course.folder / ROSTER)]
+    for folder, real in places:
+        for path in sorted(folder.glob("[!.~]*")):
+            is_alike = real.stem in fold(path.name) and not path.name.endswith(("~", ".bak"))
+            if is_alike and path.is_file() and not (real.exists() and path.samefile(real)):
+                ours, theirs = (each.name if folder == out else each for each in (real, path))
+                yield f"{theirs} is not read. Only {ours} is."

@@ -33,6 +33,8 @@ from .values import fold, seconds
 # It stands from the first new result until the reports are whole.
 UNFINISHED = "UNFINISHED.txt"
 _WRITTEN = ("results", "feedback", "attachments", "attempts", "history", "dropped")
+# The files of each student in a download that was given together with a list.
+Arrived = dict[str, str]
 
 
 def check_place(out: Path, source: Path, entries: Collection[str] = ()) -> None:
@@ -196,14 +198,17 @@ def _check_heading(path: Path, heading: Heading, lesson: str, part: str) -> None
         )
 
 
-def take_list(folder: Folder, source: str, rows: list[Listed], refusal: str = "") -> Folder:
+def take_list(
+    folder: Folder, source: str, rows: list[Listed], refusal: str = "", arrived: Arrived | None = None
+) -> Folder:
     """Store what a platform says of the students. With a `refusal`, some submission must be one of theirs."""
     merged = {_key(row): row for row in folder.lists.get(source, [])}
     for row in rows:
         old = merged.get(_key(row), row)
-        # An older list takes back no extension.
-        times = [seconds(each.submitted) for each in (old, row) if each.submitted]
-        merged[_key(row)] = old if row.said < old.said or times != sorted(times) else row
+        # An older list takes back no extension. The work's time tells its age better than the file's date.
+        before = seconds(old.submitted) if old.submitted else 0
+        is_older = (seconds(row.submitted) if row.submitted else before, row.said) < (before, old.said)
+        merged[_key(row)] = old if is_older else row
     lists = folder.lists | {source: list(merged.values())}
     folder = Folder(folder.out, folder.open_link, lists=lists)
     people = [(person, row) for row in rows for person in folder.seating.roster.by_id(row.known_as)]
@@ -212,10 +217,12 @@ def take_list(folder: Folder, source: str, rows: list[Listed], refusal: str = ""
     ):
         raise InputError(refusal)
     write_atomically(folder.out / LISTS, msgspec.json.encode(lists))
-    return learn_times(folder, people)
+    return learn_times(folder, people, arrived)
 
 
-def learn_times(folder: Folder, news: list[tuple[Person, Listed]] | None = None) -> Folder:
+def learn_times(
+    folder: Folder, news: list[tuple[Person, Listed]] | None = None, arrived: Arrived | None = None
+) -> Folder:
     """Give attempts the times that the platform has just given, or else those that it gave before."""
     known = [(person, row) for person in folder.seating.roster.people for row in person.listed]
     timed = [(folder.seating.seat(person), row.submitted) for person, row in news or known if row.submitted]
@@ -224,7 +231,7 @@ def learn_times(folder: Folder, news: list[tuple[Person, Listed]] | None = None)
         # Work that came some other way, beside what the platform has, is not what the time is about.
         for name in sorted(names, key=lambda name: folder.attempts[name].origin.system == "folder")[:1]:
             if folder.attempts[name].all:
-                folder.attempts[name].learn(time, folder.policy, is_news=news is not None)
+                folder.attempts[name].learn(time, folder.policy, news is not None, (arrived or {}).get(name))
     return Folder(folder.out, folder.open_link) if timed else folder
 
 

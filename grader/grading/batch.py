@@ -44,10 +44,12 @@ class Batch:
         self.resumed = self._marker.exists() and (was_forced or not force)
         self._forced = force or was_forced
         self._begun = self._marker.stat().st_mtime_ns if was_forced else None
-        self.older: list[str] = []
-        for student, entry in self._entries.items():
-            attempts = take(store, entry)
-            self.older += [student] * (attempts.all[-1].files != entry.hand_in.uploads[0].attempt.files)
+        for entry in self._entries.values():
+            take(store, entry)
+        self.arrived = {name: each.hand_in.uploads[0].attempt.files for name, each in self._entries.items()}
+        self.older = [
+            name for name, files in self.arrived.items() if store.attempts(name).all[-1].files != files
+        ]
         students = sorted({*self._entries, *store.folder.attempts} - store.folder.dropped.keys())
         self.todo = [(student, at) for student in students for at in self._owed(store.attempts(student))]
         self.unchanged = len(self._entries.keys() - {student for student, _ in self.todo})

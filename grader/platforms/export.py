@@ -11,7 +11,7 @@ from ..files import replacing
 from ..grades.arithmetic import Grade
 from ..grades.folder import Folder
 from ..grades.roster import Listed, Person
-from ..grades.store import take_list
+from ..grades.store import Arrived, take_list
 from ..grades.values import count, fold, hundredths, plain, tidy, with_name
 from ..report import write_reports
 from ..report.concerns import CONCERNS
@@ -33,7 +33,7 @@ _ANONYMOUS = (
 Warnings = defaultdict[str, list[str]]
 
 
-def take_gradebook(folder: Folder, book: Gradebook) -> Folder:
+def take_gradebook(folder: Folder, book: Gradebook, arrived: Arrived | None = None) -> Folder:
     """Take in who the students are, with their groups, times and deadlines."""
     origins = {student: each.origin for student, each in folder.attempts.items()}
     names = [name for student, each in origins.items() for name in (student, each.name, *each.ids.values())]
@@ -43,7 +43,7 @@ def take_gradebook(folder: Folder, book: Gradebook) -> Folder:
         "If these are groups, name their members in groups.csv."
     )
     is_anonymous = any("anonymous" in each.ids for each in origins.values())
-    return take_list(folder, book.name, book.listed(names), _ANONYMOUS if is_anonymous else refusal)
+    return take_list(folder, book.name, book.listed(names), _ANONYMOUS if is_anonymous else refusal, arrived)
 
 
 def prepare(folder: Folder, rows: list[Listed], zero_missing: bool) -> tuple[list[Person | None], Warnings]:

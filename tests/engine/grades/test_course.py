@@ -94,6 +94,14 @@ def test_a_new_assignment_needs_its_heading_or_its_deadline(term):
     assert list(Course(term.root / "course").assignments) == ["hw2", "hw1", "hw3"]
 
 
+def test_a_file_that_lies_in_the_course_and_is_not_read_is_named(term):
+    term.write("course", {"overrides.csv": "student,extension\naquill,2 days\n"})
+    (term.root / "course/roster.csv").rename(term.root / "course/roster (1).csv")
+    said = term.run("report", "course/hw1")
+    assert "course/overrides.csv is not read. Only course/hw1/overrides.csv is." in said
+    assert "course/roster (1).csv is not read." in said
+
+
 def test_an_assignment_that_cannot_be_read_leaves_the_totals_blank(term):
     term.write("course/hw2", {"UNFINISHED.txt": ""})
     assert "hw2: Grading into course/hw2 has not finished" in term.run("report", "course", status=2)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import yaml
 from bs4 import BeautifulSoup
 
 from grader.cli.release import Format, release
@@ -24,7 +25,11 @@ from grader.platforms.gradescope import Visibility
 from grader.platforms.gradescope.results import for_gradescope, for_staff
 
 from ..support.small import LAYERS, VECTORS, copy_lesson
+from ..support.teaching import PEOPLE, WORK
+from ..support.teaching import real_teacher as real_teacher
+from ..support.teaching import teacher as teacher
 
+HOMEWORK = 'late_penalty = 10\n[assignments.hw1]\ndue = "2025-10-05 23:59"\n'
 PYTHON = f"python3.{sys.version_info.minor}"
 
 
@@ -33,7 +38,10 @@ def bundle(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gradescope")
     manifest = copy_lesson(folder / "lesson").root / "lesson.toml"
     manifest.write_text(manifest.read_text().replace("points = 2", "points = 7", 1))
-    release(folder / "out", Format.gradescope, Visibility.after_due_date, folder / "lesson")
+    (folder / "course.toml").write_text(f'timezone = "UTC"\n{HOMEWORK}')
+    release(
+        folder / "out", Format.gradescope, Visibility.after_due_date, folder / "lesson", None, folder / "hw1"
+    )
     shutil.rmtree(folder / "lesson")
     return folder / "out/autograder.zip"
 
@@ -82,11 +90,19 @@ def test_it_grades_with_the_edited_lesson_and_its_own_copy_of_the_kit(root):
         file.write("print('the bundled kit')\n")
     wrong = LAYERS.replace("W.T + b", "W.T - b") + "COSINES_EXPLANATION = 'Length cancels.'\n"
     peek = f"open({str(root / 'source/lesson/solutions/layers.py')!r}).read()\n"
+    # Five days late, with three days granted on Gradescope.
+    about = {
+        "created_at": "2025-10-10T05:00:00.365935-07:00",
+        "assignment": {"due_date": "2025-10-05T16:59:00.000000-07:00"},
+        "users": [{"assignment": {"due_date": "2025-10-08T16:59:00.000000-07:00"}}],
+    }
+    (root / "submission_metadata.json").write_text(json.dumps(about))
     results, printed = run(root, {"vectors.py": VECTORS + peek, "layers.py": wrong})
     tests = {test["name"]: test for test in results["tests"]}
     assert [test["max_score"] for test in tests.values()] == [7, 2, 3, 3]
     assert [test["status"] for test in tests.values()] == ["passed", "passed", "failed", "passed"]
-    assert results["score"] == pytest.approx(12 + tests["layers.affine"]["score"])
+    assert results["score"] == pytest.approx(0.8 * (12 + tests["layers.affine"]["score"]))
+    assert results["extra_data"]["deadline"] == "2025-10-08T16:59:00-07:00"
     shown = BeautifulSoup(tests["layers.affine"]["output"], "html.parser")
     assert "return x @ W.T - b" in shown.mark.text and tests["layers.affine"]["output_format"] == "html"
     assert "Mend this first: layers.affine" in results["tests"][0]["output"]
@@ -111,6 +127,29 @@ def test_without_landlock_file_modes_keep_the_answers(root):
     assert results["score"] == 15, printed
     assert results["extra_data"]["confinement"].startswith("user")
     assert "PermissionError" in results["output"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_exports_give_each_student_one_grade_by_their_own_deadline(teacher, order):
+    def export(*submissions):
+        files, about = {}, {}
+        for id, users, score, day, deadline in submissions:
+            files |= {f"submission_{id}/{name}": text for name, text in WORK[score].items()}
+            about[f"submission_{id}"] = {
+                ":submitters": [{":name": PEOPLE[user], ":email": f"{user}@example.edu"} for user in users],
+                ":created_at": f"2025-10-{day:02} 12:00:00.000000000 Z",
+                ":results": {"extra_data": {"deadline": f"2025-10-{deadline:02}T23:59:00+00:00"}},
+            }
+        return files | {"submission_metadata.yml": yaml.safe_dump(about)}
+
+    teacher.start_course(HOMEWORK)
+    pair = 700002, ["bfern", "cmoss"], 10, 9, 7
+    exports = export((700001, ["aquill"], 7, 4, 5), pair), export((700009, ["aquill"], 10, 6, 5), pair)
+    for files in exports[::order]:
+        teacher.grade(path := teacher.write("export.zip", files), out="course/hw1")
+        path.unlink()
+    grades = [(row["name"], row["score"]) for row in teacher.rows("course/hw1")]
+    assert grades == [("Bo Fern", "8"), ("Ada Quill", "9"), ("Cy Moss", "8")]
 
 
 def test_an_upload_without_code_is_not_a_silent_zero(root):

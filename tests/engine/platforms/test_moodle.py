@@ -124,6 +124,19 @@ def test_the_time_of_new_work_is_not_taken_from_an_old_worksheet(graded):
     assert graded.scores() == {"5501": None}
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_download_goes_by_its_own_worksheet_whatever_the_files_dates(teacher, order):
+    for score, day in [(10, 5), (7, 3)][::order]:
+        paths = (
+            teacher.write(f"{day}.zip", moodle_download({"Ada Quill_5501": score})),
+            sheet(teacher, aquill=day),
+        )
+        for path in paths:  # the older pair was copied to this disk later
+            os.utime(path, (1.77e9 - day, 1.77e9 - day))
+        teacher.grade(paths[0], "--worksheet", paths[1])
+    assert teacher.scores() == {"5501": 10}
+
+
 @pytest.mark.parametrize("as_folders", [True, False])
 def test_the_default_group_goes_to_its_members(teacher, as_folders):
     files = moodle_download({"Default group": 7, "Blue_5501": 10})
