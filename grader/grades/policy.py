@@ -129,6 +129,7 @@ def _spelt(key: str, value: Any) -> str:
     return tomlkit.item(as_typed(key, value)).as_string()
 
 
+@lru_cache  # listing the zones reads the disk
 def _parse_zone(text: str) -> str:
     # EST and its like are real zones, but ones with no summer time, which nobody means.
     zones = {name.casefold(): name for name in available_timezones() if "/" in name} | {"utc": "UTC"}
