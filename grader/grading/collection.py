@@ -1,10 +1,16 @@
 """Collecting a lesson's checks, and reporting a mistake in how they are wired at its file and line."""
 
 import ast
+import hashlib
 import inspect
+import re
+import sys
 import traceback
 from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any, Literal
 
 from ..errors import InputError, KitError
 from ..kit.checks import probes
@@ -14,20 +20,67 @@ from ..kit.checks.run_probe import Probes
 from ..kit.checks.student import Ask, Probe
 from ..kit.loader.outline import TaskOutline
 from ..lesson import Lesson, read_text, suggestion
+from ..lesson.hidden import hidden_lines, without_hidden
 from ..lesson.selection import Selection
 from ..lesson.solutions import parse
+from .ordinary import Tests, is_ordinary
+
+Side = Literal["public", "hidden"]
+# The name under which tests/public is imported with its hidden regions.
+WHOLE = "whole"
 
 
-def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str) -> dict[str, list[Check]]:
-    """Return the checks of tests/`side` for each task of the part, and for those that it carries."""
-    folder = lesson.root / "tests" / side
-    if not folder.is_dir():
-        raise InputError(f"{folder} is missing. It holds the {side} tests.")
-    for path in lesson.files(f"tests/{side}"):
-        if path.suffix == ".py":
-            _read_definitions(path, is_collected=path.parent == folder and path.name.startswith("test_"))
+def collect_checks(
+    lesson: Lesson, selection: Selection, package: str, tests: Tests | None
+) -> dict[Side, dict[str, list[Check]]]:
+    """Return the public and the graded checks of each task of the part, and of those that it carries."""
+    public, whole = (_of_folder(lesson, selection, package, side) for side in ("public", WHOLE))
+    hidden = _of_folder(lesson, selection, package, "hidden")
+    ids = [task.id for task in [*lesson.carried, *lesson.tasks]]
+    ordinary = {side: tests.checks(side) if tests else {} for side in ("public", "hidden")}
+    checks: dict[Side, dict[str, list[Check]]] = {"public": {}, "hidden": {}}
+    for id in ids:
+        # What stands in a hidden region is graded as it is written, and handed out without that region.
+        own = {check.name: check for check in [*hidden.get(id, []), *whole.get(id, [])]}
+        checks["public"][id] = [*public.get(id, []), *ordinary["public"].get(id, [])]
+        checks["hidden"][id] = [
+            *(own.values() if hidden or own else public.get(id, [])),
+            *ordinary["hidden"].get(id, []),
+        ]
+        for side in ["hidden"] if ordinary["hidden"].get(id) else checks:
+            if not any(check.weight for check in checks[side][id]):  # type: ignore[index]
+                raise InputError(
+                    f"{lesson.where_task(id)}: no test in tests/{side} reaches this task, and none has "
+                    f'@check("{id}", ...) or same("{id}", ...).'
+                )
+    # With no tests it was never a task, but a helper that its author meant to hide.
+    tested = {*public, *hidden, *(found.test.task for found in (tests.found if tests else []))}
+    tested |= {task_id.rpartition(".")[0] for task_id in tested}
+    if untested := next((task_id for task_id in selection.supplied if task_id not in tested), None):
+        module, name = untested.split(".", 1)
+        raise InputError(
+            f"{lesson.root / 'solutions' / module}.py:{selection.written[module].spans[name].start + 1}: "
+            f"{name} has markers, but neither an entry in lesson.toml nor tests. Make it a task, list it "
+            "under `helpers`, or remove the markers to hand it out."
+        )
+    return checks
+
+
+def _of_folder(lesson: Lesson, selection: Selection, package: str, side: str) -> dict[str, list[Check]]:
+    """Return the checks of the kit's own kind. The side WHOLE has the public files that hide a region."""
+    folder = lesson.root / "tests" / ("hidden" if side == "hidden" else "public")
+    texts = {path: read_text(path) for path in lesson.files(f"tests/{folder.name}") if path.suffix == ".py"}
+    for path in texts:
+        is_collected = path.parent == folder and path.name.startswith("test_") and has_checks(path)
+        _read_definitions(path, is_collected)
+    wanted = [
+        path.stem
+        for path, text in texts.items()
+        if path.parent == folder and has_checks(path)
+        if side != WHOLE or hidden_lines(text, path)
+    ]
     try:
-        found = collect(f"{package}.{side}")
+        found = collect(f"{package}.{side}", wanted) if wanted else {}
     except Exception as error:
         place = last_place(traceback.extract_tb(error.__traceback__), folder.parent) or folder
         raise InputError(f"{place}: {type(error).__name__}: {error}") from None
@@ -39,22 +92,40 @@ def collect_checks(lesson: Lesson, selection: Selection, package: str, side: str
         for index, check in enumerate(checks):
             if fault := _fault(check, checks[:index]):
                 raise InputError(f"{check.place}: {fault}")
-    for task_id in ids:
-        if not any(check.weight for check in found.get(task_id, [])):
-            raise InputError(
-                f'{lesson.where_task(task_id)}: no test in tests/{side} has @check("{task_id}", ...) '
-                f'or same("{task_id}", ...).'
-            )
-    # With no tests it was never a task, but a helper that its author meant to hide.
-    tested = {*found, *(task_id.rpartition(".")[0] for task_id in found)}
-    if untested := next((task_id for task_id in selection.supplied if task_id not in tested), None):
-        module, name = untested.split(".", 1)
-        raise InputError(
-            f"{lesson.root / 'solutions' / module}.py:{selection.written[module].spans[name].start + 1}: "
-            f"{name} has markers, but neither an entry in lesson.toml nor {side} tests. Make it a task, "
-            "move it into a task's region, or remove the markers to hand it out."
-        )
-    return {task_id: found[task_id] for task_id in ids}
+    return found
+
+
+def has_checks(path: Path) -> bool:
+    return not is_ordinary(path) or "grader.kit" in read_text(path)
+
+
+class _WithoutHidden(SourceFileLoader):
+    """Finds and loads the modules of tests/public as students get them."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if re.match(r"lesson_\w{24}\.public\b", name) else None
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = cls(name, spec.loader.path)
+        return spec
+
+    def get_code(self, fullname: str) -> CodeType:
+        text = read_text(Path(self.path))
+        if not hidden_lines(text, self.path):
+            return super().get_code(fullname)  # type: ignore[return-value]
+        return compile(without_hidden(text, blank=True), self.path, "exec", dont_inherit=True)
+
+
+def import_tests(lesson: Lesson) -> str:
+    """Import tests/ under a name of its own, so that two lessons can be open at once."""
+    folder = lesson.root / "tests"
+    stamp = repr([(path, path.stat().st_mtime_ns) for path in lesson.files("tests/public", "tests/hidden")])
+    name = f"lesson_{hashlib.sha256(stamp.encode()).hexdigest()[:24]}"
+    # Before pytest's own finder, which would load a test file whole.
+    sys.meta_path[:] = [_WithoutHidden, *(finder for finder in sys.meta_path if finder is not _WithoutHidden)]
+    for package, path in {name: str(folder), f"{name}.{WHOLE}": str(folder / "public")}.items():
+        sys.modules.setdefault(package, ModuleType(package)).__path__ = [path]
+    return name
 
 
 def guarded(ask: Ask, task: TaskOutline, known: Probes, tests: Path) -> Ask:
@@ -109,7 +180,7 @@ def _read_definitions(path: Path, is_collected: bool) -> None:
         fault = ""
         if {"check", "rule"} & set(calls) and not is_test:
             fault = f"would never run. Name it test_..., in a file test_*.py directly in {path.parent.name}/."
-        elif is_test and not calls:
+        elif is_test and not calls and [item.arg for item in node.args.args[:1]] == ["student"]:
             fault = 'belongs to no task: give it @check("module.name", ...) or @rule("module.name", ...).'
         elif is_test and node.name in seen:
             fault = "is defined twice, so the first would never run."

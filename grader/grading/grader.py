@@ -26,6 +26,7 @@ from ..sandbox.session import Session
 from ..sandbox.torch_setup import lighten_optimisers, slow_imports
 from .attention import attend
 from .cache import Cache, cache_root
+from .proxied import Rehearsal, TestingSession, rehearse
 from .run import Run
 from .scoring import make_result, unscored
 from .settings import Settings
@@ -65,14 +66,17 @@ class Grader:
         # Each task's last run through its hidden checks, for `verify` to measure.
         self.attempts: dict[str, Attempt] = {}
         secrets = [PACKAGE_DIR, DEFAULT_LESSON, cache_root(), lesson.root, *map(Path, settings.secrets)]
-        witnesses = [lesson.root / "solutions" / f"{lesson.modules[0]}.py", lesson.root / "tests/hidden"]
+        witnesses = [
+            lesson.root / "solutions" / lesson.label_of(lesson.modules[0]),
+            lesson.root / "tests/hidden",
+        ]
         limits = lesson.limits
         if settings.full:
             limits = msgspec.structs.replace(limits, memory_mb=limits.full_memory_mb)
         supplied = [TaskOutline(task_id) for task_id in self.suite.selection.supplied]
         self._setup = Setup(
             tasks=self.suite.sandbox_tasks() + supplied,
-            explanations=[explanation.id for explanation in lesson.explanations],
+            explanations=[item.id for item in lesson.explanations if not item.cell],
             prelude=self.suite.prelude,
             probe_files=list(map(str, self.suite.probe_files)),
             limits=limits,
@@ -97,7 +101,21 @@ class Grader:
         self.route.close()
 
     def open(self, request: Load) -> Session:
-        return Session(self.route.start, self._setup, self.folder, request)
+        arguments = (self.route.start, self._setup, self.folder, request)
+        tests = self.suite.tests
+        return TestingSession(tests, self.rehearsal, *arguments) if tests else Session(*arguments)
+
+    @cached_property
+    def rehearsal(self) -> Rehearsal:
+        def work_out() -> object:
+            self.route.preload(slow_imports(text for file in sources.values() for _, text in file))
+            request = Load("", sources, [task.name for task in self.suite.tasks], files=self.suite.data)
+            return msgspec.to_builtins(
+                rehearse(self.suite, self.route.start, self._setup, self.folder, request)
+            )
+
+        sources = self.suite.sources()
+        return msgspec.convert(self.suite.cache.remember("lesson", "rehearsal", work_out), Rehearsal)
 
     def grade(
         self,

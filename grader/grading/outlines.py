@@ -8,8 +8,10 @@ from ..kit.checks.values import leaves, plain
 from ..kit.loader.methods import function_of
 from ..kit.loader.outline import TaskOutline
 from ..kit.loader.work import Work
-from ..lesson import Lesson, suggestion
+from ..lesson import Lesson, Task, suggestion
+from ..lesson.notebooks import lesson_cells
 from ..lesson.selection import Selection
+from ..lesson.solutions import Solution
 
 _KEEP = re.compile(
     r"\b(?:leaves? ([^.;]+) unchanged|(?:do|must|should)(?: not|n't) (?:modify|change|mutate) ([^.;]+))", re.I
@@ -27,10 +29,15 @@ def outlines(lesson: Lesson, selection: Selection) -> list[TaskOutline]:
             hints=task.hints,
             revisit=task.revisit,
             form_only=task.form_only,
-            explanations=[item.name for item in lesson.explanations if item.module == task.module],
+            explanations=[
+                item.name for item in lesson.explanations if item.module == task.module and not item.cell
+            ],
             points=0 if task in lesson.carried else task.points,
             carried=task in lesson.carried,
-            starter=selection.solutions[task.module].stub(task.name) if task.planted or task.gaps else "",
+            starter=_starter(lesson, selection.solutions[task.module], task),
+            is_variable=not task.cell and not selection.solutions[task.module].definitions(task.name),
+            notebook=lesson.key_of(task.module) if task.cell else "",
+            cell=task.cell,
             planted=bool(task.planted),
             numpy=(task.arrays or lesson.arrays) == "numpy",
             updates=task.updates,
@@ -40,11 +47,24 @@ def outlines(lesson: Lesson, selection: Selection) -> list[TaskOutline]:
     ]
 
 
+def _starter(lesson: Lesson, solution: Solution, task: Task) -> str:
+    if task.cell:
+        cells = lesson_cells(lesson.root / "solutions" / lesson.label_of(task.module), with_hidden=False)
+        return next(cell.source for cell in cells if cell.id == task.cell)
+    has_code = task.planted or task.gaps or solution.starter is not None
+    return solution.stub(task.name) if has_code else ""
+
+
 def read_signature(lesson: Lesson, task: TaskOutline, reference: Work) -> None:
     if not reference.is_started(task.name) or reference.notes:
         cause = "; ".join(reference.notes) or f"{task.name} only raises NotImplementedError"
         raise InputError(f"{lesson.root / 'solutions'}: the solutions do not load. {cause}")
-    for name, item in inspect.signature(function_of(reference.find(task.name))).parameters.items():
+    try:
+        found = None if task.is_variable else function_of(reference.find(task.name))
+        parameters = inspect.signature(found).parameters  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return
+    for name, item in parameters.items():
         if item.kind in (item.VAR_POSITIONAL, item.VAR_KEYWORD):
             continue
         task.parameters.append(name)

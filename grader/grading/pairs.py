@@ -30,7 +30,7 @@ def pairs(suite: Suite) -> list[list[str]]:
         return [
             [giver.id, taker.id]
             for giver, taker in itertools.combinations(suite.tasks, 2)
-            if giver.id in taker.needs or giver.owner == taker.owner
+            if giver.id in [*taker.needs, *taker.reaches] or giver.owner == taker.owner
             if any(_hands_on(suite, giver, taker, part) for part in _PARTS)
         ]
 

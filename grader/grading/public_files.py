@@ -6,13 +6,15 @@ from pathlib import Path
 
 from ..kit.checks.check import collect
 from ..lesson import Lesson, read_text
+from .collection import has_checks
 
 
 def handed_out(lesson: Lesson, package: str, task_ids: Collection[str]) -> list[Path]:
     """Leave out the test files that check other parts alone, and whatever only they import."""
     files, folder = lesson.files("tests/public"), lesson.root / "tests/public"
     checked: dict[Path, set[str]] = {}
-    for task_id, checks in collect(f"{package}.public").items():
+    native = [path.stem for path in files if path.suffix == ".py" and has_checks(path)]
+    for task_id, checks in collect(f"{package}.public", native).items() if native else []:
         for check in checks:
             checked.setdefault(folder / f"{check.file}.py", set()).add(task_id)
     others = {task.id for task in lesson.other_tasks}

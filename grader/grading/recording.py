@@ -55,6 +55,8 @@ def _defined(suite: Suite) -> set[str]:
 
 def _handed_out(suite: Suite, task: TaskOutline) -> list[str]:
     """Return the statements around a task's gaps, which are not the student's to mend."""
+    if task.cell or not task.starter:
+        return []
     stub = parse_definition(suite.solutions[task.module].stub(task.name))
     nodes = (node for node in ast.walk(stub) if isinstance(node, ast.Assign | ast.AugAssign | ast.Return))
     return sorted(set(map(ast.unparse, nodes)))

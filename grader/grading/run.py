@@ -17,6 +17,7 @@ from ..intake.submission import Submission
 from ..kit.checks.attempt import Attempt, attempt
 from ..kit.checks.check import RULE_COST
 from ..kit.checks.failure import Overran
+from ..kit.checks.ordinary.notebooks import is_untouched
 from ..kit.loader.files import places_of
 from ..kit.loader.findings import LACKS, Finding, folded
 from ..kit.loader.methods import function_of
@@ -117,7 +118,7 @@ class Run:
         notes = [*self._notes, *folded(loaded.notes[:NOTES], failed, loaded.note_count)]
         result.load_notes = [printable(shorten(note, 500)) for note in notes]
         for item in self._lesson.explanations:
-            text = shorten(loaded.explanations.get(item.id, ""), ANSWER_LENGTH)
+            text = shorten((loaded.explanations | self._submission.written).get(item.id, ""), ANSWER_LENGTH)
             table = _table(self._submission, item.table) if item.table else None
             result.explanations.append(
                 Explanation(item.id, printable(text.strip()), item.manual_points, table)
@@ -154,7 +155,8 @@ class Run:
         if best.result.status == "failed" and task.name in loaded.rebound and not self._is_out_of_time():
             best = self._or_as_it_stood(task, best, loaded.rebound[task.name])
         self._grader.attempts[task.id] = best.made
-        if task.name in loaded.blank and not (best.has_passed or best.result.score):
+        is_blank = task.name in loaded.blank or is_untouched(task, self._submission.modules)
+        if is_blank and not (best.has_passed or best.result.score):
             return unscored(entry, "not_started", _NOT_STARTED)
         self._findings += best.findings
         if best.made.failures and not best.result.stand_ins and not task.carried:
@@ -194,6 +196,9 @@ class Run:
             return self._with_stand_ins(task, bases, after) if bases else self._on_its_own(task, session)
 
         bases = builds_on(task, self._suite.tasks, session.loaded.uses)
+        if any(check.is_ordinary for check in self._suite.checks["hidden"][task.id]):
+            # Such a test may be the only one to show a fault of an earlier task that has passed.
+            bases = failed_among(bases, self._results)
         return best_try(
             task, bases, self._results, lambda: pairs(self._suite), run, lambda: not self._is_out_of_time()
         )
@@ -201,6 +206,9 @@ class Run:
     def _on_its_own(self, task: TaskOutline, session: Session) -> Try:
         """Tasks share a process, as a fork costs more than most of them. Only a new one can fail a task."""
         tried = self._try(task, session)
+        if task.notebook:
+            # A notebook's cells build on each other, and would all have to run again.
+            return tried
         if tried.made.failures and (session.is_reused or isinstance(tried.made.stopped, Killed)):
             session.refresh()
             tried = self._try(task, session)
@@ -261,7 +269,9 @@ class Run:
     def _add_public_failure(self, task: TaskOutline, session: Session, made: Attempt) -> None:
         """It costs no more than any hidden one, so that failing a hidden check as well is never better."""
         with session.task(task.name, self._seconds(task)) as ask:
-            public = attempt(self._suite.checks_of(task, "public"), self._suite.student(task, ask, "public"))
+            # The ordinary ones are among the graded checks already.
+            checks = [check for check in self._suite.checks_of(task, "public") if not check.is_ordinary]
+            public = attempt(checks, self._suite.student(task, ask, "public"))
         weights = [check.weight for check, _ in made.outcomes if check.weight]
         for check, failure in public.failures[:1]:
             cost = check.cost or min(RULE_COST, min(weights) / sum(weights))
@@ -270,7 +280,7 @@ class Run:
 
     def _is_text(self, task: TaskOutline) -> bool:
         """Tell whether a task's answer is words, which a student might rather write on paper."""
-        if task.parameters:
+        if task.parameters or all(check.is_ordinary for check in self._suite.checks["hidden"][task.id]):
             return False
         return inspect.signature(function_of(self._suite.reference.find(task.name))).return_annotation in (
             str,

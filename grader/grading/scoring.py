@@ -16,12 +16,17 @@ if TYPE_CHECKING:  # it imports torch, which a coordinator must not
 def score(task: Task, made: "Attempt") -> TaskResult:
     """Checks earn their shares of the points; each broken rule then takes its share of what is left."""
     weights = sum(check.weight for check, _ in made.outcomes)
-    earned = task.points * sum(check.weight for check, failure in made.outcomes if not failure) / weights
+    shares = (check.weight * (failure.credit if failure else 1) for check, failure in made.outcomes)
+    earned = task.points * sum(shares) / weights
     rows = []
     for check, failure in made.outcomes:
         if check.weight:
             worth = round(task.points * check.weight / weights, 2)
-            rows.append(CheckResult(check.name, not failure, 0 if failure else worth, worth))
+            rows.append(
+                CheckResult(
+                    check.name, not failure, round(worth * failure.credit, 2) if failure else worth, worth
+                )
+            )
         else:
             lost = earned * check.cost if failure else 0
             earned -= lost

@@ -2,35 +2,35 @@
 
 import ast
 import hashlib
-import importlib.machinery
-import importlib.util
-import sys
+import importlib
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ..errors import KitError
 from ..kit.checks.cases import Case
 from ..kit.checks.check import Check
-from ..kit.checks.probes import name_of
+from ..kit.checks.ordinary.checks import beside_the_code
+from ..kit.checks.probes import TESTS, name_of
 from ..kit.checks.run_probe import Probes, probes_in, serve
 from ..kit.checks.student import Ask, Probe, Student
 from ..kit.checks.values import encode, plain
 from ..kit.loader.outline import TaskOutline
 from ..kit.loader.torch_state import tune_for_grading
 from ..kit.loader.work import Options, Work
-from ..lesson import Lesson, read_text
+from ..lesson import Lesson
 from ..lesson.catalogue import Answer, read_catalogue
 from ..lesson.drawing import drawn
+from ..lesson.hidden import handed_out
 from ..lesson.selection import select
+from . import public_files
 from .cache import Cache
-from .collection import collect_checks, guarded
+from .collection import Side, collect_checks, guarded, import_tests
+from .ordinary import Tests, has_ordinary_tests
 from .outlines import outlines, read_signature
-from .public_files import handed_out
 
-Side = Literal["public", "hidden"]
 Sources = dict[str, list[tuple[str, str]]]
 # The lesson's own code is trusted, so nothing in it is cut short.
 _TRUSTED = Options(statement_seconds=3600, import_seconds=3600)
@@ -44,31 +44,21 @@ class Suite:
         self.seed = lesson.seed if seed is None else seed
         self.selection = select(lesson)
         self.solutions = self.selection.solutions
-        self.given: Sources = {
-            ".".join(path.relative_to(lesson.root / "solutions").with_suffix("").parts): [
-                (path.name, read_text(path))
-            ]
-            for path in lesson.given_files()
-            if path.suffix == ".py"
-        }
-        # The given files that are not code, by their path in the students' package.
-        self.data = {
-            path.relative_to(lesson.root / "solutions").as_posix(): path.read_bytes()
-            for path in lesson.given_files()
-            if path.suffix != ".py"
-        }
+        self.given, self.data = given_sources(lesson)
         self.tasks = outlines(lesson, self.selection)
         self.reference = self.trusted_work(self.sources())
         for task in self.tasks:
             read_signature(lesson, task, self.reference)
-        self.package = self._import_tests()
-        public = collect_checks(lesson, self.selection, self.package, "public")
-        self.checks: dict[Side, dict[str, list[Check]]] = {
-            "public": public,
-            "hidden": collect_checks(lesson, self.selection, self.package, "hidden")
-            if lesson.has_hidden_tests
-            else public,
-        }
+        self.tests = (
+            Tests(lesson, self.selection, self.given, self.data) if has_ordinary_tests(lesson) else None
+        )
+        if self.tests:
+            self.tests.find(partial(self.cache.remember, "lesson", "ordinary tests"))
+            for task in self.tasks:
+                task.reaches = self.tests.reaches(task.id)
+        self.package = import_tests(lesson)
+        self.reference.activate()
+        self.checks = collect_checks(lesson, self.selection, self.package, self.tests)
         self.probe_files = [
             path for path in lesson.files("tests/public", "tests/hidden") if path.match("*probes.py")
         ]
@@ -80,10 +70,13 @@ class Suite:
         texts = {
             name: item.text if keep is None else item.source(keep) for name, item in self.solutions.items()
         }
-        return self.given | {name: [(f"{name}.py", text)] for name, text in texts.items()}
+        return self.given | {
+            self.lesson.key_of(m): [(self.lesson.label_of(m), text)] for m, text in texts.items()
+        }
 
     def sources_with(self, answer: Answer) -> Sources:
-        return self.sources() | {answer.task.module: [(f"{answer.task.module}.py", answer.source)]}
+        module = answer.task.module
+        return self.sources() | {self.lesson.key_of(module): [(self.lesson.label_of(module), answer.source)]}
 
     def trusted_work(self, sources: Sources, stand_ins: dict[str, Any] | None = None) -> Work:
         """Load the lesson's own code, or a catalogued answer, in this process."""
@@ -96,7 +89,7 @@ class Suite:
 
     def public_files(self) -> list[Path]:
         """Return the files of tests/public that go out: none that only another part's tests use."""
-        return handed_out(self.lesson, self.package, [task.id for task in self.tasks])
+        return public_files.handed_out(self.lesson, self.package, [task.id for task in self.tasks])
 
     def outline(self, task_id: str) -> TaskOutline:
         return next(task for task in self.tasks if task.id == task_id)
@@ -154,19 +147,23 @@ class Suite:
             ".".join(path.relative_to(self.lesson.root / "tests").with_suffix("").parts)
             for path in self.probe_files
         )
-        return probes_in(importlib.import_module(f"{self.package}.{name}") for name in names)
+        known = probes_in(importlib.import_module(f"{self.package}.{name}") for name in names)
+        return known | ({TESTS: beside_the_code(self.tests.layout)} if self.tests else {})
 
-    def _import_tests(self) -> str:
-        """Import tests/ under a name of its own, so that two lessons can be open at once."""
-        folder = self.lesson.root / "tests"
-        stamp = repr(
-            [(path, path.stat().st_mtime_ns) for path in self.lesson.files("tests/public", "tests/hidden")]
-        )
-        name = f"lesson_{short_hash(stamp.encode())}"
-        spec = importlib.machinery.ModuleSpec(name, None, is_package=True)
-        spec.submodule_search_locations = [str(folder)]
-        sys.modules.setdefault(name, importlib.util.module_from_spec(spec))
-        return name
+
+def given_sources(lesson: Lesson) -> tuple[Sources, dict[str, bytes]]:
+    """Return the given modules, and the given files that are not code by their path among the modules."""
+    files = {
+        path.relative_to(lesson.root / "solutions").as_posix(): handed_out(path.read_bytes(), path)
+        for path in lesson.given_files()
+    }
+    code = {
+        name: data.decode("utf-8-sig").replace("\r\n", "\n")
+        for name, data in files.items()
+        if name.endswith(".py")
+    }
+    modules = {name[:-3].replace("/", "."): [(name.rpartition("/")[2], text)] for name, text in code.items()}
+    return modules, {name: data for name, data in files.items() if name not in code}
 
 
 def short_hash(content: bytes) -> str:

@@ -18,7 +18,7 @@ _LEFT_OUT = 100
 def bring_along(submission: Submission, walk: Walk, chosen: list[Code], wanted: Wanted) -> None:
     """Fill in a submission's `files`, `attachments` and `left_out`."""
     code = "\n".join(text for item in chosen for text in item.texts)
-    homes = list(dict.fromkeys(item.folder for item in chosen if item.module or item.tasks)) or [()]
+    homes = list(dict.fromkeys(item.home for item in chosen if item.module or item.tasks)) or [()]
     by_path: dict[str, Found] = {}
     for found in walk.others:
         path = _path_from(homes, found.path)

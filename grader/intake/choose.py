@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from ..lesson.manifest import module_of_notebook
 from . import names, source
 from .code import Code, Wanted
 from .submission import NOTEBOOK
@@ -45,18 +46,22 @@ def choose(codes: list[Code], wanted: Wanted, notes: list[str]) -> dict[str, Cod
     for code in codes:
         # A helper package may hold a file that only shares its name with one of the lesson's.
         is_packaged = code.folder and code.folder[-1] in imported and code.folder[-1] not in names.PACKAGES
-        if code.module and (not is_packaged or code.tasks):
+        if code.module and (not is_packaged or code.tasks or "." in code.module):
             rivals[code.module].append(code)
         elif names.is_notebook(code.name) and code.pieces:
             rivals[NOTEBOOK].append(code)
     notebooks = rivals.pop(NOTEBOOK)
     chosen = {module: _pick(group, notes) for module, group in rivals.items() if group}
-    chosen |= _notebooks(notebooks, imported, notes)
+    chosen |= (
+        _own_notebooks(notebooks, chosen, wanted, notes)
+        if wanted.notebooks
+        else _notebooks(notebooks, imported, notes)
+    )
 
     files = [code for code in codes if names.is_python(code.name) and code not in chosen.values()]
     holders = sorted((code for code in files if not code.module and code.tasks), key=_rank)
     work = [*chosen.values(), *holders]
-    homes = {code.folder for code in work or files[:1]}
+    homes = {code.home for code in work or files[:1]}
     others: dict[str, list[Code]] = defaultdict(list)
     for code in dict.fromkeys([*holders, *files]):
         name = _name_beside(code, homes, imported)
@@ -99,6 +104,20 @@ def _notebooks(rivals: list[Code], imported: set[str], notes: list[str]) -> dict
     return chosen
 
 
+def _own_notebooks(
+    rivals: list[Code], scripts: dict[str, Code], wanted: Wanted, notes: list[str]
+) -> dict[str, Code]:
+    """Take the best copy of each of the lesson's notebooks, or else a script that was made from it."""
+    chosen = {}
+    for key, (name, _) in wanted.notebooks.items():
+        script = scripts.pop(module_of_notebook(name), None)
+        if copies := [code for code in rivals if code.notebook == key] or ([script] if script else []):
+            chosen[key] = code = _pick(copies, notes)
+            ending = f" of {names.printable(code.name)}" * (key != NOTEBOOK and code is not script)
+            code.pieces = [(label + ending, text) for label, text in code.pieces]
+    return chosen
+
+
 def _without_superseded(codes: list[Code]) -> list[Code]:
     """Drop an earlier attempt's file once later attempts have all its work, under whatever name."""
     if not any(code.found.age for code in codes):
@@ -123,7 +142,8 @@ def _name_beside(code: Code, homes: set[tuple[str, ...]], imported: set[str]) ->
     packages = [
         way for way in ways if way and way[0] not in names.PACKAGES and all(map(str.isidentifier, way))
     ]
-    if used := [way for way in packages if way[0] in imported]:
+    own = {module.partition(".")[0] for module in code.wanted.modules.values() if "." in module}
+    if used := [way for way in packages if way[0] in imported | own]:
         return ".".join([*used[0], stem])
     if code.module or stem == "conftest":
         return None

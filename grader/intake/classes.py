@@ -148,8 +148,8 @@ def _is_one_submission(items: list[Item], wanted: Wanted) -> bool:
     if len(packages) > 1:
         return False
     files = [*items, *(child for package in packages for child in _listing(package))]
-    own = sum(wanted.module_of(item.name) is not None for item in files)
-    others = [item for item in items if item not in packages and not wanted.module_of(item.name)]
+    own = sum(wanted.module_of((item.name,)) is not None for item in files)
+    others = [item for item in items if item not in packages and not wanted.module_of((item.name,))]
     # A class's folder may hold a copy of the release, which is large.
     enough = min(own + 1, 3)
     return own > 0 and _count_work([i for i in others if not names.is_python(i.name)], enough) < enough

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..kit.loader.cells import code_cells
+from ..kit.loader.cells import code_cells, pieces_with_ids
 from ..kit.loader.definitions import words_after
 from ..kit.loader.files import KIT_FILES, KIT_FOLDER
 from ..kit.loader.findings import Finding
 from ..kit.loader.magics import written_file
 from . import limits, names, source
+from .by_cells import answers_in, likeliest_notebook
 from .limits import Unreadable
 from .notebooks import notebook_cells, pieces_of
 from .text_cells import text_doubts
@@ -24,6 +25,9 @@ class Code:
     doubts: list[Finding] = field(default_factory=list)
     # The files that a notebook's cells make, by path.
     writes: dict[str, str] = field(default_factory=dict)
+    # For a copy of one of the lesson's own notebooks: which, and the words in its hand-marked cells.
+    notebook: str = ""
+    written: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -34,12 +38,22 @@ class Code:
         return self.found.path[:-1]
 
     @property
+    def home(self) -> tuple[str, ...]:
+        """The folder of the modules, which for a module in a package lies above that package."""
+        packages = tuple((self.module or "").split(".")[:-1])
+        return (
+            self.folder[: -len(packages)]
+            if packages and self.folder[-len(packages) :] == packages
+            else self.folder
+        )
+
+    @property
     def texts(self) -> list[str]:
         return [text for _, text in self.pieces]
 
     @cached_property
     def module(self) -> str | None:
-        return self.wanted.module_of(self.name)
+        return self.wanted.module_of(self.found.path)
 
     @cached_property
     def definitions(self) -> dict[str, str]:
@@ -65,7 +79,7 @@ def read_code(files: list[Found], walk: Walk, wanted: Wanted) -> list[Code]:
     """Read the likeliest files first, so that a bundled library cannot use up the limits."""
 
     def is_likely(found: Found) -> bool:
-        return names.is_notebook(found.path[-1]) or wanted.module_of(found.path[-1]) is not None
+        return names.is_notebook(found.path[-1]) or wanted.module_of(found.path) is not None
 
     likely, rest = [], []
     for found in files:
@@ -108,4 +122,10 @@ def _notebook(found: Found, data: bytes, wanted: Wanted) -> Code:
     cells = notebook_cells(data)
     pieces = pieces_of(cells)
     writes = dict(filter(None, (written_file(text) for _, text in code_cells(cells))))
-    return Code(found, pieces, wanted, text_doubts(cells, found.shown, wanted), writes)
+    if not wanted.notebooks:
+        return Code(found, pieces, wanted, text_doubts(cells, found.shown, wanted), writes)
+    notebook = likeliest_notebook(found.path[-1], cells, wanted)
+    tasks, written = answers_in(cells, notebook, wanted)
+    code = Code(found, pieces_with_ids(cells), wanted, [], writes, notebook, written)
+    code.definitions = tasks or code.definitions
+    return code

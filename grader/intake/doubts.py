@@ -45,7 +45,7 @@ def find_doubts(walk: Walk, codes: list[Code], chosen: list[Code], wanted: Wante
 def _unread(fault: Finding, code: str, wanted: Wanted) -> Finding | None:
     """A helper or a data file is no doubt by itself: a task that misses it will say so."""
     name = fault.where.rpartition("/")[2] if fault.kind == "refused" and fault.where != "The entry" else ""
-    if module := wanted.module_of(name):
+    if module := wanted.module_of((name,)):
         return Finding("unread", fault.where, _tasks_of(module, wanted), fault.detail)
     is_helper = names.is_python(name) and name.partition(".")[0] in source.import_words([code])
     is_data = name and not names.is_code(name) and (name in code or not names.may_hold_code(name))

@@ -138,6 +138,7 @@ class Entry:
             student=self.student,
             modules={} if problem else _modules(chosen),
             notebook=names.printable(chosen[NOTEBOOK].name) if NOTEBOOK in chosen else "",
+            written={id: text for code in graded for id, text in code.written.items()},
             doubts=doubts,
             origin=origin,
             age=ages[0],

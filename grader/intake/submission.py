@@ -24,6 +24,8 @@ class Submission(msgspec.Struct, kw_only=True):
     notebook: str = ""
     # Small data files, by their path from the folder of the modules. "../" leads to the folder above.
     files: dict[str, bytes] = {}
+    # The words in a notebook's cells that are marked by hand, by the id of their explanation.
+    written: dict[str, str] = {}
     # Files for a person to open, such as a scanned proof, by name.
     attachments: dict[str, bytes] = {}
     # Why a helper or data file stayed behind, by its path.
@@ -46,5 +48,6 @@ class Submission(msgspec.Struct, kw_only=True):
         # Stored digests hold these fields, so a new one would make old work look new.
         doubts = [{key: getattr(d, key) for key in ("kind", "where", "names", "detail")} for d in self.doubts]
         rest = [self.notebook, self.files, self.attachments, self.left_out, doubts]
+        rest += [self.written] if self.written else []
         parts = [[self.modules, self.problem], rest][: 1 + any(rest)]
         return "+".join(hashlib.sha256(msgspec.json.encode(part)).hexdigest() for part in parts)

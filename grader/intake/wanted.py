@@ -1,10 +1,14 @@
 """What intake needs to know of a lesson, worked out once for a class."""
 
+import json
+import os
 import re
 from collections.abc import Iterable
 
 from ..kit.loader.outline import PACKAGE
 from ..lesson import PACKAGE_DIR, Lesson, Task
+from ..lesson.manifest import Explanation
+from ..lesson.notebooks import handout_of
 from ..lesson.selection import select
 from . import names, source
 
@@ -21,9 +25,17 @@ class Wanted:
     def __init__(self, lesson: Lesson) -> None:
         tasks = [*lesson.tasks, *lesson.carried]
         self.part = lesson.part
-        self.modules = {task.module.casefold(): task.module for task in tasks}
+        homes = [*(task.module for task in tasks), *(id.partition(".")[0] for id in lesson.helpers)]
+        self.modules = {module.casefold(): module.replace("/", ".") for module in homes}
+        # For a lesson of nbgrader notebooks: each one's name among the modules, and its cells as handed out.
+        self.notebooks = {
+            lesson.key_of(module): (name, json.loads(handout_of(lesson.root / "solutions" / name))["cells"])
+            for module, name in zip(lesson.notebook_modules, lesson.notebooks, strict=True)
+        }
+        answers: list[Task | Explanation] = [*tasks, *lesson.explanations]
+        self.in_cells = [(lesson.key_of(item.module), item) for item in answers]
         # Each task's module, in the lesson's order. A method goes by its class.
-        self.tasks = {task.owner: task.module for task in tasks}
+        self.tasks = {task.owner: task.module.replace("/", ".") for task in tasks}
         self.scored = {task.owner for task in lesson.tasks}
         # The part that each other task is graded in. A handed-out program says nothing of who worked on it.
         self.other_parts = {
@@ -31,10 +43,11 @@ class Wanted:
             for task in lesson.other_tasks
             if task.owner not in self.tasks and not (task.planted or task.gaps)
         }
-        self.explanations = [item.name for item in lesson.explanations]
+        self.explanations = [item.name for item in lesson.explanations if not item.cell]
         self._mention = re.compile("|".join(sorted([*self.tasks, *self.other_parts])))
         # The modules that go out with code in a task's definition, which is nobody's answer.
         with_code = {task.module for task in tasks if task.planted or task.gaps or task.owner != task.name}
+        with_code |= {task.module for task in tasks if (lesson.root / "starter").is_dir()}
         solutions = select(lesson).solutions if with_code else {}
         self._starters = set(source.definitions(solutions[module].source() for module in with_code))
         given = {path.relative_to(lesson.root / "solutions"): path for path in lesson.given_files()}
@@ -48,11 +61,16 @@ class Wanted:
         prose = "\n".join(path.read_text("utf-8", "replace") for path in lesson.files("prose"))
         self.prose = {line.strip() for line in prose.splitlines()} - {""}
 
-    def module_of(self, name: str) -> str | None:
-        """The lesson's module that a file of this name is a copy of."""
-        if not names.is_python(name):
+    def module_of(self, path: tuple[str, ...]) -> str | None:
+        """The lesson's module that a file is a copy of. Its folders choose among modules of one name."""
+        if not names.is_python(path[-1]):
             return None
-        return self.modules.get(names.identifier(names.split_copy(name)[0]).casefold())
+        parts = [part.casefold() for part in [*path[:-1], names.identifier(names.split_copy(path[-1])[0])]]
+        shared = {
+            module: len(os.path.commonprefix([name.split("/")[::-1], parts[::-1]]))
+            for name, module in self.modules.items()
+        }
+        return max((module for module in shared if shared[module]), key=shared.__getitem__, default=None)
 
     def definitions(self, texts: Iterable[str]) -> dict[str, str]:
         """Map each task of any part that the texts define to its last answer's code, or to "" for a stub."""

@@ -38,18 +38,27 @@ def _require_defined(lesson: Lesson, id: str, pattern: str, place: str) -> None:
     """Require that a line of the id's module starts with `pattern`, with the name as its group."""
     module, _, name = id.partition(".")
     # Listed, not opened: some file systems would open Cells.py for cells.py.
-    modules = {path.stem: path for path in (lesson.root / "solutions").glob("*.py") if path.is_file()}
+    folder = lesson.root / "solutions"
+    modules = {
+        path.relative_to(folder).as_posix()[:-3]: path
+        for path in lesson.files("solutions")
+        if path.suffix == ".py"
+    }
     if module not in modules:
         raise InputError(
             f"{lesson.where(place)}: there is no solutions/{module}.py.{suggestion(module, modules)}"
         )
     text, (owner, _, method) = read_text(modules[module]), name.partition(".")
     for word, form in [(owner, pattern), *([(method, r"^[ \t]+def\s+(\w+)")] if method else [])]:
-        if word not in (names := re.findall(form, text, re.MULTILINE)):
+        if word not in (names := re.findall(form, text, re.MULTILINE)) and not _is_assigned(word, text):
             raise InputError(
                 f"{lesson.where(place)}: solutions/{module}.py does not define {name}."
                 + suggestion(word, names)
             )
+
+
+def _is_assigned(name: str, text: str) -> bool:
+    return bool(re.search(rf"^(\w+\s*[,=]\s*)*{name}\s*[,:=]", text, re.MULTILINE))
 
 
 def _check_tasks(lesson: Lesson) -> None:
@@ -72,7 +81,8 @@ def _check_tasks(lesson: Lesson) -> None:
             raise InputError(
                 f"{lesson.where(f'{place}.id')}: the release uses the name outline. Choose another."
             )
-        _require_defined(lesson, task.id, definition, f"{place}.id")
+        if task.module not in lesson.notebook_modules:
+            _require_defined(lesson, task.id, definition, f"{place}.id")
         for need in task.needs:
             # It may be one that is left out.
             _require_defined(lesson, need, definition, f"{place}.needs")
@@ -83,13 +93,16 @@ def _check_tasks(lesson: Lesson) -> None:
 def _check_explanations(lesson: Lesson) -> None:
     for index, explanation in enumerate(lesson.explanations):
         place = f"explanations[{index}].id"
-        _require_defined(lesson, explanation.id, r"^(\w+)\s*[:=]", place)
+        if explanation.module not in lesson.notebook_modules:
+            _require_defined(lesson, explanation.id, r"^(\w+)\s*[:=]", place)
         if any(other.name == explanation.name for other in lesson.explanations[:index]):
             raise InputError(f"{lesson.where(place)}: two explanations are named {explanation.name}.")
 
 
 def _check_given(lesson: Lesson) -> None:
-    places = {"given": lesson.given} | {f"parts.{name}.given": p.given for name, p in lesson.parts.items()}
+    places = {"given": lesson.given, "notebooks": lesson.notebooks} | {
+        f"parts.{name}.given": p.given for name, p in lesson.parts.items()
+    }
     for place, name in ((place, name) for place, names in places.items() for name in names):
         if ".." in Path(name).parts or Path(name).is_absolute() or not lesson.files(f"solutions/{name}"):
             raise InputError(f"{lesson.where(place)}: there is no {name} in solutions/.")

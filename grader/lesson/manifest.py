@@ -1,6 +1,7 @@
 """A lesson: a folder with a lesson.toml, solutions and tests."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from ..errors import InputError
+from ..kit.loader.outline import NOTEBOOK
 from .reading import suggestion, where
 
 FORMAT = 1
@@ -17,7 +19,7 @@ DEFAULT_LESSON = PACKAGE_DIR / "rnn" if (PACKAGE_DIR / "rnn").is_dir() else PACK
 # The small lesson that `grader new` starts from.
 TEMPLATE = PACKAGE_DIR / "template"
 # What a score depends on, and all that makes up a lesson.
-GRADED = ("lesson.toml", "solutions", "tests/public", "tests/hidden")
+GRADED = ("lesson.toml", "solutions", "starter", "tests/public", "tests/hidden")
 _CONTENTS = (*GRADED, "tests/__init__.py", "prose", "parts", "rubrics.toml")
 
 Feedback = Literal["score", "diagnosis", "input"]
@@ -29,7 +31,7 @@ ManualPoints = Annotated[float, Meta(ge=0, le=1e9)]
 DottedName = Annotated[
     str,
     Meta(
-        pattern=r"^[A-Za-z_]\w*(\.[A-Za-z_]\w*){1,2}\Z",
+        pattern=r"^([A-Za-z_]\w*/)*[A-Za-z_]\w*(\.[^\W\d]\w*){1,2}\Z",
         description="an id of the form module.name, or module.Class.method",
     ),
 ]
@@ -79,6 +81,8 @@ class Task(_Named, kw_only=True):
     arrays: Arrays | None = None
     # For a repair task: the replacements that turn the solution into the faulty program which students get.
     planted: list[tuple[str, str]] = []
+    # For a task of a notebook: the id of its answer's cell.
+    cell: str = ""
 
     @property
     def names(self) -> set[str]:
@@ -90,6 +94,8 @@ class Explanation(_Named, kw_only=True):
     manual_points: ManualPoints = 0
     # The text file in which its experiment leaves its results. It goes with the hand-in, for the marker.
     table: str = ""
+    # For an explanation of a notebook: the id of its cell.
+    cell: str = ""
 
 
 class Limits(_Table, kw_only=True):
@@ -130,6 +136,8 @@ class Part(_Table, kw_only=True):
     without: list[str] = []
     # Tasks of other parts that go out solved, where this one builds on them.
     supply: list[str] = []
+    # Other hints for some tasks, by name.
+    hints: dict[str, list[Text]] = {}
 
 
 class Manifest(_Table, kw_only=True):
@@ -138,6 +146,15 @@ class Manifest(_Table, kw_only=True):
     title: Text
     # Files and folders of solutions/ that hold no task, and that students get as they are.
     given: list[str] = []
+    # The nbgrader notebooks in solutions/. Each is a module, whose tests stand in its own cells.
+    notebooks: list[str] = []
+    # What students write that has no tests of its own, and is judged through the tasks that use it.
+    helpers: list[DottedName] = []
+    # Where ordinary tests expect to lie, from the folder of the modules, and those that do not count.
+    tests_at: Annotated[
+        str, Meta(pattern=r"^(\.|[\w-]+(/[\w-]+)*)\Z", description="a folder's path, or .")
+    ] = "tests"
+    skipped: list[str] = []
     # What the tasks get their arrays as.
     arrays: Arrays = "torch"
     feedback: Feedback = "input"
@@ -179,8 +196,10 @@ class Lesson(Manifest, kw_only=True):
     @property
     def has_hidden_tests(self) -> bool:
         """Without any, work is graded by the public tests."""
-        return any(
-            path.match("*test*.py") and path.name != "conftest.py" for path in self.files("tests/hidden")
+        hidden = (path for path in self.files("tests/hidden") if path.name != "conftest.py")
+        others = self.files("tests/public", *(f"solutions/{name}" for name in self.notebooks))
+        return any(path.match("*test*.py") for path in hidden) or any(
+            re.search(rb"(?i)begin[\s_-]*hidden", path.read_bytes()) for path in others
         )
 
     def home_of(self, task: Task) -> str:
@@ -191,6 +210,24 @@ class Lesson(Manifest, kw_only=True):
     def modules(self) -> list[str]:
         """The modules that students fill in, in the order of work."""
         return list(dict.fromkeys(task.module for task in self.tasks))
+
+    @property
+    def notebook_modules(self) -> list[str]:
+        return list(map(module_of_notebook, self.notebooks))
+
+    @property
+    def notebook_keys(self) -> list[str]:
+        return [NOTEBOOK + (str(at + 1) if at else "") for at in range(len(self.notebooks))]
+
+    def key_of(self, module: str) -> str:
+        """Return the name under which a submission holds one of the lesson's modules."""
+        return dict(zip(self.notebook_modules, self.notebook_keys, strict=True)).get(
+            module, module.replace("/", ".")
+        )
+
+    def label_of(self, module: str) -> str:
+        """Return the file of a module, in solutions/."""
+        return dict(zip(self.notebook_modules, self.notebooks, strict=True)).get(module, f"{module}.py")
 
     @property
     def max_score(self) -> float:
@@ -257,6 +294,10 @@ class Lesson(Manifest, kw_only=True):
     def content_digest(self) -> str:
         """Identify the lesson alone, whatever the part and the engine."""
         return _digest(self.files(*GRADED))
+
+
+def module_of_notebook(file: str) -> str:
+    return re.sub(r"\W+|^(?=\d)", "_", Path(file).stem, flags=re.ASCII)
 
 
 def _digest(paths: list[Path], start: bytes = b"") -> str:

@@ -23,8 +23,9 @@ def cut(whole: Lesson, choice: str) -> Lesson:
         lesson.tasks = [task for task in whole.tasks if not whole.home_of(task)]
         if not lesson.tasks:
             raise InputError(f"Every task is in a separate part. Add --part {' or '.join(whole.parts)}.")
-    # An explanation goes with its module's tasks.
-    lesson.explanations = [item for item in whole.explanations if item.module in lesson.modules]
+    # An explanation goes with its module's tasks. A notebook may have nothing else.
+    modules = lesson.modules + whole.notebook_modules * (not choice)
+    lesson.explanations = [item for item in whole.explanations if item.module in modules]
     return lesson
 
 
@@ -112,7 +113,8 @@ def _tasks_of(lesson: Lesson, part: Part, path: Path, place: str) -> list[Task]:
         points = _scaled(points, part.total)
         if min(points.values()) < 0.01:
             raise InputError(f"{where(path, place + 'total')}: at this total a task would be worth nothing.")
-    return [msgspec.structs.replace(task, points=points[task.id]) for task in tasks]
+    hints = {task.id: texts for name, texts in part.hints.items() for task in named("hints", [name], tasks)}
+    return [msgspec.structs.replace(t, points=points[t.id], hints=hints.get(t.id, t.hints)) for t in tasks]
 
 
 def _is_left_out(lesson: Lesson, name: str) -> bool:

@@ -7,12 +7,13 @@ A task of another part is *carried* instead of supplied: it goes out as a stub, 
 import ast
 import copy
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
 from .manifest import Lesson, Task
+from .notebooks import as_solution
 from .reading import read_text
 from .solutions import BEGIN, Solution, find_markers, first_line, parse, read_module
 from .uses import Import, Name, Uses, binds, is_main_block
@@ -60,11 +61,15 @@ class Selection:
 
 def select(lesson: Lesson) -> Selection:
     """Read solutions/, and refuse anything that would hand out the solution of a listed task."""
+    if lesson.notebooks:
+        return _select_notebooks(lesson)
     written = _read_written(lesson)
+    helpers = list(map(_split, lesson.helpers))
     tasks = [(module, name) for module, solution in written.items() for name in solution.spans]
     uses = _uses(tuple((module, solution.tree) for module, solution in written.items()), tuple(tasks))
     listed = [_split(task.id) for task in lesson.tasks]
     needed: set[Name] = set()
+    homes = {*lesson.modules, *(module for module, _ in helpers)}
     modules = lesson.modules
     supply = set(lesson.parts[lesson.part].supply) if lesson.part else set()
     others = {task.id for task in lesson.other_tasks if not supply & task.names}
@@ -82,13 +87,14 @@ def select(lesson: Lesson) -> Selection:
         if order[index] in listed:
             at = modules.index(task.module)
             modules[at:at] = sorted({module for module, _ in reached[task.id]} - set(modules))
+    needed |= uses.reach(helpers, whole_classes=True)
     modules[:0] = sorted({module for module, _ in needed} - set(modules))
 
     # A module with no listed task holds only what the listed ones need.
     unwanted = {(m, name.partition(".")[0]) for m, name in tasks if (m, name) not in needed}
     unwanted |= {(module, "") for module in written if module not in modules}
     for module, solution in written.items():
-        if module not in lesson.modules:
+        if module not in homes:
             own = (
                 node for node in solution.tree.body if module not in modules or not isinstance(node, Import)
             )
@@ -96,7 +102,7 @@ def select(lesson: Lesson) -> Selection:
     everything = {(m, name) for m, item in written.items() for node in item.tree.body for name in binds(node)}
     gone = unwanted | {name for name in everything if unwanted and uses.reach([name]) & unwanted}
 
-    left_out = [".".join(name) for name in tasks if name not in listed]
+    left_out = [".".join(name) for name in tasks if name not in listed + helpers]
     built_on = [task_id for task_id in left_out if _split(task_id) in needed]
     selection = Selection(
         solutions={module: written[module] for module in modules},
@@ -115,11 +121,11 @@ def select(lesson: Lesson) -> Selection:
         )
     _check_given(lesson, selection)
     # Where other parts keep to modules of their own, there is nothing to cut out of this one's.
-    is_whole = all(module in lesson.modules for module in modules) and not any(
+    is_whole = all(module in homes for module in modules) and not any(
         module in modules for module, _ in [*gone, *map(_split, left_out)]
     )
     for module in [] if is_whole else modules:
-        text = _trimmed(written[module], selection, has_tasks=module in lesson.modules)
+        text = _trimmed(written[module], selection, has_tasks=module in homes)
         selection.solutions[module] = _read(lesson, _path(lesson, module), text)
     for task in lesson.all_tasks:
         if task.planted and task.id not in [*selection.supplied, *selection.dropped]:
@@ -128,6 +134,26 @@ def select(lesson: Lesson) -> Selection:
                 selection.solutions[task.module] = solution.with_fault(task.name, task.planted)
             except ValueError as cause:
                 raise InputError(f"{lesson.where_task(task.id, 'planted')}: {cause}.") from None
+    return selection
+
+
+def _select_notebooks(lesson: Lesson) -> Selection:
+    """A notebook goes out whole. An answer that is no task is still the student's to write."""
+    written = {
+        module: as_solution(
+            lesson.root / "solutions" / lesson.label_of(module),
+            module,
+            {task.cell: task.name for task in lesson.all_tasks if task.module == module},
+        )
+        for module in lesson.notebook_modules
+    }
+    for task in lesson.all_tasks:
+        if task.module not in written or task.name not in written[task.module].spans:
+            raise InputError(
+                f"{lesson.where_task(task.id)}: `cell` must be the id of an answer's cell in its notebook."
+            )
+    selection = Selection(written, written, [], [], [], [], Uses({}), set())
+    _check_given(lesson, selection)
     return selection
 
 
@@ -147,8 +173,14 @@ def _path(lesson: Lesson, module: str) -> Path:
 
 
 def _read(lesson: Lesson, path: Path, text: str) -> Solution:
-    methods = (task for task in lesson.all_tasks if task.module == path.stem and task.owner != task.name)
-    return read_module(path, text, frozenset(task.owner for task in methods))
+    module = path.relative_to(lesson.root / "solutions").as_posix().removesuffix(".py")
+    methods = (task for task in lesson.all_tasks if task.module == module and task.owner != task.name)
+    solution = read_module(path, text, frozenset(task.owner for task in methods), module)
+    solution = replace(solution, helpers=["", *(n for m, n in map(_split, lesson.helpers) if m == module)])
+    if (starter := lesson.root / "starter" / f"{module}.py").is_file():
+        parse(starter, text := read_text(starter))
+        solution.starter = text
+    return solution
 
 
 def _read_written(lesson: Lesson) -> dict[str, Solution]:
@@ -158,11 +190,11 @@ def _read_written(lesson: Lesson) -> dict[str, Solution]:
     for path in lesson.files("solutions"):
         if path.suffix == ".py" and path not in given:
             solution = _read(lesson, path, read_text(path))
-            if path != _path(lesson, path.stem) or not (solution.regions or path.stem in modules):
+            if not (solution.regions or solution.module in modules):
                 raise InputError(
                     f"{path}:1: lesson.toml lists neither a task in this file nor the file as `given`."
                 )
-            written[path.stem] = solution
+            written[solution.module] = solution
     return written
 
 
@@ -174,7 +206,7 @@ def _check_listed(lesson: Lesson, written: dict[str, Solution], task: Task) -> N
             f"{_path(lesson, task.module)}:{line}: {task.name} has no {BEGIN} line, "
             "so its solution would go out."
         )
-    if not (task.gaps or task.planted) and solution.has_gaps(task.name):
+    if not (task.gaps or task.planted or solution.starter is not None) and solution.has_gaps(task.name):
         raise InputError(
             f"{_path(lesson, task.module)}:{solution.marked(task.name).start + 1}: {task.name} has code "
             "outside the markers, which would be handed out. If you mean that, give the task `gaps = true` "
@@ -188,7 +220,8 @@ def _check_listed(lesson: Lesson, written: dict[str, Solution], task: Task) -> N
 
 
 def _refuse_later(lesson: Lesson, solution: Solution, task: str, later: Name) -> None:
-    [definition] = solution.definitions(task)
+    definition = next(node for node in solution.tree.body if task.partition(".")[0] in binds(node))
+    definition = next(iter(solution.definitions(task)), definition)
     calls = (node for node in ast.walk(definition) if isinstance(node, ast.Name) and node.id == later[1])
     raise InputError(
         f"{_path(lesson, solution.module)}:{next(calls, definition).lineno}: {task} builds on "
@@ -201,7 +234,7 @@ def _check_given(lesson: Lesson, selection: Selection) -> None:
     for path in lesson.given_files():
         if path.suffix != ".py":
             continue
-        text, depth = read_text(path), len(path.relative_to(lesson.root / "solutions").parts)
+        text, home = read_text(path), path.relative_to(lesson.root / "solutions").as_posix()
         tree = parse(path, text)
         if "solution" in text.lower() and (found := find_markers(path, text)):
             raise InputError(
@@ -210,7 +243,7 @@ def _check_given(lesson: Lesson, selection: Selection) -> None:
         for node in ast.walk(tree) if selection.gone else []:
             if isinstance(node, Import):
                 for alias in node.names:
-                    if selection.uses.target(node, alias, depth) in selection.gone:
+                    if selection.uses.target(node, alias, home) in selection.gone:
                         raise InputError(
                             f"{path}:{node.lineno}: this imports {alias.name}, which lesson.toml leaves out. "
                             "List that task again, or take the import out."
@@ -228,7 +261,7 @@ def _trimmed(solution: Solution, selection: Selection, has_tasks: bool) -> str:
         span = solution.spans.get(getattr(node, "name", ""), slice(first_line(node) - 1, node.end_lineno))
         if isinstance(node, Import):
             shorter = copy.copy(node)
-            shorter.names = [alias for alias in node.names if uses.target(node, alias) not in gone]
+            shorter.names = [alias for alias in node.names if uses.target(node, alias, module) not in gone]
             if not shorter.names:
                 _remove(lines, span)
             elif shorter.names != node.names:

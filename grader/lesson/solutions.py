@@ -1,6 +1,7 @@
 """Reading a module of solutions/ and its marked regions."""
 
 import ast
+import copy
 import io
 import re
 import tokenize
@@ -8,10 +9,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..kit.loader.methods import Definition, definition_in, parse_definition
-from ..kit.loader.statements import is_stub
+from ..kit.loader.statements import Statement, is_stub
 
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
 _MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*solutions?\b", re.IGNORECASE)
@@ -43,18 +45,40 @@ class Solution:
     tree: ast.Module
     # For each repair task, the faulty code that students get in place of its regions.
     faulty: dict[str, str] = field(default_factory=dict)
+    # The regions that belong to no task. They go with any task that is kept.
+    helpers: Collection[str] = ("",)
+    # The course's own starter code, which goes out in place of the stubs.
+    starter: str | None = None
+    is_notebook: bool = False
 
     def source(self, keep: Collection[str] = ()) -> str:
         """Return the module with every task but those in `keep` turned into a stub."""
-        lines = list(self.lines)
+        if self.starter is not None and not keep:
+            return self.starter
+        lines, keep = list(self.lines), {*keep, *(self.helpers if keep else ())}
         for task in self.faulty.keys() - set(keep):
             span = self.marked(task)
             lines[span] = [self.faulty[task]] + [""] * (span.stop - span.start - 1)
         for region in reversed(self.regions):
             if region.task not in keep and region.task not in self.faulty:
-                stub = f'{region.indent}raise NotImplementedError("{self.module}.{region.task}")\n'
-                lines[region.start : region.stop] = [stub]
+                lines[region.start : region.stop] = [self._stub_of(region)]
         return "".join(lines)
+
+    def _stub_of(self, region: Region) -> str:
+        gap = f'raise NotImplementedError("{self.module}.{region.task}")'
+        if region.indent or self.is_notebook:
+            return f"{region.indent}{gap}\n"
+        # At the top level, an error would keep the whole module from being imported.
+        stubs = []
+        for node in self.tree.body:
+            is_public = isinstance(node, Definition) and not node.name.startswith("_")
+            if is_public and region.start < node.lineno <= region.stop:
+                bare: Any = copy.copy(node)
+                docstring = bare.body[: ast.get_docstring(bare) is not None]
+                bare.body = docstring + ast.parse(gap if isinstance(node, ast.FunctionDef) else "pass").body
+                stubs.append(ast.unparse(bare) + "\n")
+        is_variable = region.task[:1] not in ("", "_") and not self.definitions(region.task)
+        return "\n\n".join(stubs + [f"{region.task} = None  # Your answer goes here.\n"] * is_variable)
 
     @property
     def text(self) -> str:
@@ -67,9 +91,19 @@ class Solution:
 
     def stub(self, task: str) -> str:
         """Return a task's definition as it is handed out."""
+        if self.starter is not None:
+            lines = io.StringIO(self.starter).readlines()
+            nodes = (
+                definition_in(node, task) or node
+                for node in ast.parse(self.starter).body
+                if task.partition(".")[0] in Statement("", "", node).binds
+            )
+            return next(("".join(lines[first_line(node) - 1 : node.end_lineno]) for node in nodes), "")
         span = self.spans[task]
         alone = replace(
-            self, lines=[line * (span.start <= at < span.stop) for at, line in enumerate(self.lines)]
+            self,
+            helpers=(),
+            lines=[line * (span.start <= at < span.stop) for at, line in enumerate(self.lines)],
         )
         return alone.source(keep=self.spans.keys() - {task})
 
@@ -91,13 +125,15 @@ class Solution:
     def owner_span(self, task: str) -> slice:
         """Return the lines of the top-level definition that holds a task."""
         owner = task.partition(".")[0]
+        if owner == task:
+            return self.spans[task]
         [node] = self.definitions(owner)
         stops = [span.stop for name, span in self.spans.items() if name.partition(".")[0] == owner]
         return slice(first_line(node) - 1, max(node.end_lineno or 0, *stops))
 
     def has_gaps(self, task: str) -> bool:
         """Tell whether a task's stub holds any code."""
-        return not is_stub(parse_definition(self.stub(task)))
+        return bool(self.definitions(task)) and not is_stub(parse_definition(self.stub(task)))
 
 
 def edited(text: str, edits: Iterable[tuple[str, str]]) -> str:
@@ -116,17 +152,20 @@ def first_line(node: ast.stmt) -> int:
 
 
 @lru_cache(maxsize=64)
-def read_module(path: Path, text: str, split: frozenset[str] = frozenset()) -> Solution:
-    """Find a module's tasks: each function or class with a region, or in a `split` class each such method."""
+def read_module(path: Path, text: str, split: frozenset[str] = frozenset(), module: str = "") -> Solution:
+    """Find a module's tasks: each name with a region, or in a `split` class each such method."""
     tree, lines = parse(path, text), io.StringIO(text).readlines()
-    regions = [_region(path, tree, lines, split, *pair) for pair in _pairs(path, find_markers(path, text))]
-    solution = Solution(path.stem, lines, regions, {}, tree)
-    for region in regions:
+    regions = [_region(path, tree, lines, split, *pair) for pair in pairs(path, find_markers(path, text))]
+    solution = Solution(module or path.stem, lines, regions, {}, tree)
+    for region in (region for region in regions if region.task):
+        if not region.indent:
+            solution.spans[region.task] = slice(solution.marked(region.task).start, region.stop)
+            continue
         node, *others = solution.definitions(region.task)
         if others:
             raise InputError(f"{path}:{others[0].lineno}: {region.task} is defined twice. Keep one.")
         solution.spans[region.task] = slice(first_line(node) - 1, max(region.stop, node.end_lineno or 0))
-    for name in solution.spans:
+    for name in {region.task for region in regions if region.indent}:
         _check_stub(path, solution, name)
     return solution
 
@@ -152,7 +191,7 @@ def find_markers(path: Path, text: str) -> list[tuple[int, str]]:
     return found
 
 
-def _pairs(path: Path, markers: list[tuple[int, str]]) -> list[tuple[int, int]]:
+def pairs(path: Path, markers: list[tuple[int, str]]) -> list[tuple[int, int]]:
     for index, (line, kind) in enumerate(markers):
         if index % 2 == 0 and kind == "end":
             raise InputError(f"{path}:{line + 1}: this {END} has no {BEGIN} before it.")
@@ -167,8 +206,21 @@ def _region(
     code = [line for line in lines[start:end] if line.strip() and not line.lstrip().startswith("#")]
     if not code:
         raise InputError(f"{path}:{start + 1}: this region holds no code. Put the solution inside it.")
+    touched = [node for node in tree.body if first_line(node) <= end and start < (node.end_lineno or 0)]
+    if all(start < first_line(node) and (node.end_lineno or 0) <= end for node in touched):
+        # Whole statements, such as a variable's. The last name that they make is the answer.
+        made = [
+            n
+            for node in touched
+            if not (item := Statement("", "", node)).is_import
+            for n in sorted(item.binds)
+        ]
+        return Region(([name for name in made if name[0] != "_"] or made or [""])[-1], start, end + 1, "")
     if not (holder := _holder(tree.body, start, end)):
-        raise InputError(f"{path}:{start + 1}: this region is not inside one top-level function or class.")
+        raise InputError(
+            f"{path}:{start + 1}: this region must be inside one top-level function or class, "
+            "or hold whole top-level statements."
+        )
     name = holder.name
     if name in split:
         if not isinstance(holder, ast.ClassDef) or not (method := _holder(holder.body, start, end)):

@@ -25,6 +25,14 @@ def binds(node: ast.stmt) -> set[str]:
     return set() if is_main_block(node) else Statement("", "", node).binds
 
 
+def imported_from(node: Import, home: str) -> str:
+    """Return the dotted name after `from`, counted from solutions/, in the module whose path is `home`."""
+    if isinstance(node, ast.Import):
+        return ""
+    parts = [*(home.split("/")[: -node.level] if node.level else []), *(node.module or "").split(".")]
+    return ".".join(part for part in parts if part not in ("", PACKAGE))
+
+
 class Uses:
     def __init__(self, trees: dict[str, ast.Module], tasks: Iterable[Name] = ()) -> None:
         self._trees = trees
@@ -37,7 +45,7 @@ class Uses:
         for module, tree in trees.items():
             for node in tree.body:
                 if isinstance(node, Import):
-                    for local, target in self._imported(node):
+                    for local, target in self._imported(node, module):
                         self._edges[module, local].add(target)
                 elif isinstance(node, ast.ClassDef) and (module, node.name) in self._methods:
                     self._add_class(module, node)
@@ -68,12 +76,12 @@ class Uses:
     def read_by(self, module: str, statement: ast.stmt) -> set[Name]:
         """Return the names that a top-level statement uses directly."""
         nodes = list(ast.walk(statement))
-        inner = [pair for node in nodes if isinstance(node, Import) for pair in self._imported(node)]
+        inner = [pair for node in nodes if isinstance(node, Import) for pair in self._imported(node, module)]
         outer = [
             pair
             for node in self._trees[module].body
             if isinstance(node, Import)
-            for pair in self._imported(node)
+            for pair in self._imported(node, module)
         ]
         modules = {local: home for local, (home, name) in [*outer, *inner] if not name}
         used = {(module, name) for name in Statement("", "", statement).reads}
@@ -86,19 +94,16 @@ class Uses:
         }
         return used | {target for _, target in inner}
 
-    def target(self, node: Import, alias: ast.alias, depth: int = 1) -> Name | None:
-        """Return what of the lesson an import names, in a file `depth` levels into solutions/."""
-        path = alias.name.split(".")
-        if isinstance(node, ast.ImportFrom):
-            if node.level not in (0, depth):
-                return None
-            path = [*(node.module or "").split("."), *path]
-        module, name, *_ = [*(part for part in path if part not in ("", "*", PACKAGE)), "", ""]
-        return (module, name) if module in self._trees else None
+    def target(self, node: Import, alias: ast.alias, home: str) -> Name | None:
+        """Return what of the lesson an import names, in the module whose path is `home`."""
+        path = f"{imported_from(node, home)}.{alias.name}".split(".")
+        path = [part for part in path if part not in ("", "*", PACKAGE)]
+        places = (("/".join(path[:at]), "".join(path[at : at + 1])) for at in range(len(path), 0, -1))
+        return next((place for place in places if place[0] in self._trees), None)
 
-    def _imported(self, node: Import) -> Iterator[tuple[str, Name]]:
+    def _imported(self, node: Import, home: str) -> Iterator[tuple[str, Name]]:
         for alias in node.names:
-            target = self.target(node, alias)
+            target = self.target(node, alias, home)
             if target and alias.name == "*":
                 names = (name for item in self._trees[target[0]].body for name in binds(item))
                 yield from ((name, (target[0], name)) for name in names)

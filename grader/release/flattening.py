@@ -8,7 +8,9 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..kit.loader.outline import PACKAGE
+from ..lesson.hidden import without_hidden
 from ..lesson.solutions import BEGIN, END, Solution, first_line
+from ..lesson.uses import Import, imported_from
 
 _MARKER_LINE = re.compile(r"^[ \t]*#+\s*(begin|end)[\s_-]*solutions?\b.*\n?", re.IGNORECASE | re.MULTILINE)
 
@@ -31,16 +33,16 @@ def name_of(node: ast.stmt) -> str:
     return ""
 
 
-def blocks_of(solution: Solution, modules: Collection[str], path: Path) -> list[Block]:
+def blocks_of(
+    solution: Solution, modules: Collection[str], given: Collection[str], path: Path
+) -> list[Block]:
     """Split what students get of a module. `modules` are those that the notebook holds."""
-    text = solution.source()
+    text = without_hidden(solution.source(), path)
     lines, body, blocks, start = text.split("\n"), ast.parse(text).body, [], 0
     for node in body:
         source, start = "\n".join(lines[start : node.end_lineno]).strip("\n"), node.end_lineno or 0
-        if isinstance(node, ast.ImportFrom) and node.level:
-            blocks += _without_package(node, modules)
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            blocks.append(Block("", ast.unparse(node), is_import=True))
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            blocks += _imports(node, solution.module, modules, given)
         elif not _is_prose_or_tail(node):
             if any(isinstance(item, ast.ImportFrom) and item.level for item in ast.walk(node)):
                 raise InputError(
@@ -67,14 +69,32 @@ def _is_prose_or_tail(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _without_package(node: ast.ImportFrom, modules: Collection[str]) -> list[Block]:
+def _imports(node: Import, home: str, modules: Collection[str], given: Collection[str]) -> list[Block]:
+    """The notebook stands for each of its modules, and the given ones are in the package."""
+    held = {module.replace("/", ".") for module in modules}
+    tops = {name.partition(".")[0] for name in [*held, *given]}
+    source = imported_from(node, home)
+    if (
+        source.partition(".")[0] not in tops
+        and not getattr(node, "level", 0)
+        and isinstance(node, ast.ImportFrom)
+    ):
+        return [Block("", ast.unparse(node), is_import=True)]
     blocks = []
     for alias in node.names:
-        if node.module in modules:
+        whole = f"{source}.{alias.name}".lstrip(".")
+        if source in held:
             blocks += [Block("", f"{alias.asname} = {alias.name}")] if alias.asname else []
-        elif not node.module and alias.name in modules:
+        elif whole in held:
             blocks.append(Block("", f"import sys\n\n{alias.asname or alias.name} = sys.modules[__name__]"))
+        elif isinstance(node, ast.Import) and whole not in given:
+            blocks.append(Block("", f"import {ast.unparse(alias)}", is_import=True))
         else:
-            given = ".".join(filter(None, [PACKAGE, node.module]))
-            blocks.append(Block("", f"from {given} import {ast.unparse(alias)}", is_import=True))
+            blocks.append(
+                Block(
+                    "",
+                    f"from {f'{PACKAGE}.{source}'.rstrip('.')} import {ast.unparse(alias)}",
+                    is_import=True,
+                )
+            )
     return blocks

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..grading.suite import Suite
+from ..kit.checks.ordinary.checks import OTHER_TASKS
 from ..kit.loader.files import RECORD, RUN_BUTTON
 from ..kit.loader.outline import PACKAGE
 from ..lesson import PACKAGE_DIR, Lesson, read_text
+from ..lesson.hidden import TEST_FILE, handed_out, without_hidden
 from .prose import read_practice
 from .recordings import recordings
 from .stubs import stub_files, without_dropped_rows
@@ -20,8 +22,8 @@ HIDDEN = ".kit"
 _PLAIN = """\
 # {title}
 
-Start with `exercises/{first}.py`. Write your code wherever you find `raise NotImplementedError`.
-Each docstring says what is asked for. You need Python 3.10 or later, and `pip install torch numpy pytest`.
+Start with `exercises/{first}`, and write the code that is missing there.
+You need Python 3.10 or later, and `pip install torch numpy pytest{more}`.
 
 | file | task | points |
 |---|---|---|
@@ -53,7 +55,7 @@ pytest_plugins = ["tests.kit.runner.plugin"]
 '''
 _PYTEST_INI = """[pytest]
 testpaths = tests
-addopts = --assert=plain -p no:warnings
+addopts = --assert=plain -p no:warnings -p no:hypothesispytest
 console_output_style = classic
 """
 _INIT = f'''"""The checks. What they import is kept out of your way, in the hidden folder {HIDDEN}."""
@@ -64,10 +66,11 @@ __path__.append(str(Path(__file__).with_name("{HIDDEN}")))
 if not Path(__path__[-1]).is_dir():
     raise SystemExit("The hidden folder tests/{HIDDEN} is missing. Copy tests/ from the handout again.")
 '''
+_OTHER_TASKS = '''"""pytest lists here the tasks whose tests stand in a notebook, or are all hidden."""\n'''
 _TAKE_WORK = "from .kit.runner.updating import main\n\nmain()\n"
 _RUN_BUTTON = f"import {PACKAGE}  # This line lets your editor's Run button work."
 _KIT_IMPORT = re.compile(r"^(\s*)from grader\.kit\b", re.MULTILINE)
-_OTHER_IMPORT = re.compile(r"^\s*(from|import) +(grader|solutions|hypothesis|\S*\.hidden)\b", re.MULTILINE)
+_OTHER_IMPORT = re.compile(r"^\s*(from|import) +(grader|solutions|\S*\.hidden)\b", re.MULTILINE)
 
 
 def record(lesson: Lesson) -> dict[str, object]:
@@ -81,17 +84,30 @@ def test_files(suite: Suite) -> dict[str, bytes]:
     lesson, files = suite.lesson, dict[str, bytes]()
     for path in suite.public_files():
         inner = path.relative_to(lesson.root / "tests/public")
+        content = handed_out(path.read_bytes(), path)
         files[inner.as_posix()] = (
-            _standalone(path, len(inner.parts)) if path.suffix == ".py" else path.read_bytes()
+            _standalone(path, content, len(inner.parts)) if path.suffix == ".py" else content
         )
-    with_checks = sorted(name for name in files if re.fullmatch(r"test_\w+\.py", name))
+    ordinary = (
+        {"files": sorted(files.keys() - {"__init__.py"}), **suite.tests.public_layout()}
+        if suite.tests
+        else {}
+    )
+    with_checks = sorted(name for name in files if TEST_FILE.fullmatch(name.rpartition("/")[2]))
+    native = [name for name in with_checks if re.fullmatch(r"test_\w+\.py", name) and b".kit" in files[name]]
+    if suite.tests and (lesson.notebooks or not all(suite.checks["public"].values())):
+        files[OTHER_TASKS] = _OTHER_TASKS.encode()
+        with_checks.append(OTHER_TASKS)
     # A helper may open a data file beside it, so then everything stays where its author put it.
     in_sight = with_checks if all(name.endswith(".py") for name in files) else list(files)
-    shown = {name: files.pop(name) for name in in_sight}
+    # pytest would load a conftest.py before the student's modules can be imported.
+    shown = {name: files.pop(name) for name in in_sight if not name.endswith("conftest.py")}
     init = files.pop("__init__.py", b"") + shown.pop("__init__.py", b"")
     about = {
         "record": record(lesson),
-        "test files": [name.removesuffix(".py") for name in with_checks],
+        "test files": [name.removesuffix(".py") for name in (native if ordinary else with_checks)],
+        "ordinary": ordinary,
+        "data": sorted(suite.data),
         "given": sorted(suite.given),
         "has data": bool(suite.data),
         "prelude": suite.prelude,
@@ -109,7 +125,11 @@ def test_files(suite: Suite) -> dict[str, bytes]:
 def folder_files(suite: Suite) -> dict[str, bytes]:
     stubs = stub_files(suite.lesson)
     stubs |= {
-        f"{module}.py": _runnable(stubs[f"{module}.py"].decode()).encode() for module in suite.solutions
+        name: _runnable(text.decode()).encode()
+        for name, text in stubs.items()
+        if name.removesuffix(".py") in suite.solutions
+        and "/" not in name
+        and not (suite.lesson.root / "starter" / name).exists()
     }
     return {
         "README.md": _readme(suite).encode(),
@@ -127,15 +147,27 @@ def _readme(suite: Suite) -> str:
     """The author's own, or else one made from the tasks."""
     lesson = suite.lesson
     if (path := lesson.prose("handout")).is_file():
-        return without_dropped_rows(read_text(path), suite.selection)
+        return without_dropped_rows(without_hidden(read_text(path), path), suite.selection)
     notes = ""
     if repairs := [f"`{task.name}`" for task in lesson.tasks if task.planted]:
         notes += f"\n\nThese are written for you, but with a fault to find and mend: {', '.join(repairs)}."
     if carried := [f"`{task.name}` in `{task.module}.py`" for task in lesson.carried]:
         notes += f"\n\nFirst copy in your earlier answers, which earn no points here: {', '.join(carried)}."
-    rows = [f"| `{task.module}.py` | `{task.name}` | {task.points:g} |" for task in lesson.tasks]
+    if helpers := [f"`{id}`" for id in lesson.helpers if "._" not in id]:
+        notes += f"\n\nThe tasks also need these, which are yours to write: {', '.join(helpers)}."
+    if (path := lesson.prose("intro")).is_file() and (lesson.root / "starter").is_dir():
+        notes += "\n\n" + without_hidden(read_text(path), path).strip()
+    tests = b"".join(suite.tests.files["public"].values()) if suite.tests else b""
+    rows = [
+        f"| `{lesson.label_of(task.module)}` | `{task.name}` | {task.points:g} |" for task in lesson.tasks
+    ]
     return _PLAIN.format(
-        title=lesson.title, first=lesson.modules[0], rows="\n".join(rows), total=lesson.max_score, notes=notes
+        title=lesson.title,
+        first=lesson.label_of(lesson.modules[0]),
+        more=" hypothesis" * (b"hypothesis" in tests),
+        rows="\n".join(rows),
+        total=lesson.max_score,
+        notes=notes,
     )
 
 
@@ -149,9 +181,9 @@ def _runnable(text: str) -> str:
     return "\n".join([*lines[:end], "", _RUN_BUTTON + gap + below]).lstrip("\n")
 
 
-def _standalone(path: Path, depth: int) -> bytes:
+def _standalone(path: Path, content: bytes, depth: int) -> bytes:
     """Point a test's imports at the copy of the kit that goes out with it."""
-    text = _KIT_IMPORT.sub(rf"\1from {'.' * depth}kit", read_text(path))
+    text = _KIT_IMPORT.sub(rf"\1from {'.' * depth}kit", content.decode("utf-8-sig"))
     if found := _OTHER_IMPORT.search(text):
         line = text.count("\n", 0, found.end()) + 1
         raise InputError(

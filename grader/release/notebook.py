@@ -97,9 +97,14 @@ class _Writer:
         self._tasks = {task.name: task for task in [*suite.lesson.carried, *suite.lesson.tasks]}
         self._dropped = {task_id.partition(".")[2] for task_id in suite.selection.dropped}
         self._blocks = {
-            module: blocks_of(solution, suite.solutions, suite.lesson.root / f"solutions/{module}.py")
+            module: blocks_of(
+                solution, suite.solutions, suite.given, suite.lesson.root / f"solutions/{module}.py"
+            )
             for module, solution in suite.solutions.items()
         }
+        for task in self._tasks.values():
+            if all(block.name != task.owner for block in self._blocks[task.module]):
+                self._blocks[task.module].append(Block(task.owner, f"# Write {task.owner} here."))
         # Also the tasks that an instructor has left out, since the prose may still name them.
         self._names = {
             path.stem: {name_of(node) for node in ast.parse(path.read_bytes()).body}
@@ -185,17 +190,23 @@ class _Writer:
         """A definition's cell, and the checks of its tasks: its own, or those of a class's methods."""
         tasks = [task for task in self._tasks.values() if task.owner == block.name]
         if not tasks:
-            yield v4.new_code_cell(f"# Given: run this cell as it is.\n{block.text}")
+            is_helper = any(id.endswith(f".{block.name}") for id in self._lesson.helpers)
+            note = "Yours to write: the tasks need it." if is_helper else "Given: run this cell as it is."
+            yield v4.new_code_cell(f"# {note}\n{block.text}")
             return
         carried = [task for task in tasks if task in self._lesson.carried]
         if questions := [question for task in tasks for question in self._practice.get(task.name, [])]:
             yield v4.new_markdown_cell(_practice(questions))
         yield v4.new_markdown_cell(f"### `{block.name}`" if tasks[1:] else _heading("###", tasks[0], carried))
-        if carried or any(task.planted for task in tasks):
+        solution = self._suite.solutions[tasks[0].module]
+        is_marked_inside = solution.starter is None and all(
+            r.indent for r in solution.regions if r.task == block.name
+        )
+        if carried or any(task.planted for task in tasks) or not is_marked_inside:
             # nbgrader would cut the code out of a solution cell, and this one must go out as it stands.
             yield v4.new_code_cell(_reworded(block.text), metadata=_role(answer_id(tasks[0].id)))
         else:
-            source = _reworded(with_markers(self._suite.solutions[tasks[0].module], block.name))
+            source = _reworded(with_markers(solution, block.name))
             yield v4.new_code_cell(source, metadata=_role(answer_id(tasks[0].id), solution=True))
         for task in tasks:
             if tasks[1:]:

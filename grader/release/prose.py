@@ -9,6 +9,7 @@ import msgspec
 
 from ..errors import InputError
 from ..lesson import Lesson, read_text
+from ..lesson.hidden import without_hidden
 from ..lesson.reading import read_table, read_toml
 
 _PLACE = re.compile(r"<!--\s*(\w+)\s*-->")
@@ -36,7 +37,7 @@ class Experiment:
 def read_prose(path: Path, places: Collection[str], tasks: Collection[str]) -> list[str | Place | Experiment]:
     """Split a file into Markdown, places and experiments, which may name only `places` and `tasks`."""
     parts: list[str | Place | Experiment] = [""]
-    lines = enumerate(read_text(path).splitlines(), 1)
+    lines = enumerate(without_hidden(read_text(path), path, blank=True).splitlines(), 1)
     for number, line in lines:
         if place := _PLACE.fullmatch(line.strip()):
             if place[1] not in places:

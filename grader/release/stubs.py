@@ -6,6 +6,8 @@ import textwrap
 from pathlib import Path
 
 from ..lesson import Lesson, read_text
+from ..lesson.hidden import handed_out, without_hidden
+from ..lesson.notebooks import handout_of
 from ..lesson.selection import Selection, select
 from ..lesson.solutions import Solution
 
@@ -17,15 +19,16 @@ def read_solutions(lesson: Lesson) -> dict[str, Solution]:
 
 def stub_files(lesson: Lesson) -> dict[str, bytes]:
     """Return the students' `exercises` package, by path within it."""
+    folder = lesson.root / "solutions"
     files = {
-        path.relative_to(lesson.root / "solutions").as_posix(): path.read_bytes()
+        path.relative_to(folder).as_posix(): handed_out(path.read_bytes(), path)
         for path in lesson.given_files()
     }
-    return (
-        {"__init__.py": b""}
-        | files
-        | {f"{name}.py": solution.source().encode() for name, solution in read_solutions(lesson).items()}
-    )
+    for module, solution in read_solutions(lesson).items():
+        name = lesson.label_of(module)
+        text = "" if solution.is_notebook else without_hidden(solution.source(), folder / name)
+        files[name] = handout_of(folder / name) if solution.is_notebook else text.encode()
+    return {"__init__.py": b""} | files
 
 
 def stale_stubs(lesson: Lesson) -> list[str]:
@@ -55,7 +58,7 @@ def left_out_notes(selection: Selection) -> list[str]:
         whole = [
             module
             for module, solution in selection.written.items()
-            if all(f"{module}.{name}" in ids for name in solution.spans)
+            if solution.spans and all(f"{module}.{name}" in ids for name in solution.spans)
         ]
         names = [f"{module}.*" for module in whole] + [id for id in ids if id.partition(".")[0] not in whole]
         if names:

@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from ..kit.checks.probes import TESTS
 from ..kit.checks.run_probe import Probes, serve
 from ..kit.loader.findings import Finding
 from ..kit.loader.importer import loaded_modules
@@ -26,6 +27,7 @@ from ..kit.loader.work import Options, Work
 from . import private_copy
 from .confine import Confinement, Exposed
 from .protocol import IS_CLEAN, NOTES, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
+from .proxies.server import Server
 from .wire import Channel
 
 # Python's own ways to start a process. The kernel refuses them in a task; this also covers loading.
@@ -185,6 +187,13 @@ class Child:
     def _answer(self, work: Work, channel: Channel) -> NoReturn:
         current = None
         snapshot = _Snapshot()
+        server = Server(work, self._setup.limits.reply_mb * 2**20 - 1)
+
+        def exchange(message: bytes) -> bytes:
+            channel.send(message)
+            return channel.receive()
+
+        self._probes[TESTS] = lambda task, test: server.serve(exchange, test)
         while True:
             try:
                 question = channel.receive()

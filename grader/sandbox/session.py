@@ -1,6 +1,7 @@
 """The trusted side's hold on one loaded submission. Nothing that comes back is believed unchecked."""
 
 import contextlib
+import functools
 import signal
 import socket
 import tempfile
@@ -11,9 +12,10 @@ from typing import Any
 import msgspec
 
 from ..errors import KitError
+from ..kit.checks.cases import Case
 from ..kit.checks.failure import Overran, Stopped
 from ..kit.checks.probes import name_of
-from ..kit.checks.student import Ask
+from ..kit.checks.student import Ask, Probe
 from ..kit.checks.values import Malformed
 from ..kit.loader.findings import Finding
 from . import private_copy, scratch
@@ -81,21 +83,34 @@ class Session:
     @contextlib.contextmanager
     def task(self, name: str, seconds: float) -> Iterator[Ask]:
         """Give a task `seconds`. It runs where the last one did, unless that one left a trace there."""
-        if not self._process and not self.unloadable:
-            self._load()
-        self._stopped = Stopped(self.unloadable) if self.unloadable else None
         self.is_reused = self._fork is not None
         self.hindrance, self._seconds = None, seconds
-        if self._process:
-            self._watchdog.allow(seconds)
-            if not self._fork:
-                self._start_fork(self._process)
-        yield lambda probe, case: self._ask([name, name_of(probe), case])
+        self._begin()
+        yield functools.partial(self.ask, name)
         if self._fork:
             if self._listing() != self._kept or not self._is_clean():
                 self.refresh()
         elif self._process and (self._watchdog.breach or not self._clear_scratch()):
             self.close()
+
+    def ask(self, task: str, probe: Probe, case: Case) -> Any:
+        return self._ask([task, name_of(probe), case])
+
+    def _begin(self) -> None:
+        if not self._process and not self.unloadable:
+            self._load()
+        self._stopped = Stopped(self.unloadable) if self.unloadable else None
+        if self._process:
+            self._watchdog.allow(self._seconds)
+            if not self._fork:
+                self._start_fork(self._process)
+
+    def _stop(self, cause: Stopped) -> Stopped:
+        """Give up the tasks' process, whatever it is doing."""
+        self._watchdog.kill_unspared(self._watchdog.spared)
+        self.refresh() if self._fork else self.close()
+        self._stopped = cause
+        return cause
 
     def refresh(self) -> int | None:
         """End the tasks' process, so that the next starts from the loaded submission. Return its status."""

@@ -6,6 +6,8 @@ from types import ModuleType
 from typing import IO, Any
 
 _HEADER = 4
+# Starts a message that is passed on as bytes, for `proxies` to read.
+_RAW = b"\0"
 
 
 @functools.cache
@@ -28,7 +30,7 @@ class Channel:
         return cls(link.makefile("rb", buffering=0), link.makefile("wb", buffering=0), limit)  # type: ignore[arg-type]
 
     def send(self, message: Any) -> None:
-        body = _values().encode(message)
+        body = _RAW + message if type(message) is bytes else _values().encode(message)
         left = memoryview(len(body).to_bytes(_HEADER, "big") + body)
         while left:
             left = left[self._writer.write(left) :]
@@ -38,7 +40,8 @@ class Channel:
         size = int.from_bytes(self._read(_HEADER), "big")
         if size > self._limit:
             raise _values().Malformed(f"it is larger than {self._limit // 2**20} MB")
-        return _values().decode(self._read(size))
+        body = self._read(size)
+        return body[1:] if body[:1] == _RAW else _values().decode(body)
 
     def close(self) -> None:
         self._reader.close()

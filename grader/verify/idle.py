@@ -30,6 +30,8 @@ _BODIES = {
 
 
 def idle_answers(task: Task, solution: Solution) -> list[Answer]:
+    if task.cell or not solution.definitions(task.name):
+        return []
     [node] = solution.definitions(task.name)
     target, kinds = task.name, list(_BODIES)
     if isinstance(node, ast.ClassDef):

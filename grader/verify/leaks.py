@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ..grading.suite import Suite
+from ..lesson import read_text
+from ..lesson.hidden import hidden_lines, without_hidden
 
 # Shorter stretches, such as `return x`, occur by chance.
 _TELLING = 40
@@ -46,6 +48,13 @@ def find_leaks(suite: Suite, files: dict[str, bytes]) -> list[str]:
     supplied = "".join(_code([line for id in selection.supplied for line in selection.solution_lines(id)]))
     supplied += "".join(_code("".join(task.starter for task in suite.tasks).splitlines()))
     secrets = {what: [item for item in found if item not in supplied] for what, found in secrets.items()}
+    for path in (path for path in lesson.files("tests/public", "solutions") if path.suffix == ".py"):
+        text = read_text(path)
+        region = [text.split("\n")[number - 1] for number in sorted(hidden_lines(text, path))]
+        shown = "".join(_code(without_hidden(text).split("\n")))
+        secrets[f"a hidden region of {path.name}"] = [
+            item for item in _stretches(region) if item not in shown
+        ]
     for path in lesson.files("tests/hidden"):
         if (
             len(code := "".join(_code(path.read_text("utf-8-sig", errors="replace").splitlines())))

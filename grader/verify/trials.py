@@ -53,6 +53,10 @@ def run_trial(grader: "Grader", trial: Trial) -> Finding:
     is_reference = trial.kind == "reference"
     result = grader.grade(Submission(student=trial.kind, modules=suite.sources(None if is_reference else ())))
     wanted = "passed" if is_reference else "not_started"
+    if suite.lesson.notebooks and not is_reference and result.score < result.max_score:
+        return Finding(
+            remark=f"the handout earns {result.score:g} as it is, as in nbgrader" * bool(result.score)
+        )
     misses = [f"{t.id} is {t.status}, not {wanted}.\n{t.detail}" for t in result.tasks if t.status != wanted]
     return Finding(misses or (list(_unlisted_needs(grader)) if is_reference else []))
 
@@ -100,7 +104,10 @@ def _answer(grader: "Grader", trial: Trial, answer: Answer) -> Finding:
     finding = Finding(_costs_elsewhere(result, task_id), detail=own.detail)
     made = grader.attempts.pop(task_id, None)
     if trial.kind == "idle":
-        if own.score or own.status not in ("failed", "needs_review"):
+        if any(check.is_ordinary for check in suite.checks["hidden"][task_id]):
+            # One test is one case, which some answer with no work in it will often meet.
+            finding.remark = "it has no work in it, yet passes every test" * (own.status == "passed")
+        elif own.score or own.status not in ("failed", "needs_review"):
             finding.misses.append(
                 f"It has no work in it, yet is {own.status} with {own.score:g} points. "
                 f"Give each check inputs with different results, or make it a rule.\n{own.detail}"

@@ -52,7 +52,7 @@ def attempt(checks: list[Check], student: Student, *, every_case: bool = False) 
     for check in [*checks, *(rule for rule in rules if rule.cost)]:
         if made.stopped and check.cost:
             continue
-        first: Failure | None = made.stopped
+        first: Failure | None = None if check.is_ordinary else made.stopped
         for index, case in enumerate([] if first else check.inputs(student.seed)):
             with measuring(made.errors):
                 failure = check.try_case(student, case, index)
@@ -67,7 +67,7 @@ def attempt(checks: list[Check], student: Student, *, every_case: bool = False) 
         if check.body is _keeps_the_signature and not made.stopped:
             made.signature = first
     made.changed = student.changed
-    if not made.failures:
+    if not made.failures and not all(check.is_ordinary for check in checks):
         is_broken = [
             student.has_changed,
             student.task.defaults and not rules[1].cost and rules[1].try_case(student, {}),

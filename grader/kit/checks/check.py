@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +34,8 @@ class Check:
     # Where its author wrote it: the module's name, and the file and line.
     module: str = ""
     place: str = ""
+    # A test of pytest's or nbgrader's. It stands alone: no other check's crash keeps it from running.
+    is_ordinary: bool = False
     # The cases, by seed.
     drawn: dict[int, list[Case]] = field(default_factory=dict)
 
@@ -138,14 +140,12 @@ def as_test(made: Check, name: str) -> Callable[[Student], None]:
     return test
 
 
-def collect(package_name: str) -> dict[str, list[Check]]:
+def collect(package_name: str, files: Collection[str] | None = None) -> dict[str, list[Check]]:
     """Import a package's test files, and return their checks by task id, in the order written."""
     found: dict[str, list[Check]] = {}
     for file in pkgutil.iter_modules(importlib.import_module(package_name).__path__):
-        if file.name.startswith("test_"):
+        if file.name.startswith("test_") and (files is None or file.name in files):
             for name, test in vars(importlib.import_module(f"{package_name}.{file.name}")).items():
-                if name.startswith("test_") and callable(test):
-                    if not hasattr(test, "check"):
-                        raise TypeError(f"{file.name}.{name} belongs to no task: give it @check or @rule")
+                if name.startswith("test_") and hasattr(test, "check"):
                     found.setdefault(test.check.task, []).append(test.check)
     return found

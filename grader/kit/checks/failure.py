@@ -45,6 +45,8 @@ class Failure(AssertionError):
         self.steps = steps
         self.fingerprint = [next(item for item in (fingerprint, mark, seen) if item is not _ABSENT)]
         self.call = ""
+        # The share of its check's points that it earns all the same.
+        self.credit = 0.0
         self.inputs: dict[str, Any] = {}
         # Those of the inputs that the test builds its objects from, and that the student's code never sees.
         self.settings: list[str] = []

@@ -29,6 +29,8 @@ from .values import Opaque, plain, with_arrays
 # The key of a script's code in its case, and that of what a task returns beside what it updates.
 SCRIPT = "script"
 RESULT = "the result"
+# The name among the probes of what runs an ordinary test.
+TESTS = "ordinary tests"
 
 
 class Refused(Exception):
@@ -38,17 +40,21 @@ class Refused(Exception):
 class Task:
     """The student's function or class, as a probe gets it. `task["name"]` is another of their tasks."""
 
-    def __init__(self, outline: TaskOutline, find: Callable[[str], Any], probes: dict[str, Any]) -> None:
+    def __init__(self, outline: TaskOutline, work: Any, probes: dict[str, Any]) -> None:
         self.outline = outline
-        self.function = find(outline.name)
+        self.function = work.find(outline.name)
         self.probes = probes
-        self._find = find
+        self.work = work
+        # What an ordinary test has to say of its failure.
+        self.report: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
-        return self._find(name)
+        return self.work.find(name)
 
     def __call__(self, /, *given: Any, **arguments: Any) -> Any:
         """Call it as people do: required arguments by position, optional ones by name."""
+        if self.outline.is_variable:
+            return self.function
         rest = itertools.takewhile(arguments.__contains__, self.outline.required[len(given) :])
         return self.function(*given, *[arguments.pop(name) for name in rest], **arguments)
 
@@ -68,6 +74,11 @@ def call(task: Task, **arguments: Any) -> Any:
     if updated := {after(name): arguments[name] for name in task.outline.updates if name in arguments}:
         return {**updated, RESULT: result}
     return result
+
+
+def ordinary_test(task: Task, test: int) -> Any:
+    """the test"""
+    return task.probes[TESTS](task, test)
 
 
 def after(name: str) -> str:

@@ -34,7 +34,8 @@ def serve(
     work: Work, task: TaskOutline, known: Probes, probe: Callable[..., Any], case: Case
 ) -> dict[str, Any]:
     work.activate()
-    return answer(probes.Task(task, work.find, known), probe, case)
+    reply = answer(subject := probes.Task(task, work, known), probe, case)
+    return reply | {"report": subject.report} if subject.report else reply
 
 
 def answer(subject: probes.Task, probe: Callable[..., Any], case: Case) -> dict[str, Any]:

@@ -52,6 +52,7 @@ class Student:
         # The last answer of each side, and whether the check got one without asking for its form first.
         self.result: Any = None
         self.wanted: Any = None
+        self.report: Any = {}
         self.is_unchecked = False
         self._updated: list[tuple[Any, Any]] = []
 
@@ -101,7 +102,9 @@ class Student:
         """Call the student's code with the case's arguments, or run a probe on them; return plain data."""
         self._last = (probe, self._as_sent(case))
         self.asked.append(self._last)
-        match self._ask(*self._last):
+        reply = self._ask(*self._last)
+        self.report = reply.get("report", {}) if isinstance(reply, dict) else {}
+        match reply:
             case {"value": value, "changed": list(changed)}:
                 # What a script changes is its author's business.
                 kept = (

@@ -7,6 +7,9 @@ from typing import Any
 from .magics import plain_python
 from .text import shorten
 
+# Starts the comment that ends a cell's code, and gives nbgrader's id of the cell.
+CELL_ID = "# nbgrader cell: "
+
 
 def code_cells(cells: list[Any]) -> Iterator[tuple[int, str]]:
     """Yield the number and source of each code cell that is not empty. Cells of every kind are counted."""
@@ -38,6 +41,23 @@ def cell_name(source: str) -> str:
         return f"the cell of {defined[1]}"
     first = source.strip().partition("\n")[0]
     return f"the cell that begins `{shorten(first, 40)}`"
+
+
+def cell_id(cell: Any) -> str:
+    match cell:
+        case {"metadata": {"nbgrader": {"grade_id": str(found)}}}:
+            return re.sub(r"\s", "_", found)
+    return ""
+
+
+def pieces_with_ids(cells: list[Any]) -> list[tuple[str, str]]:
+    """As `cell_pieces`, for a lesson whose tests stand among the cells."""
+    pieces, code = [], dict(code_cells(cells))
+    for number, cell in enumerate(cells, start=1):
+        ending = f"\n{CELL_ID}{cell_id(cell)}" * bool(cell_id(cell))
+        if number in code or (ending and not is_text_cell(cell)):
+            pieces.append((f"cell {number}", plain_python(code.get(number, "")) + ending))
+    return pieces
 
 
 def is_text_cell(cell: Any) -> bool:

@@ -33,6 +33,7 @@ _WORK = (
     ast.comprehension,
     ast.AugAssign,
     ast.While,
+    ast.Yield,
 )
 
 

@@ -4,6 +4,7 @@ Intake and the students' own tools both go by these rules.
 """
 
 import io
+import linecache
 import os
 import re
 import tokenize
@@ -51,6 +52,11 @@ def is_notebook(module: str) -> bool:
 def file_name(module: str, label: str) -> str:
     """Return the name that tracebacks know a piece of source by."""
     return f"<{label}>" if is_notebook(module) else f"{PACKAGE}/{module.replace('.', '/')}.py"
+
+
+def remember(file: str, text: str) -> None:
+    """Let tracebacks and `inspect` find a source that is not on disk under this name."""
+    linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
 
 
 def decode(data: bytes) -> str:

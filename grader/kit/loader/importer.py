@@ -37,7 +37,9 @@ class Importer:
         self._own = own
         self._fill = fill
         self._folder = folder
-        self._packages = {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
+        self._packages = {
+            name[:at] for name in [*names, *own] for at, letter in enumerate(name) if letter == "."
+        }
         self._names = {*names, *own, *self._packages}
         self._served: set[str] = set()
         self._parked: dict[str, ModuleType] = {}

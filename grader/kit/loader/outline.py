@@ -35,10 +35,23 @@ class TaskOutline:
     rule_cost: float = 0
     # Parameters that are passed by name, but have no default plain enough to compare.
     optional: list[str] = field(default_factory=list)
+    # The earlier tasks that its ordinary tests run, as found on the solutions.
+    reaches: list[str] = field(default_factory=list)
+    # Its answer is a value, and no function or class.
+    is_variable: bool = False
+    # For a task of an nbgrader notebook: that notebook's name among the sources, and the id of its cell.
+    notebook: str = ""
+    cell: str = ""
 
     @property
     def module(self) -> str:
+        """Its file in the package, without the ending."""
         return self.id.partition(".")[0]
+
+    @property
+    def home(self) -> str:
+        """Its module, as that is imported."""
+        return self.module.replace("/", ".")
 
     @property
     def name(self) -> str:
@@ -60,6 +73,6 @@ def builds_on(task: TaskOutline, tasks: list[TaskOutline], uses: dict[str, list[
 
     Earlier ones only: two tasks that each hand the work to the other must not both be excused.
     """
-    needed = [need.partition(".")[2] for need in task.needs]
+    needed = [need.partition(".")[2] for need in [*task.needs, *task.reaches]]
     reached = {*needed, *(name for start in [task.name, *needed] for name in uses.get(start, []))}
     return [other for other in tasks[: tasks.index(task)] if other.name in reached]

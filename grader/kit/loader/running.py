@@ -114,7 +114,8 @@ class Runner:
         ):
             # A spare copy of a stub does not undo the work above it.
             return True
-        before = {name: namespace[name] for name in statement.changes & self._tasks.keys() & namespace.keys()}
+        changed = statement.changes & self._tasks.keys() & namespace.keys()
+        before = {name: namespace[name] for name in changed if not self._tasks[name].is_variable}
         cause, hindrance = self._options.skip.get(statement.place), None
         if self._options.definitions_only and not statement.binds:
             cause = "the top-level code before it had used up the time for loading"

@@ -21,6 +21,17 @@ def seed_everything(seed: int = 0) -> None:
     np.random.bit_generator.__dict__["randbits"] = _entropy.getrandbits
 
 
+def as_it_stands() -> Callable[[], object]:
+    """Return a function that puts the generators and the default dtype back as they are now."""
+    states = [
+        (random.setstate, random.getstate()),
+        (np.random.set_state, np.random.get_state()),
+        (torch.set_rng_state, torch.get_rng_state()),
+        (torch.set_default_dtype, torch.get_default_dtype()),
+    ]
+    return lambda: [put(state) for put, state in states]  # type: ignore[operator]
+
+
 def restore_settings() -> None:
     """Undo what top-level code or an earlier task may have set in torch."""
     torch.set_default_dtype(torch.float32)

@@ -1,9 +1,9 @@
 """A student's work: its modules and notebooks, and the tasks in them."""
 
 import importlib
-import linecache
 import re
-from collections.abc import Collection
+from collections import ChainMap
+from collections.abc import Collection, MutableMapping
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from . import annotations, kernel
 from .definitions import index, stray_answer, words_after
 from .files import Sources as Sources
-from .files import file_name, is_notebook
+from .files import file_name, is_notebook, remember
 from .findings import Finding, hindrance_in, hindrance_of
 from .importer import Importer
 from .methods import class_of, member_of
@@ -19,21 +19,22 @@ from .outline import PACKAGE, TaskOutline
 from .running import Options as Options
 from .running import Runner, without_scratch
 from .running import message_of as message_of
-from .statements import Statement, needs, parse, reach
-from .torch_state import keep_scripts_in_python, restore_settings, seed_everything
+from .statements import Statement, is_unchanged, needs, parse, reach
+from .torch_state import as_it_stands, keep_scripts_in_python, restore_settings, seed_everything
 
 
 class Work:
     """A student's modules. Each is loaded when it is first needed."""
 
     def __init__(self, sources: Sources, tasks: list[TaskOutline], options: Options | None = None) -> None:
-        self._sources = sources
+        self.sources = sources
         self._tasks = {task.name: task for task in tasks}
         self._options = options or Options()
-        self._homes = {task.module for task in tasks}
+        self._homes = {name for task in tasks for name in (task.home, task.home.partition(".")[0])}
         # The module of each class whose methods are tasks.
-        self._classes = {task.owner: task.module for task in tasks if task.owner != task.name}
-        self._notebooks = [module for module in sources if is_notebook(module)]
+        self._classes = {task.owner: task.home for task in tasks if task.owner != task.name}
+        is_stepped = any(task.notebook for task in tasks)
+        self._notebooks = [module for module in sources if is_notebook(module) and not is_stepped]
         self._importer = Importer(sources.keys(), self._homes, self._fill, self._options.folder)
         self._runner = Runner(self._tasks, self._options)
         self._parsed: dict[str, list[Statement]] = {}
@@ -42,6 +43,8 @@ class Work:
         self._histories: dict[str, kernel.History] = {}
         # The module that each started task was found in.
         self._origins: dict[str, str] = {}
+        # The names of each notebook that its tests run cell by cell.
+        self._stepped: dict[str, dict[str, Any]] = {}
 
     @property
     def notes(self) -> list[str]:
@@ -70,8 +73,36 @@ class Work:
     def activate(self) -> None:
         self._importer.activate()
 
+    def names(self, module: str) -> MutableMapping[str, Any]:
+        """Return a module's names. Where the work is a notebook, that has those which the module lacks."""
+        if is_notebook(module):
+            return self._stepped[module]
+        self.activate()
+        resume = as_it_stands()
+        seed_everything()
+        is_here = module in self._homes or any(f"{name}.".startswith(f"{module}.") for name in self.sources)
+        spaces = [vars(self._module(name)) for name in [*[module] * is_here, *self._notebooks]]
+        resume()
+        return (
+            ChainMap(*spaces[:: 1 if module in self.sources else -1]) if spaces[1:] else (spaces or [{}])[0]
+        )
+
+    def restart(self, notebook: str) -> None:
+        self.activate()
+        self._stepped[notebook] = {"__name__": "__main__", "display": kernel.Inert()}
+        kernel.Shell(self._stepped[notebook])
+        for label, text in self.sources.get(notebook, []):
+            remember(file_name(notebook, label), text)
+
+    def is_own_file(self, file: str) -> bool:
+        """Tell whether tracebacks know by this name a file or a cell in which students write."""
+        own = (name for name in self.sources if name in self._homes or is_notebook(name))
+        return any(file == file_name(name, label) for name in own for label, _ in self.sources[name])
+
     def find(self, name: str) -> Any:
         """Return a task's function or class: the student's, or one that raises NotImplementedError."""
+        if name in self._tasks and (notebook := self._tasks[name].notebook):
+            return self._stepped.get(notebook, {}).get(name)
         if name not in self._found:
             self.activate()
             seed_everything()
@@ -81,7 +112,15 @@ class Work:
         return self._found[name]
 
     def is_started(self, name: str) -> bool:
-        return not self._runner.is_stub(self.find(name))
+        task = self._tasks.get(name)
+        if task and task.notebook:
+            # Only its tests can tell, since the answer may stand in any cell before them.
+            return True
+        if task and task.is_variable and (found := self.find(name)) is not None:
+            binders = [item for item in self._statements() if name in item.changes]
+            is_as_given = task.starter and all(is_unchanged(item.node, task.starter) for item in binders)
+            return not (self._runner.is_stub(found) or found is ... or is_as_given)
+        return self.find(name) is not None and not self._runner.is_stub(self.find(name))
 
     def is_blank(self, name: str) -> bool:
         """Tell whether a task looks untouched. Only its checks can show that it is not right as it is."""
@@ -102,7 +141,7 @@ class Work:
 
     def as_it_stood(self, name: str) -> "Work":
         """Return the same work, with a task's notebook as it stood after that task's cell."""
-        return Work(self._sources, list(self._tasks.values()), replace(self._options, after=name))
+        return Work(self.sources, list(self._tasks.values()), replace(self._options, after=name))
 
     def strays(self, names: Collection[str]) -> dict[str, Finding]:
         """Return those of these tasks whose answer was deleted or replaced, or lies out of reach."""
@@ -125,7 +164,7 @@ class Work:
         """Return the label and the words of an explanation that is not a string, as after a stray quote."""
         for place in self._holders(module, name):
             if self._note_on(name) or not isinstance(vars(self._module(place)).get(name, ""), str | None):
-                for label, source in reversed(self._sources[place]):
+                for label, source in reversed(self.sources[place]):
                     if words := words_after(name, source):
                         return label, words
         return None
@@ -151,11 +190,11 @@ class Work:
         defines = re.compile(rf"^(?:(?:def|class) +{name}\b|{name} *= *r?['\"])", re.MULTILINE)
         others = [
             module
-            for module, pieces in self._sources.items()
+            for module, pieces in self.sources.items()
             if any(name in text and defines.search(text) for _, text in pieces)
         ]
         return [
-            module for module in dict.fromkeys([home, *self._notebooks, *others]) if module in self._sources
+            module for module in dict.fromkeys([home, *self._notebooks, *others]) if module in self.sources
         ]
 
     def _search(self, name: str) -> Any:
@@ -166,7 +205,7 @@ class Work:
             if member is not None and not self._runner.is_stub(member):
                 return member
         # A probe may ask for code that is handed out, and so is no task.
-        home = self._tasks[name].module if name in self._tasks else self._classes.get(name, "")
+        home = self._tasks[name].home if name in self._tasks else self._classes.get(name, "")
         spare, blank = [], []
         for place in self._holders(home, name) if "." not in name else []:
             namespace = vars(self._module(place))
@@ -215,9 +254,7 @@ class Work:
                 runner.run(statement, namespace, is_cell=is_cell, may_wait=False)
         # Other modules import this one's tasks, wherever the student has put them.
         for task in self._tasks.values():
-            if task.module == name and (
-                task.owner not in namespace or runner.is_blank(namespace[task.owner])
-            ):
+            if task.home == name and (task.owner not in namespace or runner.is_blank(namespace[task.owner])):
                 found = self._search(task.owner)
                 if task.owner not in namespace or not runner.is_blank(found):
                     namespace[task.owner] = found
@@ -248,9 +285,9 @@ class Work:
 
     def _parse(self, module: str) -> list[Statement]:
         statements: list[Statement] = []
-        for label, text in self._sources.get(module, []):
+        for label, text in self.sources.get(module, []):
             file = file_name(module, label)
-            linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
+            remember(file, text)
             readable, unreadable = parse(label, file, text, self._classes)
             statements += readable
             self._runner.notes += unreadable

@@ -40,7 +40,10 @@ def hand_in(
     # An editor's Run button may start an experiment inside the package.
     ran = [t for t in tables if (root / t).is_file() or (root / PACKAGE / t).is_file()]
     paths = [*beside, *(t for t in ran if (root / t).is_file())] if notebook else list(files.own_files(root))
-    left_out = files.left_out(root, paths, "\n".join(text for _, text in _pieces(runner.sources)))
+    code = [*(text for _, text in _pieces(runner.sources)), *recorded("ordinary").get("modules", [])]
+    left_out = files.left_out(root, paths, "\n".join(code))
+    for name in recorded("ordinary").get("notebooks", {}).values():
+        left_out.pop(f"{PACKAGE}/{name}", None)
     names = [name for name in dict.fromkeys([notebook, *paths]) if name and name not in left_out]
     try:
         with zipfile.ZipFile(root / files.ZIP, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

@@ -1,16 +1,19 @@
 """Each check as an ordinary pytest item, which fails in the student's own frames."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
 
-from ..checks.check import Check
+from ..checks.check import Check, as_test
 from ..checks.failure import row
+from ..checks.ordinary.checks import OTHER_TASKS
 from ..loader.outline import TaskOutline
 from . import debugging
-from .local import Call, LocalRunner
+from .local import TESTS, Call, LocalRunner, read_checks, recorded
 
 
 @dataclass
@@ -27,6 +30,18 @@ _FAILED = pytest.StashKey[_Failed]()
 
 def check_of(item: pytest.Item) -> Check | None:
     return getattr(getattr(item, "obj", None), "check", None)
+
+
+class _Recorded(pytest.Module):
+    """A file of ordinary tests. The kit runs them itself, so that a failure gets its line and its task."""
+
+    def _getobj(self) -> ModuleType:
+        return ModuleType(self.path.stem)
+
+    def collect(self) -> Iterator[pytest.Item]:
+        for node, check in read_checks().items():
+            if (name := node.removeprefix(f"{self.path}::")) != node:
+                yield pytest.Function.from_parent(self, name=name, callobj=as_test(check, name))
 
 
 def take_terminal(config: pytest.Config) -> None:
@@ -55,6 +70,13 @@ class CheckItems:
     @property
     def tasks(self) -> list[TaskOutline]:
         return [task for task in self.runner.tasks if task.id in self._ran]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Generator[None, Any, Any]:
+        found = yield
+        own = [*recorded("ordinary").get("files", []), OTHER_TASKS]
+        is_ordinary = file_path.suffix == ".py" and file_path in (TESTS / name for name in own)
+        return [_Recorded.from_parent(parent, path=file_path)] if is_ordinary else found
 
     @pytest.fixture
     def student(self) -> None:

@@ -7,6 +7,7 @@ import importlib
 import io
 import json
 import pkgutil
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -19,10 +20,15 @@ from ..checks.attempt import Attempt, attempt
 from ..checks.cases import Case
 from ..checks.check import Check
 from ..checks.failure import Failure, Overran, row
+from ..checks.ordinary.bench import KIT, Layout, Test
+from ..checks.ordinary.checks import OTHER_TASKS, as_check, beside_the_code, laid_out
+from ..checks.ordinary.notebooks import Cell, is_untouched
+from ..checks.probes import TESTS as TESTS_PROBE
 from ..checks.run_probe import frames_of, probes_in, serve
 from ..checks.student import Ask, Probe, Student
 from ..checks.values import decode
 from ..diagnosis.explain import explain
+from ..loader.cells import pieces_with_ids
 from ..loader.files import Sources, read_sources
 from ..loader.outline import PACKAGE, TaskOutline, builds_on
 from ..loader.text import shorten
@@ -40,6 +46,7 @@ _SECONDS_TO_IMPORT = 60
 _PRINTED_LINES = 12
 _PRINTED_CHARACTERS = 100_000
 _FORM_ONLY = "Only its form is checked here. Grading tells whether it is right."
+_ALL_HIDDEN = "All its tests are hidden. Grading tells whether it is right."
 
 Standing = Literal[
     "passed", "answered", "not saved", "failed", "not run", "waiting", "for review", "not started", "optional"
@@ -96,14 +103,56 @@ def read_outline() -> list[TaskOutline]:
     return [TaskOutline(**fields) for fields in json.loads((_KIT / "recorded/outline.json").read_bytes())]
 
 
+@functools.cache
 def read_checks() -> dict[str, Check]:
     """Return the lesson's checks by pytest's node id. Test files that the student added are not read."""
-    return {
+    checks = {
         f"{TESTS / file}.py::{name}": test.check
         for file in recorded("test files")
         for name, test in vars(importlib.import_module(f"{_PACKAGE}.{file}")).items()
         if name.startswith("test_") and hasattr(test, "check")
     }
+    for test in (Test(**fields) for fields in recorded("ordinary").get("tests", [])):
+        file = test.home if test.home.endswith(".py") else OTHER_TASKS
+        name = test.key.replace("::", ".") if file == test.home else f"{test.task}.{test.key}"
+        checks[f"{TESTS / file}::{name}"] = as_check(test)
+    for task in {task.id for task in read_outline()} - {check.task for check in checks.values()}:
+        checks[f"{TESTS / OTHER_TASKS}::{task}"] = Check(
+            task, _ALL_HIDDEN, lambda student: None, is_ordinary=True
+        )
+    return checks
+
+
+def _layout(owner: object, folder: Path) -> Layout:
+    """Lay the public tests out as their author had them, beside the data files."""
+    about = recorded("ordinary")
+    paths = ((name, place / name) for name in recorded("data") for place in (folder, EXERCISES))
+    files = {name: path.read_bytes() for name, path in paths if path.is_file()}
+    files[f"{about['tests_at']}/__init__.py"] = b""
+    for name in about["files"]:
+        content = next(place / name for place in (TESTS, _KIT) if (place / name).is_file()).read_bytes()
+        files[f"{about['tests_at']}/{name}"] = re.sub(
+            rb"(?m)^(\s*from )\.+kit\b", rb"\1" + KIT.encode(), content
+        )
+    tests = {fields["number"]: Test(**fields) for fields in about["tests"]}
+    cells = {key: [Cell(**fields) for fields in cells] for key, cells in about["cells"].items()}
+    return Layout(
+        about["modules"], about["tests_at"], tests, {"public": laid_out(files, owner)}, {"public": cells}
+    )
+
+
+def _notebooks(folder: Path) -> Sources:
+    """Read the notebooks of a lesson whose tests stand among their cells."""
+    found = {}
+    for key, name in recorded("ordinary").get("notebooks", {}).items():
+        try:
+            pieces = pieces_with_ids(json.loads((folder / name).read_bytes())["cells"])
+        except (OSError, ValueError, LookupError):
+            raise Refusal(
+                f"{PACKAGE}/{name} is missing or damaged. Save your notebook under that name."
+            ) from None
+        found[key] = [(f"{label} of {name}", text) for label, text in pieces]
+    return found
 
 
 def _test_modules(ending: str) -> list[Any]:
@@ -140,7 +189,9 @@ class LocalRunner:
 
     def __init__(self, sources: Sources, options: Options, show_prints: bool = False) -> None:
         self.tasks = read_outline()
+        sources = {**sources, **_notebooks(options.folder)}
         self.work = Work(sources, self.tasks, options)
+        self.work.activate()
         self.verdicts: dict[str, Verdict] = {}
         self.checks: dict[str, list[Check]] = {}
         for check in read_checks().values():
@@ -154,6 +205,8 @@ class LocalRunner:
         }
         self.sources, self._options, self._show_prints = sources, options, show_prints
         self._probes = probes_in(_test_modules("probes"))
+        if recorded("ordinary"):
+            self._probes[TESTS_PROBE] = beside_the_code(_layout(self, options.folder))
 
     def verdict(self, task: TaskOutline) -> Verdict:
         if task.id not in self.verdicts:
@@ -177,6 +230,8 @@ class LocalRunner:
         return next((str(n) for n in errors if task.name in n.names or f" {task.name}(" in n.detail), "")
 
     def _judge(self, task: TaskOutline) -> Verdict:
+        if is_untouched(task, self.sources):
+            return Verdict("not started")
         if not self.work.is_started(task.name):
             if slip := self.slip(task):
                 return Verdict("failed", row("What happened", slip))
@@ -220,6 +275,8 @@ class LocalRunner:
         student = _Watched(task, ask_and_keep, lambda question, probe, case: recording["answers"][question])
         student.calls = {}
         made = attempt(self.checks[task.id], student, every_case=True)
+        if [check.name for check in self.checks[task.id]] == [_ALL_HIDDEN]:
+            return Verdict("answered", _ALL_HIDDEN)
         if not made.failures:
             return Verdict("answered", _FORM_ONLY) if task.form_only else Verdict("passed", made.note)
         if made.review:
@@ -252,7 +309,7 @@ class LocalRunner:
 
     def _ask(self, work: Work, task: TaskOutline, probe: Probe, case: Case) -> Any:
         try:
-            with cpu_budget(_SECONDS_A_CALL, _SECONDS_TO_IMPORT):
+            with cpu_budget(max(_SECONDS_A_CALL, recorded("ordinary").get("seconds", 0)), _SECONDS_TO_IMPORT):
                 return serve(work, task, self._probes, probe, case)
         except OutOfTime as error:
             stop = Overran("Your code ran out of time. Is there an endless loop?")

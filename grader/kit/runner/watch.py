@@ -66,7 +66,7 @@ def _wait(seen: dict[Path, tuple[int, int]]) -> str:
 
 def _stamps() -> dict[Path, tuple[int, int]]:
     stamps = {}
-    for path in [*EXERCISES.rglob("*.py"), *EXERCISES.parent.glob("*.py")]:
+    for path in [*EXERCISES.rglob("*.py"), *EXERCISES.glob("*.ipynb"), *EXERCISES.parent.glob("*.py")]:
         # Editors save by replacing the file, so it can be missing for a moment.
         with contextlib.suppress(OSError):
             stamps[path] = (path.stat().st_mtime_ns, path.stat().st_size)

@@ -80,7 +80,7 @@ def test_it_never_overwrites(tmp_path):
 
 
 def test_an_unknown_source_writes_nothing(tmp_path):
-    with pytest.raises(InputError, match=f"--from takes {load_lesson().name}, or a folder"):
+    with pytest.raises(InputError, match=f"--from takes {load_lesson().name}, or the path of a lesson"):
         new(tmp_path / "copy", "other")
     assert list(tmp_path.iterdir()) == []
 

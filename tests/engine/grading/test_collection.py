@@ -59,7 +59,7 @@ def test_checks_in_a_file_that_is_never_collected_are_refused(draft):
 
 def test_a_task_needs_a_check_on_each_side(draft):
     (draft.root / "tests/hidden/test_layers.py").unlink()
-    assert "no test in tests/hidden has" in draft.refusal(Suite, "lesson.toml", "layers.affine")
+    assert "no test in tests/hidden reaches this task" in draft.refusal(Suite, "lesson.toml", "layers.affine")
     shutil.rmtree(draft.root / "tests/public")
     with pytest.raises(InputError, match="public is missing"):
         Suite(draft.load())

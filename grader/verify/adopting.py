@@ -1,0 +1,178 @@
+"""Settling an imported lesson: its tests run on its solutions, to find the tasks, points and limits."""
+
+import ast
+import collections
+import math
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from ..errors import InputError
+from ..grading.grader import Grader
+from ..grading.ordinary import Found, Tests
+from ..grading.suite import given_sources
+from ..lesson import Lesson, Limits, load_lesson
+from ..lesson.importing import Draft, Modules, from_notebooks
+from ..lesson.selection import select
+from ..lesson.solutions import read_module
+from ..lesson.uses import Uses
+from ..release.writing import write_files
+
+# A right answer may be this much slower than the solutions. nbgrader allows a cell 30 seconds.
+_SLOWER, _SECONDS_A_CELL = 10, 30
+_PATIENT = {
+    "cpu_seconds": 120,
+    "statement_seconds": 120,
+    "load_seconds": 300,
+    "submission_seconds": 3600,
+    "reply_mb": 256,
+}
+
+
+def adopt(source: Path, starter: Path | None, name: str) -> Draft:
+    """Return the lesson that an existing assignment makes."""
+    head = {"name": name, "title": source.stem}
+    if draft := from_notebooks(source):
+        if starter:
+            raise InputError("--starter is for modules. A notebook's starter is made from its markers.")
+    elif source.is_file():
+        raise InputError(
+            f"{source} has none of nbgrader's cells. For modules and their tests, give their folder."
+        )
+    else:
+        draft = _from_modules(Modules(source, starter), head)
+    draft.table = head | draft.table
+    _rehearse(draft)
+    draft.files["lesson.toml"] = _as_toml(draft.table)
+    return draft
+
+
+def _as_toml(table: dict[str, Any]) -> bytes:
+    return tomlkit.dumps({key: value for key, value in table.items() if value}).encode()
+
+
+def _written(draft: Draft, folder: str, **changes: Any) -> Lesson:
+    write_files(Path(folder), draft.files | {"lesson.toml": _as_toml(draft.table | changes)})
+    return load_lesson(Path(folder))
+
+
+def _from_modules(modules: Modules, head: dict[str, Any]) -> Draft:
+    draft, data = modules.draft, modules.draft.table["given"]
+    draft.table |= head
+
+    def mark(given: list[str]) -> list[str]:
+        files, ids, whole = modules.written(given)
+        draft.files |= files
+        draft.table["given"] = [*data, *whole]
+        if not ids:
+            raise InputError(
+                "There is nothing for students to write: the tests import no code that the starter lacks."
+            )
+        return ids
+
+    ids = mark([])
+    tasks = _in_order(ids, draft.files)
+    _set_tasks(draft, dict.fromkeys(tasks, 1), ids)
+    with tempfile.TemporaryDirectory() as folder:
+        lesson = _written(draft, folder)
+        selection = select(lesson)
+        tests = Tests(lesson, selection, *given_sources(lesson))
+        tests.find()
+    found = [item for item in tests.found if item.test.side == "hidden"]
+    if not (counted := [item for item in found if not (item.fault or item.is_skipped) and item.test.points]):
+        raise InputError(f"The solutions pass none of the tests. {found[0].fault if found else ''}".strip())
+    for item in found:
+        if item not in counted:
+            why = (
+                "it is skipped"
+                if item.is_skipped
+                else f"the solutions fail it: {item.fault}"
+                if item.fault
+                else "it is worth nothing"
+            )
+            draft.notes.append(f"{item.id} does not count, since {why}")
+            draft.table.setdefault("skipped", []).extend(
+                [item.id] * (bool(item.fault) and not item.is_skipped)
+            )
+    if len({item.has_points for item in counted}) > 1:
+        draft.notes.append("Only some tests have points. Each of the others is worth 1.")
+    points = _points_of(counted)
+    # A constant that tests use beside a function is part of the question.
+    variables = {
+        id for id in ids if not selection.written[id.partition(".")[0]].definitions(id.partition(".")[2])
+    }
+    asked = {id for item in counted if variables.issuperset(item.reaches) for id in item.reaches}
+    constants = [id for id in variables - asked - points.keys() if id.partition(".")[2].isupper()]
+    ids = mark([] if any(name.startswith("starter/") for name in draft.files) else constants)
+    _set_tasks(draft, {id: points[id] for id in tasks if id in points}, ids)
+    if helpers := draft.table["helpers"]:
+        draft.notes.append(
+            f"Students also write these, which have no tests of their own: {', '.join(helpers)}."
+        )
+    return draft
+
+
+def _points_of(tests: list[Found]) -> dict[str, float]:
+    points = collections.defaultdict[str, float](float)
+    for item in tests:
+        points[item.test.task] += item.test.points
+    return {id: round(worth, 2) for id, worth in points.items() if round(worth, 2)}
+
+
+def _set_tasks(draft: Draft, points: dict[str, float], ids: list[str]) -> None:
+    draft.table["helpers"] = [id for id in ids if id not in points]
+    draft.table["tasks"] = []
+    for id, worth in points.items():
+        module, name = id.split(".")
+        solution = read_module(Path(module), draft.files[f"solutions/{module}.py"].decode())
+        has_gaps = f"starter/{module}.py" not in draft.files and solution.has_gaps(name)
+        draft.table["tasks"].append({"id": id, "points": worth} | ({"gaps": True} if has_gaps else {}))
+
+
+def _in_order(ids: list[str], files: dict[str, bytes]) -> list[str]:
+    """Put each task after those that it uses. Of those that share a name or use each other, keep one."""
+    names = [(id.split(".")[0], id.split(".")[1]) for id in ids]
+    uses = Uses({module: ast.parse(files[f"solutions/{module}.py"]) for module, _ in names})
+    reach = {name: [other for other in names if other in uses.reach([name])] for name in names}
+    order: dict[str, str] = {}
+    for wanted in names:
+        for name in sorted(reach[wanted], key=lambda name: len(reach[name])):
+            first_of_its_circle = next(other for other in reach[name] if name in reach[other])
+            if name == first_of_its_circle and not re.match(r"_|(?i:outline$)", name[1]):
+                order.setdefault(name[1], ".".join(name))
+    return list(order.values())
+
+
+def _rehearse(draft: Draft) -> None:
+    """Leave out the tests that cannot run through the sandbox, and give the others time enough."""
+    with tempfile.TemporaryDirectory() as folder, Grader(_written(draft, folder, limits=_PATIENT)) as grader:
+        assert (tests := grader.suite.tests)
+        rehearsal = grader.rehearsal
+    for item in tests.found:
+        if item.test.number in rehearsal.broken and item.id not in draft.table.setdefault("skipped", []):
+            draft.table["skipped"].append(item.id)
+            draft.notes.append(f"{item.id} does not count. {rehearsal.broken[item.test.number]}")
+    counted = [
+        item for item in tests.found if item.test.side == "hidden" and item.test.number in tests.layout.tests
+    ]
+    points = _points_of([item for item in counted if item.id not in draft.table.get("skipped", [])])
+    if not points:
+        raise InputError("No test can be used. " + " ".join(draft.notes[-3:]))
+    lost = [task["id"] for task in draft.table["tasks"] if task["id"] not in points and "cell" not in task]
+    draft.table["helpers"] = [*draft.table.get("helpers", []), *lost]
+    draft.table["tasks"] = [
+        task | {"points": points[task["id"]]} for task in draft.table["tasks"] if task["id"] in points
+    ]
+    needed = {
+        "cpu_seconds": max(_SLOWER * rehearsal.slowest, _SECONDS_A_CELL * ("notebooks" in draft.table)),
+        "statement_seconds": _SLOWER * rehearsal.loading,
+        "load_seconds": _SLOWER * rehearsal.loading,
+        "submission_seconds": _SLOWER * rehearsal.seconds,
+        "reply_mb": 2 * rehearsal.largest / 2**20,
+    }
+    draft.table["limits"] = {
+        key: math.ceil(value) for key, value in needed.items() if value > getattr(Limits(), key)
+    }
