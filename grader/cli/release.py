@@ -56,9 +56,9 @@ def release(
         print(f"Wrote the students' folder to {out}. `pytest` works inside it.")
     elif format == Format.nbgrader:
         from ..course.config import course_files
-        from ..release.notebook import source_notebook
+        from ..release.notebook import assignment_files
 
-        write_files(out, course_files(loaded, source_notebook(suite), out.resolve().name), private=True)
+        write_files(out, course_files(loaded, assignment_files(suite), out.resolve().name), private=True)
         print(f"Wrote an nbgrader course to {out}. Its source/ holds the solutions, so only you can read it.")
         if not find_spec("nbgrader"):
             print("nbgrader is not installed here: install the kit with its [nbgrader] extra.")

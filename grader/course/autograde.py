@@ -14,6 +14,7 @@ from pathlib import Path
 from shutil import rmtree
 from typing import Any, NamedTuple
 
+import msgspec
 import nbformat
 from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
@@ -21,6 +22,7 @@ from nbgrader.preprocessors import ClearOutput, Execute
 from traitlets import Bool, Dict
 
 from ..errors import InputError, KitError
+from ..files import write_atomically
 from ..grades.folder import Folder
 from ..grades.results import UNSETTLED, Result, result_files
 from ..grades.store import Store
@@ -34,10 +36,12 @@ from ..kit.loader.text import printable
 from ..lesson import Lesson, load_lesson
 from ..platforms import LAYOUTS
 from ..report import write_reports
+from .cells import PLACES
 from .database import annotate, name_and_time, require_same_points
 from .formgrader import open_link
 from .graded_notebook import graded_notebook, set_explanation_points
 from .handed_in import handed_in
+from .imported import graded_copy, notebooks_of, places_of
 from .reports import held, log_concerns, plain_errors
 
 # One worker for a whole run of autograde, or for as long as the formgrader is open.
@@ -47,7 +51,7 @@ _warm: dict[tuple[str, Settings], Worker] = {}
 class _Assignment(NamedTuple):
     lesson: Lesson
     worker: Worker
-    released: NotebookNode
+    released: dict[str, NotebookNode]
     store: Store
 
 
@@ -69,7 +73,8 @@ class KitExporter(NotebookExporter):
         self._converter = converter = options["parent"]
         self._course = converter.coursedir
         self._assignments: dict[str, _Assignment] = {}
-        self._result: Result | None = None
+        # The submission in hand, which may hold several notebooks, and its result.
+        self._graded: dict[Path, Result] = {}
         # nbgrader has hooks around each submission, but none around the run.
         converter.convert_notebooks = partial(
             self._run, partial(type(converter).convert_notebooks, converter)
@@ -89,20 +94,26 @@ class KitExporter(NotebookExporter):
         about = resources["nbgrader"]
         assignment, student = about["assignment"], about["student"]
         ours = self._assignments.get(assignment)
-        if not ours or about["notebook"] != ours.lesson.assignment:
+        if not ours or (name := about["notebook"]) not in ours.released:
             return super().from_filename(filename, resources, **options)
         self._preprocessors = [p for p in self._preprocessors if not isinstance(p, Execute | ClearOutput)]
         folder = self._folder(self._course.submitted_directory, student, assignment)
+        if folder not in self._graded:
+            self._graded = {folder: self._grade(ours, folder, student, assignment)}
+        lesson, result = ours.lesson, self._graded[folder]
         if Path(filename).parent == folder:
-            self._result = self._grade(ours, folder, student, assignment)
-            notebook = graded_notebook(ours.released, handed_in(folder, self._result), self._result)
+            if lesson.notebooks:
+                notebook = graded_copy(ours.released[name], f"{name}.ipynb", lesson, result)
+            else:
+                notebook = graded_notebook(ours.released[name], handed_in(folder, result), result)
             return self.from_notebook_node(notebook, resources, **options)
         text, resources = super().from_filename(filename, resources, **options)
-        assert self._result
-        annotate(self._course, assignment, about["notebook"], student, self._result)
+        if name == max(ours.released, key="{}.ipynb".format):
+            annotate(self._course, assignment, lesson, student, result)
         # Last of all, as nbgrader's own steps put back what the release had.
         notebook = nbformat.reads(text, 4)
-        set_explanation_points(notebook, self._result, ours.store.folder.policy)
+        if not lesson.notebooks:
+            set_explanation_points(notebook, result, ours.store.folder.policy)
         return nbformat.writes(notebook) + "\n", resources
 
     def _take_over(self, assignment: str, stack: contextlib.ExitStack) -> None:
@@ -117,25 +128,27 @@ class KitExporter(NotebookExporter):
             root / Path(place).expanduser() if place else None,
             str(root / Path(part).expanduser()) if part.lower().endswith(".toml") else part,
         )
-        released = self._folder(course.release_directory, ".", assignment) / f"{lesson.assignment}.ipynb"
-        if not released.is_file():
-            raise InputError(f"{released} is missing. Run `nbgrader generate_assignment {assignment}` first.")
+        handout = self._folder(course.release_directory, ".", assignment)
+        released = [handout / f"{name}.ipynb" for name in notebooks_of(lesson)]
+        if missing := next((path for path in released if not path.is_file()), None):
+            raise InputError(f"{missing} is missing. Run `nbgrader generate_assignment {assignment}` first.")
         require_same_points(course, assignment, lesson)
         # Whatever a student's files are called, they are graded as the notebook that nbgrader expects.
         # Any notebook that the instructor has added to the assignment is left to nbgrader.
-        others = {path.name for path in released.parent.glob("*.ipynb")} - {released.name}
+        others = {path.name for path in handout.glob("*.ipynb") if path not in released}
         students = set()
         for folder in folders:
             kept = [path for path in submissions.get(folder, []) if Path(path).name in others]
-            submissions[folder] = [str(Path(folder, released.name)), *kept]
+            submissions[folder] = [*(str(Path(folder, path.name)) for path in released), *kept]
             about = self._converter.init_single_notebook_resources(submissions[folder][0])["nbgrader"]
             students.add(safe_student(about["student"]))
         out = stack.enter_context(held(course, assignment))
+        if lesson.notebooks:
+            write_atomically(out / PLACES, msgspec.json.encode(places_of(lesson)))
         store = Store(out, lesson.name, lesson.part, students, open_link)
         settings = Settings(confinement="none" if self.unconfined else "best", secrets=(str(root),))
-        self._assignments[assignment] = _Assignment(
-            lesson, _warm_worker(lesson, settings), nbformat.read(released, 4), store
-        )
+        notebooks = {path.stem: nbformat.read(path, 4) for path in released}
+        self._assignments[assignment] = _Assignment(lesson, _warm_worker(lesson, settings), notebooks, store)
         # Also after a stop, so that what waits for a person is flagged in the formgrader.
         stack.callback(self._report, out)
 

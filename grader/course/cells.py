@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass, field
 
 KIT = "kit"
+# For an assignment that was written for nbgrader: the notebooks and cells that each of our names stands for.
+Places = dict[str, list[tuple[str, str]]]
+PLACES = "cells.json"
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,6 @@
 
 import re
 
-import nbformat
-
 from ..lesson import DEFAULT_LESSON, Lesson
 
 _CONFIG = """\
@@ -29,7 +27,8 @@ c.Validator.Execute.timeout = 600
 """
 
 
-def course_files(lesson: Lesson, notebook: nbformat.NotebookNode, course: str) -> dict[str, bytes]:
+def course_files(lesson: Lesson, source: dict[str, bytes], course: str) -> dict[str, bytes]:
+    """`source` holds the assignment's own files."""
     name, root = lesson.assignment, lesson.root
     # The course keeps its own copy, so that it still grades what it handed out when the file is edited.
     own = {f"parts/{lesson.part}.toml": lesson.part_file.read_bytes()} if lesson.part_file else {}
@@ -42,5 +41,5 @@ def course_files(lesson: Lesson, notebook: nbformat.NotebookNode, course: str) -
     return {
         **own,
         "nbgrader_config.py": config.encode(),
-        f"source/{name}/{name}.ipynb": (nbformat.writes(notebook) + "\n").encode(),
+        **{f"source/{name}/{file}": content for file, content in source.items()},
     }

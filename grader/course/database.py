@@ -18,6 +18,7 @@ from ..grades.results import Result
 from ..grades.roster import Listed
 from ..lesson import Lesson
 from .cells import Cell, Sheet, grade_id
+from .imported import notebooks_of, places_of, scored_cells
 
 
 class Database:
@@ -33,15 +34,16 @@ class Database:
             api.Comment,
         )
         notebooks = (
-            select(handed_in.student_id, notebook.id)
+            select(handed_in.student_id, api.Notebook.name)
             .join_from(notebook, handed_in, notebook.assignment_id == handed_in.id)
             .join(api.Assignment, handed_in.assignment_id == api.Assignment.id)
+            .join(api.Notebook, notebook.notebook_id == api.Notebook.id)
             .where(api.Assignment.name == assignment)
         )
         grades = (
             notebooks.join(grade, grade.notebook_id == notebook.id)
-            .join(api.GradeCell, grade.cell_id == api.GradeCell.id)
-            .add_columns(api.GradeCell.name, grade.id, grade.cell_id, api.GradeCell.max_score)
+            .join(api.BaseCell, grade.cell_id == api.BaseCell.id)
+            .add_columns(api.BaseCell.name, grade.id, grade.cell_id, grade.max_score)
             .add_columns(grade.auto_score, grade.needs_manual_grade, grade.manual_score, grade.extra_credit)
         )
         comments = (
@@ -102,19 +104,28 @@ class Database:
 
 
 def require_same_points(course: CourseDirectory, assignment: str, lesson: Lesson) -> None:
+    known: dict[tuple[str, str], float] = {}
     with Gradebook(course.db_url, course.course_id) as gradebook:
-        try:
-            cells = gradebook.find_notebook(lesson.assignment, assignment).grade_cells
-        except MissingEntry:
-            raise InputError(
-                f"The gradebook has no notebook {lesson.assignment}. "
-                f"Run `nbgrader generate_assignment {assignment} --force`."
-            ) from None
-        known = {cell.name: cell.max_score for cell in cells}
-    wanted = {grade_id(task.id): task.points for task in lesson.tasks}
+        for name in notebooks_of(lesson):
+            try:
+                notebook = gradebook.find_notebook(name, assignment)
+            except MissingEntry:
+                raise InputError(
+                    f"The gradebook has no notebook {name}. "
+                    f"Run `nbgrader generate_assignment {assignment} --force`."
+                ) from None
+            known |= {(name, c.name): c.max_score for c in [*notebook.grade_cells, *notebook.task_cells]}
+    items = [(task.id, task.points) for task in lesson.tasks] + [(item.id, 0) for item in lesson.explanations]
+    cells = (
+        scored_cells(lesson)
+        if lesson.notebooks
+        else [(lesson.assignment, grade_id(i), i, p) for i, p in items]
+    )
     # An explanation need only be there: the gradebook follows the points that it is given later.
-    wanted |= {grade_id(item.id): known.get(grade_id(item.id), 0) for item in lesson.explanations}
-    if differing := sorted(name for name in {*wanted, *known} if wanted.get(name) != known.get(name)):
+    marked = {item.id for item in lesson.explanations}
+    wanted = {(n, cell): known.get((n, cell), 0) if id in marked else points for n, cell, id, points in cells}
+    wanted = {key: 0 for key in known if lesson.notebooks} | wanted
+    if differing := sorted(key[1] for key in {*wanted, *known} if wanted.get(key) != known.get(key)):
         raise InputError(
             f"{lesson.root / 'lesson.toml'} and the assignment {assignment} disagree on the points of "
             f"{', '.join(differing)}. Run `grader release` again, copy its source/{lesson.assignment} "
@@ -130,12 +141,14 @@ def name_and_time(course: CourseDirectory, assignment: str, student: str) -> tup
         return name, found.timestamp and found.timestamp.replace(tzinfo=UTC)
 
 
-def annotate(course: CourseDirectory, assignment: str, notebook: str, student: str, result: Result) -> None:
+def annotate(course: CourseDirectory, assignment: str, lesson: Lesson, student: str, result: Result) -> None:
     """Raise the formgrader's flag on work in doubt. Only a person lowers it."""
+    places = places_of(lesson)
     with Gradebook(course.db_url, course.course_id) as gradebook:
-        if result.attention:
+        for notebook in notebooks_of(lesson) if result.attention else []:
             gradebook.find_submission_notebook(notebook, assignment, student).flagged = True
         for item in result.explanations:
-            comment = gradebook.find_comment(grade_id(item.id), notebook, assignment, student)
+            [(notebook, cell)] = places.get(grade_id(item.id), [(lesson.assignment, grade_id(item.id))])
+            comment = gradebook.find_comment(cell, notebook, assignment, student)
             comment.auto_comment = None if item.text else "No response."
         gradebook.db.commit()

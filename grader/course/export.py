@@ -54,7 +54,7 @@ class KitExport(CsvExportPlugin):
             grade = folder.grade(name)
             row[_RAW_SCORE:] = map(str, _figures(grade, assignment, notebooks, folder))
             reasons = ["excused"] if grade.excused else grade.holds
-            notebooks = [n for n in notebooks if n.name != _notebook_of(grade, assignment)]
+            notebooks = [n for n in notebooks if n.name not in _ours(grade, assignment, folder)]
             reasons = reasons or ["handed in again, and not autograded"] * self._is_behind(
                 grade, folder, assignment.name
             )
@@ -77,22 +77,24 @@ class KitExport(CsvExportPlugin):
         return Path(self._course.format_path(self._course.submitted_directory, student, assignment)).is_dir()
 
 
-def _notebook_of(grade: Grade, assignment: Assignment) -> str:
+def _ours(grade: Grade, assignment: Assignment, folder: Folder) -> set[str]:
+    """Return the notebooks that the kit has graded."""
     cells = {grade_id(task.id) for task in grade.result.tasks}
-    return next((n.name for n in assignment.notebooks if any(c.name in cells for c in n.grade_cells)), "")
+    own = {n.name for n in assignment.notebooks if any(c.name in cells for c in n.grade_cells)}
+    return cast(Formgrader, folder.link).imported or own
 
 
 def _figures(
     grade: Grade, assignment: Assignment, notebooks: list[SubmittedNotebook], folder: Folder
 ) -> list[float]:
     """The raw score, the penalty, the score and the maximum. Other notebooks count as nbgrader has them."""
-    ours, sheet = _notebook_of(grade, assignment), cast(Formgrader, folder.link).sheet(grade.result)
-    others = [notebook for notebook in notebooks if notebook.name != ours]
+    ours, sheet = _ours(grade, assignment, folder), cast(Formgrader, folder.link).sheet(grade.result)
+    others = [notebook for notebook in notebooks if notebook.name not in ours]
     # nbgrader's own penalty has been taken from `earned` already.
     taken = sheet.late_penalty if sheet else 0
     raw = grade.earned + taken + sum(notebook.score for notebook in others)
     penalty = grade.penalty + taken + sum(notebook.late_submission_penalty or 0 for notebook in others)
-    maximum = grade.maximum + sum(n.max_score for n in assignment.notebooks if n.name != ours)
+    maximum = grade.maximum + sum(n.max_score for n in assignment.notebooks if n.name not in ours)
     return [float(hundredths(value)) for value in (raw, penalty, max(0, raw - penalty), maximum)]
 
 

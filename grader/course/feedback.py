@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import nbformat
 from markupsafe import Markup
@@ -15,6 +15,7 @@ from ..intake.names import safe_student
 from ..kit.loader.text import printable
 from ..report.feedback import feedback_page
 from .cells import grade_id
+from .formgrader import Formgrader
 from .graded_notebook import role_of
 from .handed_in import handed_in
 from .reports import plain_errors, refreshed
@@ -59,7 +60,8 @@ class KitFeedback(HTMLExporter):
         if not folder or student not in folder.seats or student in folder.dropped:
             return ""
         grade, graded = folder.grade(student), nbformat.read(filename, 4)
-        if {grade_id(task.id) for task in grade.result.tasks}.isdisjoint(map(role_of, graded.cells)):
+        is_other = {grade_id(task.id) for task in grade.result.tasks}.isdisjoint(map(role_of, graded.cells))
+        if is_other and about["notebook"] not in cast(Formgrader, folder.link).imported:
             return ""
         submitted = self._place(self._course.submitted_directory, about)
         page = _with_saved_work(grade, handed_in(submitted, grade.result), graded)

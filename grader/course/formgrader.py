@@ -17,7 +17,7 @@ from ..grades.overrides import Override, Rank
 from ..grades.policy import Policy
 from ..grades.results import Explanation, Result, TaskResult, read_json
 from ..grades.values import count, hundredths
-from .cells import Sheet, answer_id, grade_id
+from .cells import PLACES, Places, Sheet, answer_id, grade_id
 
 FILE = "nbgrader.json"
 SOURCE = "the formgrader"
@@ -58,11 +58,16 @@ class Formgrader:
     def __init__(self, out: Path, link: _Link, policy: Policy) -> None:
         try:
             from .database import Database
+            from .folding import Folded
         except ModuleNotFoundError:
             raise InputError(
                 f"{out} belongs to an nbgrader course. Install the kit's `nbgrader` extra to read its marks."
             ) from None
-        self._policy, self._database = policy, Database(link.gradebook, link.assignment)
+        places = read_json(out / PLACES, Places, "`nbgrader autograde --force` writes it again.") or {}
+        # The notebooks of an assignment that was written for nbgrader.
+        self.imported = {notebook for cells in places.values() for notebook, _ in cells}
+        self._policy, where = policy, (link.gradebook, link.assignment)
+        self._database = Folded(*where, places) if places else Database(*where)
         self.listed = self._database.students(policy.due and policy.local(policy.due))
 
     def sheet(self, result: Result) -> Sheet | None:

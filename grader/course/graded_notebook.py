@@ -52,16 +52,20 @@ def graded_notebook(released: NotebookNode, own: list[NotebookNode], result: Res
             if cell.cell_type == cells[at].cell_type == "code" and not role_of(cells[at]):
                 cells[at].update(outputs=cell.outputs, execution_count=cell.execution_count)
         elif not cell.source.startswith(f"# {KIT}:"):
-            added[at].append(
-                cell if cell.cell_type == "code" else v4.new_markdown_cell(_as_text(cell.source))
-            )
+            added[at].append(cell if cell.cell_type == "code" else v4.new_markdown_cell(as_text(cell.source)))
 
     fragments = task_fragments(result)
     for task in result.tasks:
-        cells[places[grade_id(task.id)]].outputs = _outputs(task, fragments[task.id])
-    notebook.cells = [v4.new_markdown_cell(_summary(result))]
-    for at, cell in enumerate(cells):
-        notebook.cells += [cell] * (role_of(cell) != KIT) + added[at]
+        cells[places[grade_id(task.id)]].outputs = outputs_of(task, fragments[task.id])
+    body = [each for at, cell in enumerate(cells) for each in [cell] * (role_of(cell) != KIT) + added[at]]
+    return with_summary(notebook, body, result)
+
+
+def with_summary(notebook: NotebookNode, cells: list[NotebookNode], result: Result) -> NotebookNode:
+    notebook.cells, notebook.nbformat_minor = (
+        [v4.new_markdown_cell(_summary(result)), *cells],
+        v4.nbformat_minor,
+    )
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
     return notebook
@@ -101,15 +105,18 @@ def set_explanation_points(notebook: NotebookNode, result: Result, policy: Polic
             del flags["points"]
 
 
-def _outputs(task: TaskResult, fragment: str) -> list[NotebookNode]:
+def outputs_of(task: TaskResult, fragment: str) -> list[NotebookNode]:
     # No figure for what waits: this text stays as it is when the task is marked.
     points = "" if task.status in UNSETTLED else f": {task.score:g} of {task.max_score:g}"
     outputs = [v4.new_output("stream", text=f"{_HEADS[task.status]}{points}\n")]
     if task.message and task.status != "not_started":
         outputs.append(v4.new_output("display_data", {"text/html": fragment, "text/plain": task.message}))
-    # nbgrader reads the result as the score, and gives full marks where it finds no plain number.
-    score = repr(float(min(task.score, task.max_score)) + 0)
-    return [*outputs, v4.new_output("execute_result", {"text/plain": score})]
+    return [*outputs, score_output(min(task.score, task.max_score))]
+
+
+def score_output(score: float) -> NotebookNode:
+    """nbgrader reads the result as the score, and gives full marks where it finds no plain number."""
+    return v4.new_output("execute_result", {"text/plain": repr(float(score) + 0)})
 
 
 def _summary(result: Result) -> str:
@@ -130,14 +137,14 @@ def _summary(result: Result) -> str:
         if unstarted := [task.id.partition(".")[2] for task in result.tasks if task.status == "not_started"]:
             lines.append(f"Not started: {', '.join(unstarted)}")
     return (
-        _as_text("\n".join([*lines, *result.intake_notes, *result.load_notes]))
+        as_text("\n".join([*lines, *result.intake_notes, *result.load_notes]))
         + "\n\nThe grader's verdict stands under each task. Other output is as it was handed in, and the "
         'number beside a cell is what "cell 7" in a message refers to.'
         f"\n\n{fragment_style()}\n\n{_STYLE}"
     )
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     """Fence a student's text, so that no markup in it runs in an instructor's browser."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"

@@ -34,6 +34,8 @@ def collect_checks(
     lesson: Lesson, selection: Selection, package: str, tests: Tests | None
 ) -> dict[Side, dict[str, list[Check]]]:
     """Return the public and the graded checks of each task of the part, and of those that it carries."""
+    if not (tests or (folder := lesson.root / "tests/public").is_dir()):
+        raise InputError(f"{folder} is missing. It holds the public tests.")
     public, whole = (_of_folder(lesson, selection, package, side) for side in ("public", WHOLE))
     hidden = _of_folder(lesson, selection, package, "hidden")
     ids = [task.id for task in [*lesson.carried, *lesson.tasks]]

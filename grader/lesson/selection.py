@@ -269,7 +269,8 @@ def _trimmed(solution: Solution, selection: Selection, has_tasks: bool) -> str:
         elif (is_main_block(node) and not has_tasks) or gone & (
             uses.read_by(module, node) | {(module, name) for name in binds(node)}
         ):
-            _remove(lines, span)
+            around = (r for r in solution.regions if not r.indent and r.start < node.lineno <= r.stop)
+            _remove(lines, next((slice(region.start, region.stop) for region in around), span))
     return "".join(lines)
 
 

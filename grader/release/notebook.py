@@ -8,9 +8,10 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from nbformat import NotebookNode, v4
+from nbformat import NotebookNode, v4, writes
 
 from ..course.cells import KIT, answer_id, grade_id
+from ..course.imported import source_files
 from ..errors import InputError
 from ..grading.suite import Suite
 from ..kit.loader.outline import PACKAGE
@@ -79,6 +80,13 @@ _KEEP = """\
 # These five lines make nbgrader release the lines above as they are.
 # END SOLUTION
 # END HIDDEN TESTS"""
+
+
+def assignment_files(suite: Suite) -> dict[str, bytes]:
+    """Return the files of the assignment's folder in an nbgrader course's source/."""
+    if suite.lesson.notebooks:
+        return source_files(suite.lesson)
+    return {f"{suite.lesson.assignment}.ipynb": (writes(source_notebook(suite)) + "\n").encode()}
 
 
 def source_notebook(suite: Suite) -> NotebookNode:

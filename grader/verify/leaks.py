@@ -50,10 +50,10 @@ def find_leaks(suite: Suite, files: dict[str, bytes]) -> list[str]:
     secrets = {what: [item for item in found if item not in supplied] for what, found in secrets.items()}
     for path in (path for path in lesson.files("tests/public", "solutions") if path.suffix == ".py"):
         text = read_text(path)
-        region = [text.split("\n")[number - 1] for number in sorted(hidden_lines(text, path))]
+        hidden = [text.split("\n")[number - 1] for number in sorted(hidden_lines(text, path))]
         shown = "".join(_code(without_hidden(text).split("\n")))
         secrets[f"a hidden region of {path.name}"] = [
-            item for item in _stretches(region) if item not in shown
+            item for item in _stretches(hidden) if item not in shown
         ]
     for path in lesson.files("tests/hidden"):
         if (

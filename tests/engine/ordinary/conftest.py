@@ -7,6 +7,8 @@ from grader.lesson import load_lesson
 from grader.release.writing import write_files
 from grader.verify.adopting import adopt
 
+from .notebooks import files
+
 ASSIGNMENT = tomllib.loads(Path(__file__).with_name("assignment.toml").read_text())
 
 
@@ -24,6 +26,13 @@ def adopted(source, starter=None):
 
 def rows(result):
     return {task.id.rpartition(".")[2]: task for task in result.tasks}
+
+
+@pytest.fixture(scope="session")
+def notebook_lesson(tmp_path_factory):
+    lesson, notes = adopted(written(tmp_path_factory.mktemp("notebooks") / "ps1", files()))
+    assert notes == []
+    return lesson
 
 
 @pytest.fixture

@@ -11,15 +11,13 @@ from grader.intake import read_submission
 from grader.release.folder import folder_files
 from grader.release.writing import write_files
 
-from .conftest import adopted, rows, written
+from .conftest import rows, written
 from .notebooks import CLASS, files
 
 
 @pytest.fixture(scope="module")
-def grader(tmp_path_factory):
-    lesson, notes = adopted(written(tmp_path_factory.mktemp("notebooks") / "ps1", files()))
-    assert notes == []
-    with Grader(lesson) as opened:
+def grader(notebook_lesson):
+    with Grader(notebook_lesson) as opened:
         yield opened
 
 

@@ -44,9 +44,7 @@ def test_a_stub_is_the_solution_with_only_its_region_replaced(draft):
         ("    y = x**2\n" + HERE + BODY + END, "here", "has code outside the markers"),
         (HERE + "    y = x**2\n" + END + BODY, "here", "has code outside the markers"),
         ("    return (\n" + HERE + "    x\n" + END + "    )\n", "here", "around whole statements"),
-        (HERE + BODY + "def other():\n    pass\n" + END, "here", "not inside one top-level function"),
-        (REGION + HERE + "SIZE = 3\n" + END, "here", "not inside one top-level function"),
-        (REGION + HERE + "def other():\n    pass\n" + END, "here", "not inside one top-level function"),
+        (HERE + BODY + "def other():\n    pass\n" + END, "here", "inside one top-level function"),
         (REGION + "def row_lengths(here):\n    pass\n", "here", "defined twice"),
         (BEGIN + "    return here +\n" + END, "here", "invalid syntax"),
         (REGION + "return here\n", "here", "outside function"),
@@ -170,3 +168,9 @@ def test_moving_any_line_gives_valid_stubs_or_a_message(module, data):
         assert str(error).split(":")[1].isdigit()
     else:
         assert {getattr(node, "name", "") for node in ast.parse(solution.source()).body} >= {*solution.spans}
+
+
+@pytest.mark.parametrize("code", ["SIZE = 31415\n", "def other():\n    return 31415\n"])
+def test_a_region_at_the_top_level_is_never_handed_out(draft, code):
+    draft.edit(FILE, REGION, REGION + BEGIN + code + END)
+    assert b"31415" not in stub_files(draft.load())["vectors.py"]
