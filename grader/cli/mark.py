@@ -14,7 +14,7 @@ from ..grades.store import locked, require_results
 from ..grades.values import count
 from ..kit.loader.text import printable
 from ..lesson import load_lesson
-from ..report.marking import Written, write_marking_pages
+from ..marking import Written, write_marking_pages
 from .options import LessonOption, OutArgument
 
 
@@ -39,7 +39,8 @@ def mark(
     ] = None,
     anonymous: Annotated[bool, typer.Option("--anonymous", help="Leave the students' names out.")] = False,
     comments: Annotated[
-        bool, typer.Option("--comments", help="Include explanations that carry no points, to comment on.")
+        bool,
+        typer.Option("--comments", help="Include answers that take no points, to comment on them."),
     ] = False,
     lesson: LessonOption = None,
 ) -> None:
@@ -50,11 +51,10 @@ def mark(
         folder = Folder(out, open_link)
         kept = out / rubric.FROM_LESSON
         # A folder that an earlier grader wrote has no copy of the lesson's rubrics.
-        is_theirs = any(grade.result.lesson == loaded.name for grade in folder.grades(folder.students[:1]))
+        is_theirs = folder.blank("not_started").lesson == loaded.name
         source = loaded.root / rubric.FILE if is_theirs and (lesson or not kept.exists()) else kept
         written = write_marking_pages(
-            out,
-            folder.grades(),
+            folder,
             rubric.read_rubrics(source),
             _listed(markers) or ["instructor"],
             by.value,
@@ -70,7 +70,7 @@ def _listed(values: list[str] | None) -> list[str]:
 
 
 def _describe(written: Written, out: Path, by: By) -> list[str]:
-    lines = []
+    lines = written.notes[:]
     for page in written.pages:
         line = f"{page.path}: {count(page.open, 'answer')} to mark"
         line += f", {page.distinct} of them different" if page.distinct < page.open else ""

@@ -29,7 +29,8 @@ class Sheet:
     """One student's notebook. Cells and comments go by their grade_id."""
 
     cells: dict[str, Cell] = field(default_factory=dict)
-    comments: dict[str, str] = field(default_factory=dict)
+    # Each comment's id in the gradebook, and its text.
+    comments: dict[str, tuple[str, str]] = field(default_factory=dict)
     late_penalty: float = 0
 
 

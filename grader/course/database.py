@@ -49,8 +49,7 @@ class Database:
         comments = (
             notebooks.join(comment, comment.notebook_id == notebook.id)
             .join(api.BaseCell, comment.cell_id == api.BaseCell.id)
-            .add_columns(api.BaseCell.name, comment.manual_comment)
-            .where(comment.manual_comment.is_not(None))
+            .add_columns(api.BaseCell.name, comment.id, comment.manual_comment)
         )
         with self._session() as session:
             for student, id, penalty in session.execute(
@@ -59,8 +58,8 @@ class Database:
                 self.sheets[student][id].late_penalty = penalty or 0
             for student, id, name, *values in session.execute(grades):
                 self.sheets[student][id].cells[name] = Cell(*values)
-            for student, id, name, text in session.execute(comments):
-                self.sheets[student][id].comments[name] = text
+            for student, id, name, box, text in session.execute(comments):
+                self.sheets[student][id].comments[name] = box, text or ""
 
     def students(self, due: datetime | None) -> list[Listed]:
         """An extension is a span. It is added to nbgrader's own due date, or else to this one."""
@@ -82,15 +81,22 @@ class Database:
             )
         return listed
 
-    def write(self, changes: list[tuple[Cell, Cell]]) -> None:
-        """Take each cell from its old state to its new. What a person typed is never written."""
+    def write(self, changes: list[tuple[Cell, Cell]], comments: dict[str, str]) -> None:
+        """Take each cell from its old state to its new, and set these comments, which go by their ids."""
         with self._session() as session:
             for old, new in changes:
                 values = {"auto_score": new.auto_score, "needs_manual_grade": new.is_flagged}
+                # Only then, so as not to undo what a person has typed since it was read.
+                if (new.score, new.extra_credit) != (old.score, old.extra_credit):
+                    values |= {"manual_score": new.score, "extra_credit": new.extra_credit}
                 session.execute(update(api.Grade.__table__).filter_by(id=new.id).values(values))
                 if new.worth != old.worth:
                     cell = update(api.GradeCell.__table__).filter_by(id=new.cell_id)
                     session.execute(cell.values(max_score=new.worth))
+            for id, text in comments.items():
+                session.execute(
+                    update(api.Comment.__table__).filter_by(id=id).values(manual_comment=text or None)
+                )
 
     @contextlib.contextmanager
     def _session(self) -> Iterator[Session]:

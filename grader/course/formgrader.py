@@ -1,7 +1,8 @@
 """An output folder that belongs to an nbgrader course: its students, deadlines and the formgrader's marks.
 
-A decision stays where it was typed, so these are read at every run, and never copied. In return the
-formgrader is shown, as each cell's automatic score, what all the other sources give.
+The formgrader has one mark for each cell, whatever the cell holds. So what is typed there goes into the
+record as a mark on the words that it shows, and when those change, it is given the mark that the new words
+have, or none. It is also shown, as each cell's automatic score, what all the other sources give.
 """
 
 import os
@@ -12,15 +13,16 @@ import msgspec
 
 from ..errors import InputError
 from ..files import write_atomically
-from ..grades.arithmetic import Grade, UnusedMark, make_grade
-from ..grades.overrides import Override, Rank
+from ..grades.arithmetic import Grade, make_grade
+from ..grades.marks import Marks
+from ..grades.marks.answers import Answer, answers_of
+from ..grades.marks.record import FORMGRADER, Mark
+from ..grades.overrides import LATE_PLUGIN, Override, Rank
 from ..grades.policy import Policy
-from ..grades.results import Explanation, Result, TaskResult, read_json
-from ..grades.values import count, hundredths
+from ..grades.results import Explanation, Result, read_json
 from .cells import PLACES, Places, Sheet, answer_id, grade_id
 
 FILE = "nbgrader.json"
-SOURCE = "the formgrader"
 _SQLITE = "sqlite:///"
 
 
@@ -66,7 +68,7 @@ class Formgrader:
         places = read_json(out / PLACES, Places, "`nbgrader autograde --force` writes it again.") or {}
         # The notebooks of an assignment that was written for nbgrader.
         self.imported = {notebook for cells in places.values() for notebook, _ in cells}
-        self._policy, where = policy, (link.gradebook, link.assignment)
+        where = link.gradebook, link.assignment
         self._database = Folded(*where, places) if places else Database(*where)
         self.listed = self._database.students(policy.due and policy.local(policy.due))
 
@@ -76,55 +78,75 @@ class Formgrader:
         ours = (s for s in sheets.values() if any(grade_id(task.id) in s.cells for task in result.tasks))
         return next(ours, None)
 
-    def marks(self, result: Result, rows: list[Override]) -> tuple[list[Override], list[UnusedMark]]:
-        sheet, marks = self.sheet(result) or Sheet(), []
-        for item in _items(result):
-            row = Override(0, result.student, item.id, rank=Rank.MARK, source=SOURCE, insists=True)
-            if cell := sheet.cells.get(grade_id(item.id)):
-                marks += [replace(row, score=hundredths(cell.score))] if cell.score is not None else []
-                marks += [replace(row, adjust=hundredths(cell.extra_credit))] if cell.extra_credit else []
-            comments = (
-                sheet.comments.get(name, "").strip() for name in (answer_id(item.id), grade_id(item.id))
-            )
-            marks += [replace(row, comment=comment) for comment in comments if comment]
-        if not sheet.late_penalty:
-            return marks, []
-        points, extended = count(sheet.late_penalty, "point"), any(r.extension and r.line for r in rows)
-        row = Override(0, result.student, rank=Rank.MARK, source=SOURCE)
-        marks.append(
-            replace(row, adjust=-sheet.late_penalty, comment=f"nbgrader took {points} off for lateness.")
-        )
-        rival = (
-            "the kit's policy has a late penalty too" if self._policy.penalises else "there is an extension"
-        )
-        problem = (
-            f"nbgrader's late plugin takes {points}, and {rival}. Handle lateness in one place; "
-            "after a change in nbgrader, run `autograde --force`"
-        )
-        return marks, [UnusedMark("lateness", "disputed", problem)] * (self._policy.penalises or extended)
+    def take(self, latest: Result, marks: Marks) -> list[Override]:
+        sheet = self.sheet(latest) or Sheet()
+        for answer in answers_of(latest, marks.out, latest.student).values():
+            if cell := sheet.cells.get(grade_id(answer.question)):
+                comment = "\n".join(text for _, text in _boxes(sheet, answer) if text)
+                # The record refuses greater numbers.
+                score, extra = (n and max(-1e6, min(n, 1e6)) for n in (cell.score, cell.extra_credit))
+                if (score, extra, comment) != _typed(history := _history(marks, answer)):
+                    # Until `show` has emptied the boxes, what they hold is about the earlier words.
+                    words = history[-1].answer if history and not history[-1].is_blank else answer.digest
+                    _add(marks, answer, words, score, extra, comment)
+        late = Override(0, latest.student, adjust=-sheet.late_penalty, rank=Rank.MARK, source=LATE_PLUGIN)
+        return [late] if sheet.late_penalty else []
 
-    def show(self, grade: Grade) -> None:
-        """Bring the formgrader's automatic scores and its flags into line with a grade."""
-        if grade.is_shared or not (sheet := self.sheet(grade.result)):
+    def show(self, grade: Grade, latest: Result, marks: Marks) -> None:
+        """Bring the formgrader's marks, automatic scores and flags into line with a grade."""
+        if grade.is_shared or not (sheet := self.sheet(latest)):
             return
-        others = make_grade(grade.result, [row for row in grade.given if row.source != SOURCE], grade.policy)
+        grade = grade.passed_over or grade
+        others = make_grade(grade.result, [r for r in grade.given if r.source != FORMGRADER], grade.policy)
         waiting = {task.id for task in others.open_tasks} | {item.id for item in others.unmarked}
-        disputed = {mark.task for mark in grade.unused_marks if mark.state == "disputed"}
-        changes = []
-        for item in _items(grade.result):
-            if old := sheet.cells.get(grade_id(item.id)):
-                # After a regrade nbgrader flags each mark for another look, and only a person ends that.
-                is_open = item.id in waiting if old.score is None else old.is_flagged
-                new = replace(
-                    old,
-                    auto_score=None if item.id in waiting else others.points(item),
-                    is_flagged=is_open or item.id in disputed,
-                    worth=item.manual_points if isinstance(item, Explanation) else old.worth,
-                )
-                changes += [(old, new)] * (new != old)
-        if changes:
-            self._database.write(changes)
+        graded, changes, comments = answers_of(grade.result, marks.out, latest.student), [], {}
+        # What is about to be wiped from the formgrader must be on record first.
+        marks.record.keep()
+        for id, answer in answers_of(latest, marks.out, latest.student).items():
+            if id not in graded or not (old := sheet.cells.get(grade_id(id))):
+                continue
+            new, item, history = old, graded[id].item, _history(marks, answer)
+            if history and history[-1].answer != answer.digest:
+                score, extra, comment = _typed([m for m in history if m.answer == answer.digest])
+                new = replace(old, score=score, extra_credit=extra, is_flagged=False)
+                for at, (box, _) in enumerate(_boxes(sheet, answer)):
+                    comments[box] = "" if at else comment
+                _add(marks, answer, answer.digest, score, extra, comment)
+            # After a regrade nbgrader flags each mark for another look, and only a person ends that.
+            is_open = id in waiting if new.score is None else new.is_flagged
+            new = replace(
+                new,
+                auto_score=None if id in waiting else others.points(item),
+                is_flagged=is_open or id in grade.disputes,
+                worth=item.manual_points if isinstance(item, Explanation) else old.worth,
+            )
+            changes += [(old, new)] * (new != old)
+            sheet.cells[grade_id(id)] = new
+        sheet.comments = {
+            name: (box, comments.get(box, text)) for name, (box, text) in sheet.comments.items()
+        }
+        if changes or comments:
+            self._database.write(changes, comments)
 
 
-def _items(result: Result) -> list[TaskResult | Explanation]:
-    return [*result.tasks, *result.explanations]
+def _boxes(sheet: Sheet, answer: Answer) -> list[tuple[str, str]]:
+    """The boxes for comments on an answer: at its own cell, and at the one that carries its points."""
+    names = (answer_id(answer.question), grade_id(answer.question))
+    return [sheet.comments[name] for name in names if name in sheet.comments]
+
+
+def _history(marks: Marks, answer: Answer) -> list[Mark]:
+    """The formgrader's mark on each of the words that a cell has held. The last is the one that it shows."""
+    return [mark for mark in marks.given(answer.student, answer.question) if mark.marker == FORMGRADER]
+
+
+def _typed(history: list[Mark]) -> tuple[float | None, float | None, str]:
+    return (history[-1].points, history[-1].extra, history[-1].comment) if history else (None, None, "")
+
+
+def _add(
+    marks: Marks, answer: Answer, words: str, score: float | None, extra: float | None, comment: str
+) -> None:
+    seen = {FORMGRADER: 1 + max((mark.time for mark in _history(marks, answer)), default=0)}
+    mark = Mark(question=answer.question, student=answer.student, marker=FORMGRADER, answer=words)
+    marks.record.add(msgspec.structs.replace(mark, points=score, extra=extra, comment=comment, seen=seen))

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from .decisions import WHOLE as WHOLE
 from .decisions import decide
 from .lateness import Lateness, judge
-from .overrides import Complaint, Override, Rank
+from .overrides import LATE_PLUGIN, Complaint, Override, Rank
 from .policy import Policy
 from .results import UNSETTLED, Explanation, Result, TaskResult
 from .values import count, hundredths, plain, signed
@@ -23,12 +23,18 @@ class Step(NamedTuple):
     out_of: float | None = None
     # Added to what stands above, where the others take its place.
     signed: bool = False
+    # The task or explanation whose remarks and comments give the reason, or WHOLE.
+    about: str | None = None
 
 
-class UnusedMark(NamedTuple):
-    task: str
-    state: Literal["disputed", "stale"]
-    problem: str
+class LineComment(NamedTuple):
+    """What a marker wrote at a line of the student's code."""
+
+    label: str
+    line: int
+    # That line, after a few that lead up to it.
+    code: list[str]
+    text: str
 
 
 @dataclass
@@ -46,9 +52,12 @@ class Grade:
     excused_tasks: list[str] = field(default_factory=list)
     comments: dict[str, list[str]] = field(default_factory=dict)
     complaints: list[Complaint] = field(default_factory=list)
-    # Scores that still apply, though they were given for an earlier submission.
+    line_comments: list[LineComment] = field(default_factory=list)
+    # Scores in overrides.csv that were given for an earlier answer.
     outdated: list[str] = field(default_factory=list)
-    unused_marks: list[UnusedMark] = field(default_factory=list)
+    # By id: the rows that disagree on its score, and why a mark that it was given does not count.
+    disputes: dict[str, list[Override]] = field(default_factory=dict)
+    lapsed: dict[str, str] = field(default_factory=dict)
     # The student whose submission this is: in a group, it may be another member.
     owner: str = ""
     group: str = ""
@@ -142,6 +151,14 @@ class Grade:
         return [item for item in written if not self.is_settled(item.id)]
 
     @property
+    def attention(self) -> dict[str, list[str]]:
+        """The result's reasons for a person to look, each with what still has no score from one."""
+        held = [task.id for task in self.result.tasks if task.status in UNSETTLED] or [WHOLE]
+        about = {text: self.result.attention_on.get(text, held) for text in self.result.attention}
+        unsettled = {text: [id for id in ids if not self.is_settled(id)] for text, ids in about.items()}
+        return {text: ids for text, ids in unsettled.items() if ids}
+
+    @property
     def holds(self) -> list[str]:
         """Why there is no grade yet."""
         statuses = {task.status for task in self.open_tasks}
@@ -153,7 +170,10 @@ class Grade:
             "unreadable": unreadable,
             "needs review": "needs_review" in statuses and not unreadable,
             "explanations to mark": self.unmarked,
-            "markers disagree": any(mark.state == "disputed" for mark in self.unused_marks),
+            "markers disagree": self.disputes,
+            "outdated override": self.outdated,
+            "late twice": any(row.source == LATE_PLUGIN for row in self.given)
+            and (self.policy.penalises or any(row.extension and row.line for row in self.given)),
             "time unknown": self.policy.penalises and not self.lateness.is_known,
             "faulty override": self.complaints,
         }
@@ -166,23 +186,35 @@ class Grade:
         """The sum that ends in `so_far`."""
         result = self.result
         steps = [Step("Tasks, as tested", result.score, result.max_score)]
-        if self.task_points != hundredths(result.score):
-            steps.append(Step("Tasks, with the instructor's scores", self.task_points, result.max_score))
-        if self.manual_maximum or self.manual_points:
-            label = "Explanations, not all marked yet" if self.unmarked else "Explanations"
-            steps.append(Step(label, self.manual_points, self.manual_maximum, signed=True))
+        for task in result.tasks:
+            if how := self._changes(task.id):
+                change = hundredths(self.points(task) - task.score)
+                steps.append(Step(f"{task.id.partition('.')[2]}, {how}", change, signed=True, about=task.id))
+        for item in (item for item in result.explanations if item.manual_points or self.points(item)):
+            how = "not marked yet" if item in self.unmarked else self._changes(item.id)
+            label = ", ".join(filter(None, [item.id.partition(".")[2], how]))
+            steps.append(Step(label, self.points(item), item.manual_points or None, True, item.id))
         if WHOLE in self.scores:
-            steps.append(Step("Score set by the instructor, in place of the above", self.scores[WHOLE]))
+            label = "Score set by the instructor, in place of the above"
+            steps.append(Step(label, self.scores[WHOLE], about=WHOLE))
         elif 0 < self._asked < self.maximum:
             label = f"Scaled up from the {count(self._asked, 'point')} that are not excused"
             steps.append(Step(label, self._scaled, self.maximum))
-        if WHOLE in self.adjustments:
-            change = hundredths(self.earned - self.scores.get(WHOLE, self._scaled))
-            steps.append(Step("Adjusted by the instructor", change, signed=True))
+        before = self.scores.get(WHOLE, self._scaled)
+        late = sum(row.adjust or 0 for row in self.given if row.source == LATE_PLUGIN)
+        adjusted = max(0, hundredths(before + self.adjustments.get(WHOLE, 0) - late))
+        if adjusted != before:
+            steps.append(Step("Adjusted by the instructor", hundredths(adjusted - before), None, True, WHOLE))
+        if late:
+            steps.append(Step("Late penalty, from nbgrader", hundredths(self.earned - adjusted), signed=True))
         if self.lateness.percent:
             label = f"Late penalty: {plain(self.lateness.percent)}% of {plain(self.earned)}"
             steps.append(Step(label, -self.penalty, signed=True))
         return steps
+
+    def _changes(self, id: str) -> str:
+        kinds = {"excused": self.excused_tasks, "marked by hand": self.scores, "adjusted": self.adjustments}
+        return " and ".join(kind for kind, ids in kinds.items() if id in ids)
 
     @property
     def remarks(self) -> list[str]:
@@ -210,13 +242,7 @@ class Grade:
         return remarks
 
 
-def make_grade(
-    result: Result,
-    overrides: Iterable[Override],
-    policy: Policy,
-    slip_days: int = 0,
-    unused_marks: Iterable[UnusedMark] = (),
-) -> Grade:
+def make_grade(result: Result, overrides: Iterable[Override], policy: Policy, slip_days: int = 0) -> Grade:
     rows = list(overrides)
     decided = decide(rows, _maxima(result), {task.id: task.score for task in result.tasks}, policy)
     # A time for everyone is for those who have none.
@@ -235,7 +261,7 @@ def make_grade(
         if row.extension is not None and not (is_typed and row.extension == "unknown")
     ]
     lateness = judge(result.origin, policy, extensions, decided.value("submitted"), slip_days)
-    grade = Grade(result, lateness, policy, rows, complaints=decided.complaints)
+    grade = Grade(result, lateness, policy, rows, complaints=decided.complaints, disputes=decided.disputes)
     grade.applied = [(kind, target, row) for (kind, target), won in decided.rows.items() for row in won]
     for target, (row,) in decided.of("score").items():
         if row.score == "excused":
@@ -249,13 +275,19 @@ def make_grade(
     for row in decided.rows.get(("score", WHOLE), []):
         # A score for everyone never lowers one.
         if row.rank == Rank.EVERYONE and grade._scaled > grade.scores.get(WHOLE, math.inf):
-            return make_grade(result, [r for r in rows if r is not row], policy, slip_days, unused_marks)
+            return make_grade(result, [r for r in rows if r is not row], policy, slip_days)
     grade.comments = {target: [row.comment for row in won] for target, won in decided.of("comment").items()}
-    grade.unused_marks = [mark for mark in unused_marks if not grade.is_settled(mark.task)]
-    grade.unused_marks += [UnusedMark(target, "disputed", text) for target, text in decided.disputes]
     if WHOLE in grade.excused_tasks:
         grade.lateness = judge(result.origin, policy, ["waived"], decided.value("submitted"))
     return grade
+
+
+def describe_dispute(rows: list[Override]) -> str:
+    return ", ".join(f"{giver(row)} gives {row.score:g}" for row in rows)
+
+
+def giver(row: Override) -> str:
+    return f"line {row.line} of {row.source}" if row.line else row.source.removeprefix("marked by ")
 
 
 def _is_untimed(result: Result, policy: Policy) -> bool:

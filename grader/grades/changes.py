@@ -1,5 +1,6 @@
 """Why a grade moved, read from its history."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -39,6 +40,14 @@ def offer(moves: list[Move]) -> str:
     fallen = sum(each.fell_by_regrading for each in moves)
     remedy = "To let everyone keep their highest grading, run `grader report` with --keep-higher."
     return f"{count(fallen, 'grade')} fell on regrading. {remedy}" if fallen else ""
+
+
+def directions(moves: list[Move]) -> str:
+    """A grade also moves when it becomes final or blank, or when one task gains what another loses."""
+    sizes = Counter(
+        "up" if each.change > 0 else "down" if each.change else "with the same sum" for each in moves
+    )
+    return ", ".join(f"{size} {way}" for way, size in sorted(sizes.items(), key=lambda each: len(each[0])))
 
 
 def shown(state: State) -> str:

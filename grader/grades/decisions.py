@@ -1,8 +1,8 @@
 """Which of the rows that bear on one submission apply, and which cannot."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import get_close_matches
 from typing import Any, Literal, cast
@@ -22,8 +22,8 @@ class Decisions:
     # The rows that apply, by what they decide and the id of the task or explanation, or WHOLE.
     rows: dict[tuple[Kind, str], list[Override]] = field(default_factory=dict)
     complaints: list[Complaint] = field(default_factory=list)
-    # Each target that two sources give different scores, with the words for it.
-    disputes: list[tuple[str, str]] = field(default_factory=list)
+    # By target: rows that give it different scores, of which none has the last word.
+    disputes: dict[str, list[Override]] = field(default_factory=dict)
 
     def value(self, kind: Kind, target: str = WHOLE) -> Any:
         return next((getattr(row, kind) for row in self.rows.get((kind, target), ())), None)
@@ -64,49 +64,55 @@ def decide(
             last_word = max((row.rank for row in offered.get(("score", target), [])), default=Rank.MARK)
             winners = [row for row in candidates if row.rank >= last_word or row.rank == Rank.MARK]
         elif kind == "score":
-            winners = _scores(candidates, best, tested.get(target, 0), decisions.disputes, target)
+            winners, rivals = _scores(candidates, best, tested.get(target, 0))
+            decisions.disputes |= {target: rivals} if rivals else {}
         elif kind == "extension":
             # The platform's deadlines stand beside the one that was typed here. The latest of them counts.
             winners = [row for row in candidates if row is best or row.rank == Rank.PLATFORM]
         if winners:
             decisions.rows[kind, target] = winners
+    if ("score", WHOLE) in decisions.rows:
+        decisions.disputes.clear()
     for row, target, keys in usable:
-        # A comment gives the reason for its row, so it goes when the row is beaten.
-        stands = not keys or any(
-            row.rank == winner.rank for key in keys for winner in decisions.rows.get(key, ())
-        )
+        if row.rank == Rank.MARK:
+            # The student reads neither side of an open dispute.
+            is_beaten = row.score not in (None, decisions.value("score", target))
+            row = replace(row, comment=row.words) if is_beaten else row
+            stands = target not in decisions.disputes
+        else:
+            # A comment gives the reason for its row, so it goes when the row is beaten.
+            winning = {winner.rank for key in keys for winner in decisions.rows.get(key, ())}
+            stands = not keys or row.rank in winning
         said = (earlier.comment for earlier in decisions.rows.get(("comment", target), ()))
         if row.comment and stands and row.comment not in said:
             decisions.rows.setdefault(("comment", target), []).append(row)
     return decisions
 
 
-def _scores(
-    rows: list[Override], best: Override, tested: float, disputes: list[tuple[str, str]], target: str
-) -> list[Override]:
-    """The score that counts, if any does. One for everyone raises a score, and never lowers it."""
+def _scores(rows: list[Override], best: Override, tested: float) -> tuple[list[Override], list[Override]]:
+    """The score that counts, if any does, and those in dispute. One for everyone never lowers a score."""
     if excuses := [row for row in rows if row.rank == Rank.PLATFORM]:
-        return excuses[:1]
-    marks = {row.score: row for row in reversed(rows) if row.rank == Rank.MARK and row.score != "excused"}
-    if best.score not in (None, "excused") and best.rank == Rank.EVERYONE:
-        if max(cast("Iterable[float]", marks), default=tested) <= cast(float, best.score):
-            return [best]
-        if not marks:
-            return []
-        best = next(row for row in rows if row.rank == Rank.MARK)
-    for row in rows:
-        if row.insists and best.score not in ("excused", row.score):
-            place = f"{best.source}, line {best.line}" if best.line else best.source
-            text = f"{row.source} gives {row.score:g}, against {best.score:g} ({place})"
-            disputes.append((target, f"{text}. Make the two equal, or clear one"))
-    return [best]
+        return excuses[:1], []
+    marks = [row for row in rows if row.rank == Rank.MARK]
+    given = {cast(float, row.score) for row in marks}
+    if best.score != "excused" and best.rank == Rank.EVERYONE:
+        if max(given, default=tested) <= cast(float, best.score):
+            return [best], []
+    elif best.rank > Rank.MARK:
+        rivals = [row for row in marks if row.insists and best.score not in ("excused", row.score)]
+        return [best], [*rivals, best] if rivals else []
+    return ([], marks) if len(given) > 1 else (marks[:1], [])
+
+
+def ids_named(name: str, ids: Collection[str]) -> list[str]:
+    """Those that an id or a bare name stands for."""
+    found = [name] if name in ids else [id for id in ids if id.endswith(f".{name}")]
+    return found or [id for id in ids if fold(f".{id}").endswith(fold(f".{name}"))]
 
 
 def _target(row: Override, maxima: dict[str, float]) -> str:
-    """Find what a row is about, by its id or its bare name, and check that the score fits."""
-    ending = f".{row.task}"
-    found = [row.task] if row.task in maxima else [id for id in maxima if id.endswith(ending)]
-    found = found or [id for id in maxima if fold(f".{id}").endswith(fold(ending))]
+    """Find what a row is about, and check that the score fits."""
+    found = ids_named(row.task, maxima)
     if len(found) != 1:
         near = found or get_close_matches(row.task, maxima, 1, 0.5)
         remedy = f"Did you mean {' or '.join(near)}?" if near else "The columns of grades.csv name them."

@@ -13,7 +13,7 @@ import msgspec
 
 from ..errors import InputError
 from . import overrides
-from .arithmetic import Grade, UnusedMark, make_grade
+from .arithmetic import Grade, make_grade
 from .attempts import read_attempts
 from .course import POLICY, ROSTER, Course, Settings, course_of, policy_in, read_settings
 from .history import History
@@ -38,9 +38,10 @@ class Link(Protocol):
 
     listed: list[Listed]
 
-    def marks(self, result: Result, rows: list[Override]) -> tuple[list[Override], list[UnusedMark]]: ...
+    def take(self, latest: Result, marks: Marks) -> list[Override]:
+        """Add its marks on a student's latest work to the record. Return its rows on the work as a whole."""
 
-    def show(self, grade: Grade) -> None: ...
+    def show(self, grade: Grade, latest: Result, marks: Marks) -> None: ...
 
 
 OpenLink = Callable[[Path, Policy], Link | None]
@@ -56,10 +57,11 @@ class Folder:
     ) -> None:
         self.out, self.open_link, self.course = out, open_link, course_of(out)
         self.policy = policy_in(read_settings(out, **changes or {}))
-        self.history, self._marks = History(out), Marks(out)
+        self.history = History(out)
         self.link = open_link(out, self.policy) if open_link else None
         self.lists = lists or read_json(out / LISTS, Lists, "Delete it, and give the gradebook again.") or {}
         self.dropped, self.attempts = result_files(out, "dropped"), read_attempts(out)
+        self.marks = Marks(out, self.attempts)
         self.seating = Seating(
             out,
             {student: each.origin for student, each in self.attempts.items()},
@@ -70,7 +72,7 @@ class Folder:
         self.complaints: list[Complaint] = self.seating.complaints
         # What holds no grade, by a key of the report's concerns.
         self.notices = [("unread file", text) for text in _unread(out, self.course)]
-        self.notices += [("marks", note) for note in self._marks.notes]
+        self.notices += [("marks", note) for note in self.marks.notes]
         # Extensions and excuses that fit nobody yet.
         self.waiting: list[str] = []
         # Other assignments of the course, shared among them so that each is opened once.
@@ -102,6 +104,8 @@ class Folder:
             waived = [] if is_timed else [Override(0, student, extension="waived", rank=Rank.PLATFORM)]
             return self._grade(student, "", self.blank("not_started"), rows + waived, slip_days_spent)
         attempts = self.attempts[owner]
+        if self.link and attempts.result:
+            rows += self.link.take(self.latest(owner), self.marks)
         chosen = max((row for row in rows if row.attempt), key=lambda row: row.rank, default=None)
         at = min(chosen.attempt or 0 if chosen else len(attempts.all), len(attempts.all)) - 1
         found = next(attempts.gradings(at), None) if attempts.all else None
@@ -178,8 +182,15 @@ class Folder:
             )
         return found[0]
 
-    def rulings(self, student: str) -> list[str]:
-        return [row.ruling for row in self._rows.get(self.seats[student], []) if row.score is not None]
+    def rulings(self, student: str) -> list[Override]:
+        return [row for row in self._rows.get(self.seats[student], []) if row.score is not None]
+
+    def latest(self, student: str) -> Result:
+        """The last result of a student's own work, whichever grading counts."""
+        path = self.attempts[student].result if student in self.attempts else None
+        return msgspec.structs.replace(
+            read_result(path) if path else self.blank("not_started"), student=student
+        )
 
     def page(self, student: str) -> Path:
         result = self.attempts[student].result if student in self.attempts else None
@@ -251,24 +262,24 @@ class Folder:
         result.student = owner
         for item in result.explanations if policy.explanation_points is not None else ():
             item.manual_points = policy.explanation_points or 0
-        rows, unused = rows + self._facts(seat.person), list[UnusedMark]()
-        for source in [self._marks.marks, *([self.link.marks] if self.link else [])]:
-            marks, left = source(result, rows)
-            rows, unused = rows + marks, unused + left
+        marks, lapsed = self.marks.rows(result)
+        rows, line_comments = rows + self._facts(seat.person) + marks, self.marks.line_comments(result)
         if student != owner or self.seating.is_course:
             self._rename(result, student, seat.person)
-        grade = make_grade(result, rows, policy, 0, unused)
+        grade = make_grade(result, rows, policy)
         if policy.slip_days and grade.lateness.days:
             spent, is_sure = (
                 self.slip_days_spent(seat.person, self._earlier) if spent is None else (spent, True)
             )
-            grade = make_grade(result, rows, policy, max(0, int(policy.slip_days) - spent), unused)
+            grade = make_grade(result, rows, policy, max(0, int(policy.slip_days) - spent))
             grade.doubts += ["slip days unknown"] * (
                 not is_sure and grade.lateness.slip_days > 0 and policy.penalises
             )
         grade.doubts += ["faulty group"] * any(each.file == GROUPS for each in seat.complaints)
         grade.complaints += [each for each in seat.complaints if each.file != GROUPS]
-        grade.owner, grade.group = owner, seat.group
+        grade.owner, grade.group, grade.line_comments = owner, seat.group, line_comments
+        waiting = {task.id for task in grade.open_tasks} | {item.id for item in grade.unmarked}
+        grade.lapsed = {id: why for id, why in lapsed.items() if id in waiting - grade.disputes.keys()}
         return grade
 
     def _rename(self, result: Result, student: str, person: Person) -> None:

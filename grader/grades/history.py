@@ -5,6 +5,7 @@ moment tears nothing, and running the command again doubles nothing.
 """
 
 import hashlib
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -97,11 +98,15 @@ class History:
     def end_round(self) -> None:
         write_atomically(self._counter, f"{self.round}\n")
 
-    def keep(self, student: str, old: Result, new: Result | None = None) -> None:
+    def keep(self, student: str, old: Result, files: Mapping[str, bytes], new: Result | None = None) -> None:
         """Keep a result that is not the latest, unless a `new` one says the same of the same work."""
         if new is None or _facts(old) != _facts(new):
-            name = hashlib.sha256(_facts(old)).hexdigest()[:16]
-            write_atomically(own_folder(self._place, student) / f"{name}.json", old.to_json())
+            place, name = own_folder(self._place, student), hashlib.sha256(_facts(old)).hexdigest()[:16]
+            # Its attachments are part of the words that a mark belongs to.
+            old.attachments_in = hashlib.sha256(msgspec.json.encode(dict(files))).hexdigest()[:16]
+            for file, content in files.items():
+                write_atomically(place / old.attachments_in / file, content)
+            write_atomically(place / f"{name}.json", old.to_json())
 
     def _log(self, student: str) -> Path:
         return own_folder(self._place, student) / "grades.jsonl"

@@ -16,6 +16,8 @@ from .values import fold, parse_number, parse_signed, parse_span, parse_time, ti
 FILE = "overrides.csv"
 COLUMNS = ("student", "task", "score", "extension", "submitted", "comment", "adjust")
 EVERYONE = "*"
+# The source of a penalty that the kit's own policy did not work out.
+LATE_PLUGIN = "nbgrader's late plugin"
 
 Extension = timedelta | datetime | Literal["waived", "unknown"]
 Score = float | Literal["excused"]
@@ -62,6 +64,8 @@ class Override:
     attempt: int | None = None
     # A mark that a different score does not beat, but holds the grade with.
     insists: bool = False
+    # What is left of a mark's comment when another score counts: the marker's own words, without the items.
+    words: str = ""
 
     @property
     def ruling(self) -> str:

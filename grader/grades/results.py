@@ -75,6 +75,11 @@ class TaskResult(msgspec.Struct, kw_only=True):
     # The same for `detail`.
     full_account: Account | None = None
 
+    @property
+    def words(self) -> str:
+        """The student's own answer, where that is a text which the tests left to a person."""
+        return self.detail if self.status == "needs_review" and not (self.checks or self.full_account) else ""
+
 
 class Explanation(msgspec.Struct):
     """A student's own words, which only an instructor can give points to."""
@@ -103,8 +108,12 @@ class Result(msgspec.Struct, kw_only=True):
     problem: str | None = None
     # Why a person should look at this submission. Empty for a clean one, right or wrong.
     attention: list[str] = []
+    # The tasks and explanations that each of those sentences is about, if it is about any.
+    attention_on: dict[str, list[str]] = {}
     # The names of files for a person to open, such as a scanned proof.
     attachments: list[str] = []
+    # Once this is not the latest result: the folder in the student's history that holds them.
+    attachments_in: str = ""
     intake_notes: list[str] = []
     # Top-level statements that were skipped, and syntax errors.
     load_notes: list[str] = []
@@ -117,7 +126,7 @@ class Result(msgspec.Struct, kw_only=True):
     suite_digest: str = ""
     # How many attempts back lies the latest one that supplied a graded file.
     age: int = 0
-    # The scores that overrides.csv already gave when this work replaced an earlier submission.
+    # The scores that overrides.csv gave to answers which this work has changed.
     overrides_before: list[str] = []
 
     def has(self, *statuses: Status) -> bool:
@@ -169,6 +178,11 @@ def result_path(out: Path, student: str) -> Path:
 
 def own_folder(place: Path, student: str) -> Path:
     return place / (student if student.strip(".") else f"_{student}")
+
+
+def attachments_of(out: Path, student: str, result: Result) -> list[Path]:
+    place = own_folder(out / ("history" if result.attachments_in else "attachments"), student)
+    return [path for name in result.attachments if (path := place / result.attachments_in / name).is_file()]
 
 
 def stored_name(name: str) -> str:

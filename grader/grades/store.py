@@ -13,12 +13,15 @@ from ..errors import InputError
 from ..files import PARTIAL, write_atomically
 from .attempts import Attempt, Attempts, read_times
 from .course import COURSE, Settings
+from .decisions import ids_named
 from .folder import CONTESTED, LISTS, Folder, OpenLink
+from .marks.answers import answers_of
 from .results import (
     FORMAT,
     Heading,
     Origin,
     Result,
+    attachments_of,
     is_same_work,
     own_folder,
     read_fields,
@@ -152,28 +155,53 @@ class Store:
             self._recorded.add(student)
             if "not graded" not in (grade := self.folder.grade(student)).doubts:
                 self.folder.history.record(grade)
+            self.folder.marks.record.keep()
 
     def put(self, result: Result, attachments: Mapping[str, bytes], is_latest: bool = True) -> None:
         """Store a new grading. A stop at any moment leaves either the old result or the new."""
         student, history = result.student, self.folder.history
+        place = own_folder(self.out / "attachments", student)
+        for name in attachments:
+            if not (place / name).resolve().is_relative_to(place.resolve()):
+                raise InputError(f"The attachment {name!r} of {student} has a name that leaves its folder.")
         if not is_latest:
             if not result.has("grader_error"):
-                history.keep(student, result)
+                history.keep(student, result, attachments)
             return
         if student in self.stored:
             self.record(student)
             old = read_result(self.folder.attempts[student].result or result_path(self.out, student))
-            history.keep(student, old, result)
-            result.overrides_before = (
-                old.overrides_before if is_same_work(old, result) else self.folder.rulings(student)
-            )
-        place = own_folder(self.out / "attachments", student)
+            files = {
+                p.relative_to(place).as_posix(): p.read_bytes()
+                for p in attachments_of(self.out, student, old)
+            }
+            history.keep(student, old, files, result)
         shutil.rmtree(place, ignore_errors=True)
         for name, content in attachments.items():
-            if not (place / name).resolve().is_relative_to(place.resolve()):
-                raise InputError(f"The attachment {name!r} of {student} has a name that leaves its folder.")
             write_atomically(place / name, content)
+        if student in self.stored:
+            # An earlier release took more files for attachments, and its digest covers those.
+            is_same = is_same_work(old, result) or (
+                (old.attempt, old.submission_digest[:64]) == ("", result.submission_digest[:64])
+                and attachments.items() < files.items()
+            )
+            result.overrides_before = old.overrides_before if is_same else self._outdated(old, result)
+            if is_same:
+                self.folder.marks.carry(old, result)
         write_result(self.out, result)
+
+    def _outdated(self, old: Result, new: Result) -> list[str]:
+        """The scores in overrides.csv that were given for other words than the new result has."""
+        rulings = self.folder.rulings(new.student)
+        tested = [{task.id: task.score for task in each.tasks} for each in (old, new)]
+        before, now = (answers_of(each, self.out, new.student) for each in (old, new))
+        unchanged = {
+            row.ruling
+            for row in rulings
+            for id in ids_named(row.task, before.keys() & now.keys())
+            if (before[id].digest, tested[0].get(id)) == (now[id].digest, tested[1].get(id))
+        }
+        return sorted({row.ruling for row in rulings} - unchanged | {*old.overrides_before})
 
 
 def _check_heading(path: Path, heading: Heading, lesson: str, part: str) -> None:

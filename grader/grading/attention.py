@@ -51,14 +51,17 @@ def attend(
             review.weigh(finding)
     review.weigh_hindrances([finding for finding in findings if finding.kind in LACKS])
     review.weigh_attachments()
-    result.attention = list(dict.fromkeys(review.sentences))[:_SENTENCES]
+    result.attention = list(review.sentences)[:_SENTENCES]
+    result.attention_on = {text: ids for text in result.attention if (ids := review.sentences[text])}
 
 
 class _Review:
     def __init__(
         self, result: Result, submission: Submission, written: Collection[str], ignored: Collection[str]
     ) -> None:
-        self.sentences: list[str] = []
+        # Each with the ids that it is about.
+        self.sentences: dict[str, list[str]] = {}
+        self._ids = [row.id for row in result.tasks] + [item.id for item in result.explanations]
         self._rows = {row.id.partition(".")[2]: row for row in result.tasks if row.id not in ignored}
         # As they were before any task was held.
         self._statuses = {name: row.status for name, row in self._rows.items()}
@@ -75,7 +78,8 @@ class _Review:
         ]
 
     def say(self, finding: Finding, hold: Collection[str] = ()) -> None:
-        self.sentences.append(sentence := printable(shorten(str(finding), 600)))
+        sentence = printable(shorten(str(finding), 600))
+        self.sentences[sentence] = [id for id in self._ids if id.partition(".")[2] in (hold or finding.names)]
         for row in (self._rows[name] for name in hold):
             if row.status == "not_started" or not row.message:
                 row.message = sentence

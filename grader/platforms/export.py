@@ -51,7 +51,7 @@ def prepare(folder: Folder, rows: list[Listed], zero_missing: bool) -> tuple[lis
     summary, warnings = write_reports(folder), Warnings(list)
     if faults := [case.text for case in summary.attention.get("faulty override", ())]:
         raise InputError("\n  ".join([f"No grade was sent. In {folder.out}, correct:", *faults]))
-    for kind in ("attention", "unread file", "outdated override", "marks", "waiting"):
+    for kind in ("attention", "unread file", "marks", "waiting"):
         cases = summary.attention.get(kind, ())
         warnings[CONCERNS[kind][0]] += [": ".join(filter(None, [case.student, case.text])) for case in cases]
     seating = folder.seating

@@ -18,6 +18,7 @@ def write_reports(folder: Folder) -> Summary:
     """Write the feedback, the history, grades.csv and report.html. The caller holds the folder's lock."""
     out, stamps = folder.out, Stamps(folder.out)
     create_overrides(out)
+    folder.marks.record.keep()
     summary, columns, history = Summary(out, folder.policy), Columns(), folder.history
     grades, work, earlier_moves = "", "", list[Move]()
     for grade in folder.grades():
@@ -30,12 +31,13 @@ def write_reports(folder: Folder) -> Summary:
             write_atomically(page, feedback_page(grade))
             stamps.note(page, inputs)
         if folder.link:
-            folder.link.show(grade)
+            folder.link.show(grade, folder.latest(student), folder.marks)
         summary.add(grade)
         columns.add(grade)
         grades = digest(grades, inputs)
         latest = (grade.passed_over or grade).result
         work = digest(work, student, grade.owner, latest.code, attempted(latest))
+    folder.marks.record.keep()
     if not summary.has_news:
         summary.moves = earlier_moves
     summary.finish(folder)

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..grades.arithmetic import WHOLE, Grade
+from ..grades.arithmetic import WHOLE, Grade, giver
+from ..grades.changes import directions
 from ..grades.folder import Folder
+from ..grades.marks.answers import answers_of
 from ..grades.results import Explanation
 from ..integrity.copies.fingerprints import Match, Pair, hashed, traits
 from ..integrity.copies.known import known_files
@@ -55,6 +57,9 @@ def class_report(summary: Summary, folder: Folder) -> Iterator[str]:
         folder=folder,
         questions=list(questions.values()),
         answers=answers,
+        answers_of=answers_of,
+        giver=giver,
+        moved=directions(summary.moves),
         with_notes=with_notes,
         pairs=pairs,
         pairs_with_code=_PAIRS_WITH_CODE,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..grades.arithmetic import Grade
+from ..grades.arithmetic import Grade, describe_dispute
 from ..grades.tables import csv_line
 from ..kit.loader.text import shorten
 
@@ -55,10 +55,17 @@ CONCERNS = {
     ),
     "markers disagree": (
         "Markers who disagree",
-        "One of them changes the mark and saves again, or you give the score in overrides.csv.",
+        "Give the score in overrides.csv, or settle it on a page from `grader mark`. "
+        "A score in the formgrader has to be made equal to the other, or cleared.",
     ),
-    "stale mark": ("Marks that no longer count", "Run `grader mark` again, and mark these anew."),
-    "marks": ("Files of marks that were not used", "Move each into the output folder that it belongs to."),
+    "late twice": (
+        "Late work that nbgrader has charged for",
+        "The kit has a late penalty or an extension too, so the grade is blank. Handle lateness in one "
+        "place. After a change in nbgrader, run `autograde --force`.",
+    ),
+    "stale mark": ("Answers to mark again", "Run `grader mark`, or give each score in overrides.csv."),
+    "marks": ("Files of marks that were not used", "Have the marker save again, or move the file away."),
+    "rubrics": ("Rubrics that are not used", "Correct the name in rubrics.toml, or delete the table."),
     "needs review": ("Tasks that need review", "Run `grader mark`, or give each score in overrides.csv."),
     "explanations to mark": (
         "Explanations to mark",
@@ -71,7 +78,7 @@ CONCERNS = {
     ),
     "outdated override": (
         "Scores in overrides.csv that are older than the work",
-        "The student handed in again, and your score still applies. Delete its row or change it; "
+        "The student has changed what you scored, so the grade is blank. Delete the row or change it; "
         "to keep the score, edit its comment.",
     ),
     "marked late": (
@@ -103,6 +110,8 @@ CONCERNS = {
     ),
     "mixed": ("Results from different versions of the lesson", "Grade the whole class again."),
 }
+# Holds of which there is no more to say.
+_PLAIN = {"not graded", "newer work", "attempts unclear", "slip days unknown", "late twice"}
 
 
 class Case(NamedTuple):
@@ -111,6 +120,8 @@ class Case(NamedTuple):
     text: str
     # Rows for overrides.csv that settle it, once the word in capitals is filled in.
     settle: str = ""
+    # The task or explanation whose answer is to be shown with it.
+    about: str = ""
 
 
 def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
@@ -119,7 +130,7 @@ def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
     if "time unknown" in holds:
         cells = ["", "", "TIME"] if grade.lateness.state == "no deadline" else ["", "", "", "TIME"]
         yield grade.lateness.state, Case(student, "", csv_line(student, *cells))
-    for doubt in {"not graded", "newer work", "attempts unclear", "slip days unknown"}.intersection(holds):
+    for doubt in _PLAIN.intersection(holds):
         yield doubt, Case(student, "")
     if grade.is_shared or "not graded" in holds:
         return  # the rest is settled once, under the member who handed in
@@ -130,23 +141,20 @@ def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
     def open_tasks(status: str) -> list[str]:
         return [task.id for task in grade.open_tasks if task.status == status]
 
-    if result.attention:
-        text = " ".join(result.attention)
-        if holds or not any(kind == "score" for kind, _, _ in grade.applied):
-            ids = open_tasks("needs_review")
-            yield "attention", scoring(text, *(ids if 0 < len(ids) <= 5 else [""]))
-        else:
-            yield "attention", Case(student, f"{shorten(text, 400)} (A score was given by hand.)")
-    disputed = [mark for mark in grade.unused_marks if mark.state == "disputed"]
-    for mark in grade.unused_marks:
-        kind = "markers disagree" if mark in disputed else "stale mark"
-        yield kind, scoring(f"{mark.task}: {mark.problem}", mark.task)
+    if attention := grade.attention:
+        ids = list(dict.fromkeys(id for each in attention.values() for id in each))
+        yield "attention", scoring(" ".join(attention), *(ids if len(ids) <= 5 and all(ids) else [""]))
+    for id, rows in grade.disputes.items():
+        case = scoring(f"{id}: {describe_dispute(rows)}", *[id] * (not any(row.insists for row in rows)))
+        yield "markers disagree", case._replace(about=id)
+    for id, why in grade.lapsed.items():
+        yield "stale mark", scoring(f"{id}: {why}", id)
     for hold, ids in {
         "grader error": open_tasks("grader_error"),
         "needs review": open_tasks("needs_review"),
         "explanations to mark": [item.id for item in grade.unmarked],
     }.items():
-        if hold in holds and (ids := [id for id in ids if all(mark.task != id for mark in disputed)]):
+        if hold in holds and (ids := [id for id in ids if id not in grade.disputes | grade.lapsed]):
             yield hold, scoring(", ".join(ids), *(ids if len(ids) <= 5 else [""]))
     if "unreadable" in holds:
         yield "unreadable", scoring(result.problem or "", "")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 
-from ..grades.arithmetic import WHOLE, Grade
+from ..grades.arithmetic import WHOLE, Grade, describe_dispute
 from ..grades.changes import Move, describe, reasons, shown
 from ..grades.folder import Folder
 from ..grades.history import Entry, State, state_of
@@ -25,17 +25,25 @@ def print_grade(folder: Folder, student: str) -> None:
     )
     if grade.holds:
         screen.say(f"Not final: {', '.join(grade.holds)}.", "yellow")
-    problems = [f"{mark.task}: {mark.problem}" for mark in grade.unused_marks]
-    for text in filter(None, [result.problem, *result.attention, *problems, *map(str, grade.complaints)]):
+    problems = [f"{id}: {describe_dispute(rows)}" for id, rows in grade.disputes.items()]
+    problems += [f"{id}: {why}" for id, why in grade.lapsed.items()]
+    problems += [f"Older than the work, in overrides.csv: {text}" for text in grade.outdated]
+    for text in [*grade.attention, *problems, *map(str, grade.complaints)]:
         screen.say(f"  {one_line(text, 400)}", "yellow")
     screen.say("\nThe sum", "bold")
     for step in grade.steps:
         points = signed(step.points) if step.signed else plain(step.points)
         screen.say(f"  {points:>7}  {step.label}{f', out of {plain(step.out_of)}' if step.out_of else ''}")
     screen.say(f"  {plain(grade.so_far):>7}  {'So far' if grade.holds else 'Total'}")
-    for remark in [*grade.remarks, *(f'Comment: "{text}"' for text in grade.comments.get(WHOLE, []))]:
+    for remark in [
+        *filter(None, [result.problem]),
+        *grade.remarks,
+        *(f'Comment: "{text}"' for text in grade.comments.get(WHOLE, [])),
+    ]:
         screen.say(f"  {one_line(remark, 400)}")
     _print_tasks(screen, grade)
+    for note in grade.line_comments:
+        screen.say("  " + one_line(f'Comment on {note.label}, line {note.line}: "{note.text}"', 400))
     if len(attempts := folder.attempts[grade.owner].all if grade.owner else []) > 1:
         screen.say("\nAttempts", "bold")
         for at, attempt in enumerate(attempts):

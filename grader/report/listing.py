@@ -14,6 +14,7 @@ from ..kit.loader.text import printable, shorten
 _LONGEST_FILE = 200_000  # characters shown
 _LONGEST_LINE = 400
 _MOST_LINES = 30
+_DEEPEST = 6  # levels of indentation that tasks.css knows
 _AROUND = 6  # lines on each side of a marked one, where there are more than that
 _SPANS_LINES = re.compile(r"\"{3}|'{3}|\\$", re.MULTILINE)
 _LEXER = PythonLexer(stripnl=False)
@@ -57,6 +58,10 @@ def excerpts(code: Code, task: str, places: list[tuple[str, int]]) -> list[Excer
     ]
 
 
+def ending_in(label: str, line: int, lines: list[str]) -> Excerpt:
+    return Excerpt(label, [line], _html(tuple(enumerate(lines, line - len(lines) + 1)), (line,)))
+
+
 def _around(label: str, source: str, line: int) -> list[tuple[int, str]]:
     for definition in definitions_in(label, source):
         if definition.node.lineno <= line <= (definition.node.end_lineno or 0):
@@ -75,13 +80,19 @@ def _html(lines: tuple[tuple[int, str], ...], marked: tuple[int, ...]) -> Markup
     whole = "\n".join(texts)
     texts = _highlighted(whole) if _SPANS_LINES.search(whole) else [_highlighted(text)[0] for text in texts]
     parts, coloured = [], dict(zip((number for number, _ in shown), texts, strict=False))
-    for at, (number, _) in enumerate(lines):
+    for at, (number, text) in enumerate(lines):
         if number in coloured:
             tag, sign = ("mark", "→") if number in marked else ("span", " ")
-            parts.append(f"<{tag}><i>{sign}{number:>3} </i>{coloured[number]}\n</{tag}>")
+            parts.append(f"<{tag}{_depth(text)}><i>{sign}{number:>3} </i>{coloured[number]}\n</{tag}>")
         elif lines[at - 1][0] in coloured:
             parts.append("<span><i>   ⋮ </i>\n</span>")
     return Markup("".join(parts))
+
+
+def _depth(line: str) -> str:
+    """The attribute by which a line that wraps goes on to the right of its own indent."""
+    spaces = len(line := line.expandtabs(4)) - len(line.lstrip())
+    return f' class="in{min(-(-spaces // 4), _DEEPEST)}"' if spaces else ""
 
 
 @lru_cache(maxsize=8192)
@@ -105,5 +116,5 @@ def _tags(kind: _TokenType) -> tuple[str, str]:
 def whole_file(source: str) -> tuple[int, Markup]:
     """The number of lines, and a span for each. Highlighting it all would make a large class slow."""
     lines = split_lines(shorten(source, _LONGEST_FILE).rstrip())
-    text = str(escape(printable("\n".join(lines))))
-    return len(lines), Markup("<span>" + text.replace("\n", "\n</span><span>") + "\n</span>")
+    texts = str(escape(printable("\n".join(lines)))).split("\n")
+    return len(lines), Markup("".join(f"<span{_depth(text)}>{text}\n</span>" for text in texts))

@@ -41,7 +41,7 @@ def spreadsheet_row(grade: Grade) -> dict[str, str]:
         "days_late": str(late.days) if late.state in ("late", "on time") else "",
         "timing": late.state,
         "submitted": late.submitted.isoformat(" ", "seconds") if late.submitted else "",
-        "attention": " ".join(result.attention),
+        "attention": " ".join(grade.attention),
         "adjust": plain(grade.adjustments[WHOLE]) if WHOLE in grade.adjustments else "",
         "slip_days_used": str(late.slip_days) if grade.policy.slip_days else "",
         "group": grade.group,

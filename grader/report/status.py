@@ -9,11 +9,12 @@ STATUS_WORDS = {
     "not_started": "not started",
     "needs_review": "needs review",
     "grader_error": "grader error",
+    "by_hand": "marked by hand",
 }
 
 
 def status_of(grade: Grade, task: TaskResult) -> tuple[str, str]:
-    """Return a style, which is a key of STATUS_WORDS or "by_hand", and the words."""
+    """Return a style, which is a key of STATUS_WORDS, and the words."""
     points = grade.points(task)
     if task.id in grade.excused_tasks:
         return "by_hand", "excused"

@@ -9,6 +9,7 @@ from statistics import fmean, median
 from ..grades.arithmetic import Grade
 from ..grades.changes import Move, offer
 from ..grades.folder import NOT_HERE, Folder
+from ..grades.marks.rubric import misnamed
 from ..grades.overrides import EVERYONE, Complaint, Rank
 from ..grades.policy import Policy, as_typed
 from ..grades.results import TaskResult
@@ -17,6 +18,7 @@ from ..grades.values import plain, with_name
 from ..integrity.copies.fingerprints import Pair
 from .concerns import CONCERNS as CONCERNS
 from .concerns import Case, cases_of
+from .status import status_of
 
 # A task is flagged if at most one in this many passes it, in a class that is large enough to tell.
 _ALMOST_NOBODY = 20
@@ -78,11 +80,14 @@ class Summary:
     title: str = ""
     standings: list[Standing] = field(default_factory=list)
     tasks: dict[str, TaskTally] = field(default_factory=dict)
+    explanations: set[str] = field(default_factory=set)
     mistakes: dict[tuple[str, str], Mistake] = field(default_factory=dict)
     # By a key of CONCERNS.
     attention: dict[str, list[Case]] = field(default_factory=lambda: defaultdict(list))
     # For each error, the students whose tasks it stopped, and whether it is all that a person is asked about.
     errors: dict[str, dict[str, bool]] = field(default_factory=lambda: defaultdict(dict))
+    # The rows of overrides.csv that would settle those tasks.
+    remedies: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     complaints: set[Complaint] = field(default_factory=set)
     # Whose grades moved in the latest round of changes, and whether that round is this run.
     moves: list[Move] = field(default_factory=list)
@@ -111,6 +116,7 @@ class Summary:
         self.timing[late.state] += 1
         self.systems[result.origin.system] += 1
         self.complaints.update(grade.complaints)
+        self.explanations.update(item.id for item in result.explanations)
         for kind, case in cases_of(grade):
             self.attention[kind].append(case)
         if result.problem or grade.is_shared or grade.is_blank:
@@ -120,12 +126,15 @@ class Summary:
         for task in result.tasks:
             tally = self.tasks.setdefault(task.id, TaskTally(task.max_score))
             tally.points += grade.points(task)
-            tally.statuses[task.status] += 1
-            if task.error and not (task.mistake or _ABOUT_THE_TASK.match(task.error)):
-                is_all = all(task.error in sentence for sentence in result.attention) and all(
-                    row.error == task.error for row in result.tasks if row.status == "needs_review"
+            tally.statuses[status_of(grade, task)[0]] += 1
+            if task.error and not (
+                task.mistake or grade.is_settled(task.id) or _ABOUT_THE_TASK.match(task.error)
+            ):
+                is_all = all(task.error in sentence for sentence in grade.attention) and all(
+                    row.error == task.error for row in grade.open_tasks if row.status == "needs_review"
                 )
                 self.errors[task.error][result.student] = is_all
+                self.remedies[task.error].append(csv_line(result.student, task.id, "SCORE"))
             if task.mistake:
                 first = Mistake(task.id, task.mistake, task)
                 self.mistakes.setdefault((task.id, task.mistake), first).students.append(result.student)
@@ -140,6 +149,8 @@ class Summary:
             self.attention["faulty override"].append(Case("", str(complaint)))
         for kind, text in folder.notices:
             self.attention[kind].append(Case("", text))
+        for text in misnamed(folder.marks.rubrics, [*self.tasks, *self.explanations]) if self.tasks else ():
+            self.attention["rubrics"].append(Case("", text))
         for student, people in folder.strangers.items():
             self.attention["stranger"].append(
                 Case(student, f"could be {' or '.join(map(str, people))}" * bool(people))
@@ -168,15 +179,13 @@ class Summary:
         for error, students in self.errors.items():
             if len(students) < max(_ENOUGH_FAILURES, len(self.standings) / _ALMOST_NOBODY):
                 continue
-            rows: set[str] = set()
             for kind in {"attention", "needs review"} & self.attention.keys():
                 cases = self.attention.pop(kind)
-                rows.update(*(case.settle.splitlines() for case in cases if students.get(case.student)))
                 if rest := [case for case in cases if not students.get(case.student)]:
                     self.attention[kind] = rest
             text = f"The code of {len(students)} students failed alike: {error.rstrip('.')}"
             self.attention["shared error"].append(
-                Case("", f"{text} ({', '.join(students)}).", "\n".join(sorted(rows)))
+                Case("", f"{text} ({', '.join(students)}).", "\n".join(self.remedies[error]))
             )
 
     def concerns(self) -> list[tuple[str, str, str, list[Case]]]:

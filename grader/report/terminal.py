@@ -6,6 +6,7 @@ from textwrap import dedent, indent
 from rich.table import Table
 from rich.text import Text
 
+from ..grades.changes import directions
 from ..grades.results import UNSETTLED, Line, Result, TaskResult
 from ..grades.values import count, plain
 from .defence import print_moves
@@ -160,8 +161,7 @@ def print_summary(summary: Summary) -> None:
 
 def _print_moves(screen: Screen, summary: Summary) -> None:
     moves = summary.moves
-    up, down = sum(each.change > 0 for each in moves), sum(each.change < 0 for each in moves)
-    screen.say(f"\n{count(len(moves), 'grade')} moved: {up} up, {down} down", "bold")
+    screen.say(f"\n{count(len(moves), 'grade')} moved: {directions(moves)}", "bold")
     print_moves(screen, moves[:_LISTED_MOVES], lines_each=3)
     if len(moves) > _LISTED_MOVES:
         screen.say(f"  `grader changes {summary.out}` lists them all.")

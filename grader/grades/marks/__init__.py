@@ -1,5 +1,5 @@
-"""Marks that people gave on the marking pages, merged into one decision for each answer."""
+"""The record of marks, and what they mean for a grade. A mark belongs to the words that were marked."""
 
-from .merge import Marked, Marks
+from .weighing import Marks
 
-__all__ = ["Marked", "Marks"]
+__all__ = ["Marks"]

@@ -1,6 +1,8 @@
 """rubrics.toml: for each question that a person marks, the items that a mark is made of."""
 
 import tomllib
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -74,10 +76,23 @@ def read_rubrics(path: Path) -> dict[str, Rubric]:
     return rubrics
 
 
-def adopt_rubrics(out: Path, lesson: dict[str, Rubric], worths: dict[str, float]) -> None:
+def misnamed(rubrics: Collection[str], questions: Iterable[str], is_lessons: bool = False) -> list[str]:
+    """A sentence on each rubric that fits no question. The lesson's may be those of another part."""
+    names, file = {id.rpartition(".")[2] for id in questions}, f"The lesson's {FILE}" if is_lessons else FILE
+    bare = {name.casefold(): name for name in names if name not in rubrics}
+    near = {name: get_close_matches(name.casefold(), bare, 1, 0.85) for name in rubrics if name not in names}
+    return [
+        f"{file} has [{name}], which is no task or explanation here."
+        + "".join(f" Did you mean [{bare[each]}]?" for each in meant)
+        for name, meant in near.items()
+        if meant or not is_lessons
+    ]
+
+
+def adopt_rubrics(out: Path, lesson: dict[str, Rubric], worths: dict[str, float]) -> dict[str, Rubric]:
     """Copy the lesson's rubrics for these questions into the output folder, in their real points.
 
-    A rubric that is there already is the instructor's, and stays as it is.
+    A rubric that is there already is the instructor's, and stays as it is. Returns all that are there.
     """
     path = out / FILE
     present = read_rubrics(path)
@@ -90,6 +105,7 @@ def adopt_rubrics(out: Path, lesson: dict[str, Rubric], worths: dict[str, float]
         write_atomically(
             path, (path.read_bytes() if path.exists() else _HEADER.encode()) + "".join(new).encode()
         )
+    return read_rubrics(path)
 
 
 def _as_toml(name: str, rubric: Rubric, worth: float) -> str:

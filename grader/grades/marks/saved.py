@@ -1,56 +1,52 @@
-"""The files that the marking pages save. Each holds all of one marker's work up to then."""
+"""The files that the marking pages save, and marks/key.json, which ties them to the students."""
 
+import hashlib
+import hmac
+import json
 import re
-from collections.abc import Iterator
+import secrets
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ...errors import InputError
-from . import key
-from .rubric import Points
+from ...files import write_atomically
+from ..results import read_json
+from .record import Mark, OwnItem, Record
 
-FORMAT = 1
-_SIGNATURE = re.compile(rb'"kind"\s*:\s*"grader marks"')
+FORMAT = 2
+KEY = Path("marks", "key.json")
+_SIGNATURE = re.compile(r'"kind"\s*:\s*"grader marks"')
 _LARGEST = 64 * 2**20
 
 
-class Mark(msgspec.Struct, kw_only=True):
-    question: str
-    # The student's alias, and the digest of the answer that was marked.
-    student: str
-    answer: str
-    items: list[str] = []
-    # Points beside those of the items, given when the question was worth `out_of`.
-    points: Points | None = None
-    out_of: Points = 0
-    comment: str = ""
-    # For each browser, the latest of its changes to this mark that this version has seen.
-    seen: dict[str, int] = {}
+class Key(msgspec.Struct, kw_only=True):
+    """It never goes to a marker."""
+
+    secret: str = msgspec.field(default_factory=lambda: secrets.token_hex(16))
+    # How the answers were last dealt out, so that new work moves nobody's pile.
+    markers: list[str] = []
+    by: str = ""
+    dealt: dict[str, str] = {}
 
     @property
-    def gives_points(self) -> bool:
-        return bool(self.items) or self.points is not None
+    def folder(self) -> str:
+        return self.alias("")
 
-    @property
-    def is_blank(self) -> bool:
-        """A mark that was taken back. It is kept, so that an earlier file cannot revive it."""
-        return not self.gives_points and not self.comment.strip()
+    def alias(self, student: str) -> str:
+        """Stands for a student in the pages and the saved files. A class list does not help to undo it."""
+        signed = hmac.new(self.secret.encode(), student.encode(errors="replace"), hashlib.sha256)
+        return signed.hexdigest()[:12]
 
-    def replaces(self, other: "Mark") -> bool:
-        has_seen = all(self.seen.get(browser, 0) >= at for browser, at in other.seen.items())
-        return self == other or (has_seen and self.seen != other.seen)
+    def write(self, out: Path) -> None:
+        write_atomically(out / KEY, msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n")
 
 
-class OwnItem(msgspec.Struct, kw_only=True):
-    """A rubric item that a marker added on the page."""
-
-    id: str
-    question: str
-    says: str
-    points: Points
-    out_of: Points = 0
-    changed: int = 0
+def read_key(out: Path) -> Key:
+    """The folder's key, or a new one that no saved file fits."""
+    return read_json(out / KEY, Key, "Restore it: the saved marks need it.") or Key()
 
 
 class Saved(msgspec.Struct, kw_only=True):
@@ -61,32 +57,59 @@ class Saved(msgspec.Struct, kw_only=True):
     marks: list[Mark] = []
 
 
-def saved_files(out: Path) -> Iterator[tuple[Path, Saved]]:
-    """Files are known by their content, as browsers and mail programs rename them."""
+def take_in(out: Path, key: Key, students: Collection[str], record: Record) -> Iterator[str]:
+    """Add the saved files to the record, and yield a sentence on each that is of no use."""
+    names: dict[str, str] = {}
     for path in sorted([*out.glob("*"), *out.glob("marking/*"), *out.glob("marks/**/*")]):
-        if not path.is_file() or path.name.startswith(".") or path == out / key.FILE:
+        if not path.is_file() or path.name.startswith(".") or path == out / KEY:
             continue
-        expected = path.is_relative_to(out / "marks") or path.match("marks*.json")
-        with path.open("rb") as file:
-            content = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
-            content += file.read(_LARGEST) if content.startswith(b"{") else b""
-        if _SIGNATURE.search(content):
-            if path.stat().st_size > _LARGEST:
-                raise InputError(
-                    f"{path} is larger than the limit of {_LARGEST >> 20} MB for a file of marks."
-                )
-            yield path, _decode(path, content)
-        elif expected and path.suffix.lower() in (".json", ".html", ".zip"):
-            raise InputError(
-                f"{path} is not a file of marks. It takes the one that the marking page's Save button "
-                "writes, as it is. Put that in its place, or move this one away."
+        saved = _read(path, path.is_relative_to(out / "marks") or path.match("marks*.json"))
+        if isinstance(saved, str):
+            yield f"{path.relative_to(out)} was not used: {saved}."
+        elif saved and saved.folder != key.folder:
+            yield (
+                f"{path.relative_to(out)} was not used: it is from the marking pages of another "
+                f"output folder, or {KEY} was replaced."
             )
+        elif saved:
+            names = names or {key.alias(student): student for student in students}
+            for item in saved.items:
+                record.add(replace(item, marker=saved.marker))
+            for mark in (mark for mark in saved.marks if mark.student in names):
+                record.add(replace(mark, student=names[mark.student], marker=saved.marker, extra=None))
 
 
-def _decode(path: Path, content: bytes) -> Saved:
+def _read(path: Path, is_expected: bool) -> Saved | str | None:
+    """Files are known by their content, as browsers and mail programs rename them.
+
+    Returns why not, for a file that may have been meant to hold marks.
+    """
+    with path.open("rb") as file:
+        start = file.read(64)
+        encoding = json.detect_encoding(start)
+        is_json = start.decode(encoding, "ignore").lstrip().startswith("{")
+        text = (start + file.read(_LARGEST)).decode(encoding, "replace") if is_json else ""
+    if _SIGNATURE.search(text):
+        if path.stat().st_size > _LARGEST:
+            raise InputError(f"{path} is larger than the limit of {_LARGEST >> 20} MB for a file of marks.")
+        return _decode(path, text)
+    suffix = path.suffix.lower()
+    if is_expected and suffix in (".json", ".html", ".zip"):
+        raise InputError(
+            f"{path} is not a file of marks. It takes the one that the marking page's Save button "
+            "writes, as it is. Put that in its place, or move this one away."
+        )
+    if not start and suffix not in (".csv", ".toml"):
+        return "it is empty"
+    is_whole = text.rstrip().endswith("}") or start.startswith(b"[")
+    is_named_so = path.match("[Mm]arks*") and suffix not in (".csv", ".xlsx")
+    return "it is not a file of marks" if is_named_so or (suffix == ".json" and not is_whole) else None
+
+
+def _decode(path: Path, text: str) -> Saved:
     try:
-        saved = msgspec.json.decode(content, type=Saved)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        saved = msgspec.json.decode(text, type=Saved)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(
             f"{path} is damaged ({error}). Have the marker save again, and replace it."
         ) from None

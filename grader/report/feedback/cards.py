@@ -17,7 +17,7 @@ class Card:
 
     task: TaskResult
     points: float
-    # A key of STATUS_WORDS or "by_hand", and the same in words.
+    # A key of STATUS_WORDS, and the same in words.
     status: str
     label: str
     remarks: list[str]
@@ -27,6 +27,8 @@ class Card:
     # Where there is no account.
     message: str = ""
     code: list[Excerpt] = field(default_factory=list)
+    # The text that a person has marked.
+    words: str = ""
     # The tasks that build on this one, directly or not.
     blocks: list["Card"] = field(default_factory=list)
 
@@ -77,6 +79,8 @@ def _card(grade: Grade, task: TaskResult) -> Card:
     points, comments = grade.points(task), grade.comments.get(task.id, [])
     card = Card(task, points, *status_of(grade, task), grade.task_remarks(task.id), comments)
     is_overtaken = card.status != task.status and (task.status != "failed" or not card.lost)
+    if task.status in UNSETTLED and task.id in grade.scores:
+        card.words, card.code = task.words, [] if task.words else excerpts(grade.code, task.id, [])
     if is_overtaken or task.status == "not_started":
         return card
     card.message = task.message

@@ -7,14 +7,16 @@ from markupsafe import Markup
 from ...grades.arithmetic import WHOLE, Grade, make_grade
 from ...grades.policy import Policy
 from ...grades.results import Result
-from ..listing import whole_file
+from ..listing import ending_in, whole_file
 from ..templating import asset, template
 from .cards import cards_of
 
 
 def feedback_page(grade: Grade) -> str:
     files = [(label, *whole_file(source)) for label, source in grade.code if source.strip()]
-    return template("feedback.html").render(grade=grade, cards=cards_of(grade), files=files, WHOLE=WHOLE)
+    notes = [(note, ending_in(note.label, note.line, note.code)) for note in grade.line_comments]
+    parts = {"cards": cards_of(grade), "files": files, "notes": notes}
+    return template("feedback.html").render(parts, grade=grade, WHOLE=WHOLE)
 
 
 def task_fragments(result: Result) -> dict[str, str]:

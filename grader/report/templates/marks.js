@@ -3,8 +3,10 @@
 
 const randomId = () => crypto.getRandomValues(new Uint32Array(2)).reduce((id, n) => id + n.toString(36), "");
 
-// The same rule as Mark.replaces in saved.py. Clocks of different browsers are never compared.
+// The same rule as Mark.replaces in record.py. Clocks of different browsers are never compared.
 const hasSeen = (one, other) => Object.entries(other.seen).every(([browser, at]) => (one.seen[browser] ?? 0) >= at);
+// A mark belongs to one student's words, which `answer` is the digest of.
+const keyOf = ({ question, student, answer }) => `${question} ${student} ${answer}`;
 
 class Marks {
   constructor(page, onElsewhere) {
@@ -25,34 +27,38 @@ class Marks {
       this.isKept = false;
     }
     addEventListener("storage", event => {
-      if (event.key === this.place && this.recall()) onElsewhere();
+      if (event.key !== this.place || !this.recall()) return;
+      // Without this, two tabs would answer each other for ever.
+      this.isFollowing = true;
+      onElsewhere();
+      this.isFollowing = false;
     });
   }
 
-  of(question, student) {
-    return this.versions.get(`${question} ${student}`) ?? [];
+  of(place) {
+    return this.versions.get(keyOf(place)) ?? [];
   }
 
-  set(question, student, fields) {
+  set(place, fields) {
     const seen = {};
-    for (const version of this.of(question, student)) {
+    for (const version of this.of(place)) {
       for (const [browser, at] of Object.entries(version.seen)) seen[browser] = Math.max(at, seen[browser] ?? 0);
     }
     seen[this.browser] = Math.max(Date.now(), (seen[this.browser] ?? 0) + 1);
-    this.versions.set(`${question} ${student}`, [{ ...fields, question, student, seen }]);
+    this.versions.set(keyOf(place), [{ ...fields, ...place, seen }]);
     this.unsaved = true;
   }
 
   setItem(item) {
-    this.items.set(item.id, { ...item, changed: Math.max(Date.now(), (item.changed ?? 0) + 1) });
+    this.items.set(item.id, { ...item, changed: Math.max(Date.now(), (this.items.get(item.id)?.changed ?? 0) + 1) });
     this.unsaved = true;
   }
 
   take({ marks, items }) {
     for (const mark of marks) {
-      const kept = this.of(mark.question, mark.student);
+      const kept = this.of(mark);
       if (!kept.some(other => hasSeen(other, mark))) {
-        this.versions.set(`${mark.question} ${mark.student}`, [...kept.filter(other => !hasSeen(mark, other)), mark]);
+        this.versions.set(keyOf(mark), [...kept.filter(other => !hasSeen(mark, other)), mark]);
       }
     }
     for (const item of items) {
@@ -70,6 +76,7 @@ class Marks {
   }
 
   keep() {
+    if (this.isFollowing) return;
     try {
       localStorage.setItem(this.place, JSON.stringify({ ...this.file(), unsaved: this.unsaved, position: this.position }));
       this.isKept = true;
@@ -96,6 +103,8 @@ class Marks {
     }
     if (file.folder !== this.page.folder) return "That file holds marks for another assignment.";
     if (file.marker !== this.page.marker) return `That file holds the marks of ${file.marker}, not yours.`;
+    if (file.format > this.page.format) return "That file is from a newer page.";
     this.take(file);
+    this.unsaved = true;
   }
 }

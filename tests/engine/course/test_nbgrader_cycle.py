@@ -7,6 +7,7 @@ import html
 import io
 import json
 import re
+import shutil
 import zipfile
 from types import SimpleNamespace
 
@@ -14,6 +15,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from nbformat import v4
+from nbgrader.api import Gradebook
 
 from grader.cli.release import Format, release
 from grader.course.cells import answer_id, grade_id
@@ -168,6 +170,29 @@ def test_a_grade_is_blank_until_marked_and_the_mark_survives_a_regrade(cycle, as
     assert cycle.first_export == {"ada": "100.0", "bo": "", "cy": ""}
     assert float(cycle.second_export["cy"]) == pytest.approx(as_folders["cy"].score + 3)
     assert cycle.second_export["bo"] == ""
+
+
+def test_a_mark_stays_with_the_words_that_it_was_given_for(cycle, tmp_path):
+    course = shutil.copytree(cycle.course, tmp_path / "course")
+    (path,) = (course / "submitted/cy/rnn").glob("*.ipynb")
+    why, place = "ex2_rotation-ROTATION_EXPLANATION", ("rnn", "rnn", "cy")
+    with environment(tmp_path), Gradebook(f"sqlite:///{course / 'gradebook.db'}") as gradebook:
+        gradebook.find_comment(why, *place).manual_comment = "Say more."
+        gradebook.db.commit()
+        mark(course, "rnn", "cy", why, 1)
+        (course / "reports/rnn/policy.toml").write_text("explanation_points = 2\n")
+        notebook = json.loads(path.read_text().replace("It turns.", "It spins."))
+        notebook["cells"].append(v4.new_code_cell(RIGHT["proof"]))
+        path.write_text(json.dumps(notebook))
+        (path.parent / "timestamp.txt").write_text("2040-01-01 00:00:00.000000 UTC")
+        nbgrader(course, "autograde", "rnn", "--force", "--student=cy")
+        assert exported(course)["cy"]["score"] == ""
+        found = grades(course, "rnn", "cy")
+        assert (found["ex6_bound-proof"], found[why]) == ((4, 4, False), (None, 0, True))
+        assert gradebook.find_comment(why, *place).manual_comment is None
+        assert "Say more." not in (course / "reports/rnn/feedback/cy.html").read_text()
+        mark(course, "rnn", "cy", why, 1)
+        assert float(exported(course)["cy"]["score"]) == pytest.approx(float(cycle.second_export["cy"]) + 2)
 
 
 def test_feedback_reaches_a_renamed_notebook_with_its_diagnosis(cycle, as_folders):

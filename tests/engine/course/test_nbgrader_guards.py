@@ -128,6 +128,10 @@ def test_an_explanation_waits_for_its_mark_and_keeps_it(graded):
     mark(graded.course, "vectors", "one_cell", EXPLANATION, 1.5)
     nbgrader(graded.course, "autograde", "vectors", "--force", "--student=one_cell")
     assert grades(graded.course, "vectors", "one_cell")[EXPLANATION][1] == 1.5
+    for old, new, score in [("cancels", "grows", 0), ("grows", "cancels", 1.5)]:
+        edit(graded.course / "submitted/one_cell/vectors/vectors.ipynb", old, new)
+        nbgrader(graded.course, "autograde", "vectors", "--force", "--student=one_cell")
+        assert grades(graded.course, "vectors", "one_cell")[EXPLANATION] == (None, score, not score)
 
 
 def test_the_instructors_detail_stays_out_of_the_notebook(graded):

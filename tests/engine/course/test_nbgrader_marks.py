@@ -88,7 +88,7 @@ def test_each_source_is_seen_by_every_command_and_by_the_other_source(course, ca
 def test_two_scores_for_one_task_hold_the_grade_until_they_agree(course, capfdbinary):
     override(course, "s02,affine,1,,,,")
     assert agreed(course, capfdbinary) == {"s01": 10, "s02": None}
-    conflict = "the formgrader gives 2.5, against 1 (overrides.csv, line 2)"
+    conflict = "the formgrader gives 2.5, line 2 of overrides.csv gives 1"
     assert conflict in nbgrader(course, "export")
     assert conflict in (course / "reports/vectors/report.html").read_text()
     assert grades(course, "vectors", "s02")["layers-affine"] == (1, 2.5, True)
@@ -101,6 +101,8 @@ def test_lateness_is_charged_once(course, capfdbinary):
         gradebook.find_submission_notebook("vectors", "vectors", "s02").late_submission_penalty = 2
         gradebook.db.commit()
     assert agreed(course, capfdbinary) == {"s01": 10, "s02": 7.5}
+    assert page(course, "s02").select(".sum tr")[-2].text == "Late penalty, from nbgrader− 2"
+    assert "by the instructor" not in page(course, "s02").select_one(".sum").text
     override(course, f"s01,,,,{datetime(2026, 1, 2, 12)},,")
     policy = ["--due", "2026-01-01", "--timezone", "UTC", "--late-penalty", "10"]
     assert run_here("report", course / "reports/vectors", *policy) == 0

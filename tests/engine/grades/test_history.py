@@ -123,7 +123,7 @@ def test_a_folder_without_history_has_its_old_grades_recorded_before_a_regrade(t
 )
 def test_files_that_an_upgrade_first_records_are_not_new_work(tmp_path, tests, cause, outdated):
     grade(tmp_path, "ada", 10, work="code")
-    override(tmp_path, "ada,area,50")
+    override(tmp_path, "ada,volume,5")
     grade(tmp_path, "ada", 20, work="code+files", tests=tests)
     summary = write_reports(tmp_path)
     assert summary.moves[0].reasons[0].startswith(cause)

@@ -294,15 +294,13 @@ def test_an_export_renews_the_feedback(tmp_path):
     assert "Seen again" in (tmp_path / "feedback/aquill.html").read_text()
 
 
-def test_a_score_older_than_the_work_is_exported_with_a_warning(tmp_path):
+def test_a_score_older_than_the_work_is_not_exported(tmp_path):
     add(tmp_path, "aquill")
     override(tmp_path, "aquill,,50")
-    add(tmp_path, "aquill", overrides_before=Folder(tmp_path).rulings("aquill"))
+    add(tmp_path, "aquill", overrides_before=[Folder(tmp_path).rulings("aquill")[0].ruling])
     made = run(tmp_path, "canvas")
-    assert cells(made, "canvas")[0] == "50.00"
-    assert made.warnings["Scores in overrides.csv that are older than the work"] == [
-        "aquill: 50 for the whole, on line 2"
-    ]
+    assert cells(made, "canvas")[0] == ""
+    assert "outdated override" in str(made.warnings)
 
 
 @pytest.mark.parametrize(

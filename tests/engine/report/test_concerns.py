@@ -2,10 +2,10 @@
 
 import pytest
 
-from grader.grades.results import Line
+from grader.grades.results import Line, TaskResult
 from grader.report import print_result, print_summary
 
-from ..support.report_support import add, graded, make_result, override, write_reports
+from ..support.report_support import add, graded, make_result, override, page, write_reports
 
 DOUBT = "proof.pdf was handed in beside an unanswered task."
 
@@ -29,6 +29,22 @@ def test_the_rows_that_the_cases_offer_settle_them(tmp_path):
     rows = {case.settle for cases in summary.attention.values() for case in cases}
     override(tmp_path, *(row.replace("SCORE", "7") for row in rows))
     assert [row["score"] for row in graded(tmp_path).values()] == ["67", "7", "67"]
+
+
+def test_no_entry_outlives_its_remedy(tmp_path):
+    error = TaskResult(id="shapes.volume", status="failed", score=0, max_score=40, error="NameError: np")
+    for student in ["ada", "bo", "cy"]:
+        add(tmp_path, student, 0, tasks=[error])
+    add(tmp_path, "di", 0, "needs_review", attention=[DOUBT])
+    add(tmp_path, "ed", 40, "passed", attention=["a.py was not read."])
+    add(tmp_path, "flo", 0, "needs_review", problem="Cut short.", attention=["Cut short."])
+    attention = write_reports(tmp_path).attention
+    assert {"shared error", "attention", "unreadable"} <= attention.keys()
+    rows = {row for cases in attention.values() for case in cases for row in case.settle.splitlines()}
+    override(tmp_path, *(row.replace("SCORE", "7") for row in rows))
+    assert write_reports(tmp_path).concerns() == []
+    for student in ["di", "ed", "flo"]:
+        assert 'class="notice' not in page(tmp_path, student)
 
 
 @pytest.mark.parametrize(

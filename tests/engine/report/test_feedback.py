@@ -3,7 +3,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from grader.grades.results import Line, TaskResult
+from grader.grades.results import CheckResult, Explanation, Line, TaskResult
 from grader.kit.checks.account import Account, Place
 from grader.report.feedback import task_fragments
 from grader.report.listing import excerpts
@@ -103,8 +103,25 @@ def test_the_student_is_told_of_attention_and_of_each_decision(tmp_path):
     )
     soup = feedback(tmp_path, attention=["One file was not read."], load_notes=["Skipped a line."] * 94)
     assert "One file was not read." in soup.select_one(".notice").text
-    assert [cell.text for cell in soup.select(".sum td")] == ["90 / 100", "91 / 100", "− 2.5", "88.5 / 100"]
+    assert [cell.text for cell in soup.select(".sum td")] == ["90 / 100", "+ 1", "− 2.5", "88.5 / 100"]
+    reasons = {link.text: soup.find(id=link["href"][1:]).text for link in soup.select(".sum a")}
+    assert "adjusted this score by +1" in reasons.pop("volume, adjusted")
+    assert "No name." in reasons.pop("Adjusted by the instructor")
     assert "94 notes on how your files were read" in [line.text for line in soup("summary")]
+
+
+def test_no_row_reads_as_plus_nothing_or_out_of_nothing(tmp_path):
+    checks = [CheckResult("is right", True, 2, 2), CheckResult("keeps its arguments", False, -0.5, 0)]
+    soup = feedback(
+        tmp_path, task("area", 2, checks=checks), explanations=[Explanation("shapes.WHY", "So.", 2)]
+    )
+    assert [each.text for each in soup.select(".checks .points")] == ["2 / 2", "− 0.5"]
+    assert [cell.text for cell in soup.select(".sum tr")[1].children] == ["WHY, not marked yet", "0 / 2"]
+
+
+def test_each_wrong_finding_is_explained(tmp_path):
+    account = Account(happened="The answer to 'a' is not right.", also_failing=["Nor is 'b': it turns."])
+    assert "Nor is 'b': it turns." in feedback(tmp_path, task("area", 1, account=account)).article.text
 
 
 @pytest.mark.parametrize("level", ["input", "score"])

@@ -16,6 +16,14 @@ from ..support.browser import clipped, opened
 from ..support.report_support import add, graded, make_result, override, page, write_reports
 
 MARKUP = "</pre></title><img src=x onerror=alert(1)><script>document.title='run'</script>[red]\x1b[2J"
+_LEFT_OF_EACH_WORD = """line => {
+    const texts = document.createTreeWalker(line, NodeFilter.SHOW_TEXT), range = new Range(), lefts = [];
+    while (texts.nextNode()) for (const { index } of texts.currentNode.data.matchAll(/[a-z]+|\\+/g)) {
+        range.setStart(texts.currentNode, index), range.setEnd(texts.currentNode, index + 1);
+        lefts.push(range.getBoundingClientRect().left);
+    }
+    return lefts;
+}"""
 
 
 def report(out):
@@ -140,6 +148,47 @@ def test_the_class_report_flags_a_task_that_nobody_passes_and_shows_who_moved(tm
     ((who, _, change, why),) = [row("td") for row in report(tmp_path).select("#moves tr:has(td)")]
     assert (who.text, change.text) == ("bo", "−20")
     assert "shapes.volume" in why.text
+
+
+def test_marks_count_in_the_table_of_tasks_and_a_grade_that_only_settles_is_called_so(tmp_path, capsys):
+    for student in ["ada", "bo"]:
+        add(tmp_path, student, 0, "needs_review")
+    write_reports(tmp_path)
+    override(tmp_path, "ada,volume,40", "bo,volume,0")
+    print_summary(write_reports(tmp_path))
+    assert "2 grades moved: 1 up, 1 with the same sum" in capsys.readouterr().out
+    row = report(tmp_path).select("#tasks tr")[2]
+    assert [each.text for each in [*row("title"), *row("td")[2:]]] == [
+        "1 passed",
+        "1 marked by hand",
+        "50%",
+        "20 / 40",
+    ]
+
+
+def test_in_chromium_the_tasks_can_be_sorted_and_tapped_and_code_keeps_its_indent(tmp_path, browser):
+    add(tmp_path, "ada", code="def volume(side):\n    if side:\n        return " + "side + " * 20 + "1")
+    write_reports(tmp_path)
+    with opened(browser, tmp_path / "report.html") as tab:
+        for heading, first in [
+            ("Passed", "volume"),
+            ("Passed", "area"),
+            ("Mean", "volume"),
+            ("Task", "area"),
+        ]:
+            tab.click(f"#tasks button:text('{heading}')")
+            assert tab.locator("#tasks td").first.inner_text() == f"shapes.{first}"
+    with opened(browser, tmp_path / "feedback/ada.html", width=360) as tab:
+        assert tab.locator(".strip a").all_inner_texts() == ["✗ volume", "✓ 1 passed"]
+        assert tab.locator(".strip a").first.bounding_box()["height"] >= 44
+        tab.emulate_media(media="print")
+        assert not tab.is_visible(".long")
+        tab.evaluate("document.querySelector('.long > details').open = true")
+        assert tab.is_visible(".file")
+        tab.emulate_media(media="screen")
+        for listing in [".excerpt", ".file"]:
+            start, *rest = tab.eval_on_selector(f"{listing} > :last-child", _LEFT_OF_EACH_WORD)
+            assert len(rest) > 20 and min(rest) > start
 
 
 @pytest.mark.parametrize("path", ["report.html", "feedback/a&b.html"])

@@ -1,7 +1,8 @@
-"""Real Chromium, for the tests of pages."""
+"""Real browsers, for the tests of pages."""
 
 import shutil
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -14,6 +15,16 @@ def browser():
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, timeout=180_000)
+
+
+@pytest.fixture(params=["chromium", pytest.param("firefox", marks=pytest.mark.long)])
+def open_page(request):
+    """As `opened`, in each browser."""
+    if request.param == "chromium":
+        return partial(opened, request.getfixturevalue("browser"))
+    from .firefox import opened_in_firefox
+
+    return opened_in_firefox
 
 
 @contextmanager

@@ -1,15 +1,18 @@
 """A synthetic class with answers to mark, and its marking pages."""
 
+import io
 import json
 
 from bs4 import BeautifulSoup
+from PIL import Image
 
+from grader.course.formgrader import open_link
 from grader.grades.folder import Folder
 from grader.grades.marks.rubric import Item, Rubric
 from grader.grades.results import Explanation
-from grader.report.marking import write_marking_pages
+from grader.marking import write_marking_pages
 
-from .report_support import add
+from .report_support import add, hand_in
 
 WHY = "shapes.WHY"
 RUBRICS = {
@@ -21,6 +24,11 @@ RUBRICS = {
 }
 
 
+def picture():
+    Image.new("RGB", (900, 20)).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
 def add_answer(out, student, text, files=None, worth=2, **fields):
     """A student with 90 points from the tests, and an explanation."""
     for name, content in (files or {}).items():
@@ -29,9 +37,19 @@ def add_answer(out, student, text, files=None, worth=2, **fields):
     add(out, student, explanations=[Explanation(WHY, text, worth)], attachments=list(files or {}), **fields)
 
 
+def hand_in_answer(out, student, text, second=30, worth=2, **fields):
+    """The same as a new attempt, so that the earlier ones are kept."""
+    work = fields.pop("work", f"{text} {second}")
+    hand_in(out, student, second, work, explanations=[Explanation(WHY, text, worth)], **fields)
+
+
+def finals(out):
+    return {grade.result.student: grade.final for grade in Folder(out).grades()}
+
+
 def write_pages(out, *markers, **options):
     """Return each marker's page."""
-    written = write_marking_pages(out, Folder(out).grades(), RUBRICS, list(markers), **options)
+    written = write_marking_pages(Folder(out, open_link), RUBRICS, list(markers), **options)
     return {page.marker: page.path for page in written.pages}
 
 
@@ -39,8 +57,8 @@ def data_of(page):
     return json.loads(BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser").find(id="data").text)
 
 
-def saved(page, at=1, browser="b", **mark):
-    """What the page would save if every answer on it got this mark."""
+def saved(page, at=1, browser="b", only=None, **mark):
+    """What the page would save if every answer on it, or `only` the one with this text, got this mark."""
     data = data_of(page)
     marks = [
         {"question": question["id"], "student": student["alias"], "answer": student["answer"]}
@@ -48,6 +66,7 @@ def saved(page, at=1, browser="b", **mark):
         for question in data["questions"]
         for answer in question["answers"]
         for student in answer["students"]
+        if only in (None, answer["text"])
     ]
     heading = {"kind": "grader marks", "folder": data["folder"], "marker": data["marker"]}
     return json.dumps(heading | {"marks": marks})

@@ -43,14 +43,15 @@ def add(out, student, *arguments, code=None, **fields):
         )
 
 
-def hand_in(out, student, second=30, work="first", tests="one", **fields):
+def hand_in(out, student, second=30, work="first", tests="one", files=None, **fields):
     """Store an attempt and its grading, as `grader grade` does. `work` stands for the files."""
     status = fields.pop("status", "passed" if second == 40 else "failed")
     result = make_result(student, second, status, submission_digest=work, suite_digest=tests, **fields)
+    result.attachments = list(files or {})
     store, origin = Store(out, "shapes", "", [student]), result.origin
     attempts = store.take(student, origin, [Attempt(files=work, time=origin.submitted_at)])
     result.attempt = attempts.key([each.files for each in attempts.all].index(work))
-    store.put(result, {}, result.attempt == attempts.key(-1))
+    store.put(result, files or {}, result.attempt == attempts.key(-1))
 
 
 def write_reports(out):

@@ -1,30 +1,20 @@
-"""`grader mark`, and its pages in real Chromium."""
+"""`grader mark`: who gets which answers, and what a page holds."""
 
-import io
+import random
 from pathlib import Path
 
 import pytest
-from PIL import Image
 from typer.testing import CliRunner
 
 from grader.cli import make_app
 from grader.errors import InputError
 from grader.grades.folder import Folder
-from grader.grades.marks.rubric import keep_lesson_rubrics
-from grader.report.marking import attachments
+from grader.grades.marks.rubric import Rubric, keep_lesson_rubrics
+from grader.marking import attachments, write_marking_pages
+from grader.marking.grouping import alike
 
-from ..support.browser import browser as browser
-from ..support.browser import clipped, opened, press, save_marks
-from ..support.marking import WHY, add_answer, data_of, saved, write_pages
-from ..support.report_support import add, override, page, write_reports
-
-MARKUP = "</script><!--<script>document.title='run'</script><img src=x onerror=alert(1)>"
-LONG = "The area of a square grows with the square of its side, since both of its directions are stretched"
-
-
-def picture():
-    Image.new("RGB", (900, 20)).save(file := io.BytesIO(), "PNG")
-    return file.getvalue()
+from ..support.marking import WHY, add_answer, data_of, finals, picture, saved, write_pages
+from ..support.report_support import add, override
 
 
 def pile(path):
@@ -34,10 +24,6 @@ def pile(path):
         for answer in question["answers"]
         for student in answer["students"]
     }
-
-
-def finals(out):
-    return {grade.result.student: grade.final for grade in Folder(out).grades()}
 
 
 def test_each_answer_goes_to_one_marker_and_late_work_moves_no_pile(tmp_path):
@@ -73,7 +59,7 @@ def test_a_page_without_names_has_none_anywhere(tmp_path):
     origin = {"name": "Zoë Quill", "ids": {"email": "zq77@example.edu", "sid": "20261234"}}
     text = "Zoë here (QUILL, 20261234, zq77@example.edu), with Max Long. A long window has max error W@h.T."
     files = {"zoe_quill_notes.txt": b"by zquill, in ZoeQuillDraft", "Quill.png": picture()}
-    add_answer(tmp_path, "zquill", text, files, origin=origin)
+    add_answer(tmp_path, "zquill", text, files, origin=origin, code="# Zoë\n# Quill\nPATH = '/home/zquill'")
     add_answer(
         tmp_path,
         "mlong",
@@ -132,49 +118,16 @@ def test_the_rubrics_are_those_of_the_lesson_that_was_graded(tmp_path):
     ]
 
 
-def test_marking_by_keyboard_survives_a_reload_and_arrives_once(tmp_path, browser):
-    texts = {"a": LONG, "b": LONG.upper() + ".", "c": LONG + " alike", "d": "No idea"}
-    for student, text in texts.items():
-        add_answer(tmp_path, student, text)
-    path = write_pages(tmp_path, "ann")["ann"]
-    with opened(browser, path) as tab:
-        assert "The same from 2 students" in tab.inner_text("#who")
-        assert tab.inner_text("#alike mark") == "alike"
-        press(tab, "1", "z", "2", "3", "l", "Enter")
-        assert tab.inner_text("#text") == "No idea"
-        save_marks(tab, tmp_path / "marks-ann.json")
-        assert finals(tmp_path) == {"a": 90.5, "b": 90.5, "c": 90.5, "d": None}
-        press(tab, "n", *"Try", "Tab", *"0,25", "Enter", "c", *"1 sec")
-        tab.reload()
-        assert (tab.input_value("#comment"), tab.inner_text("#total")) == ("1 sec", "0.25 / 2")
-        press(tab, "ArrowLeft", "x", "p", *"1.5", "Enter")
-        assert "Everything is marked" in tab.inner_text("#message")
-        save_marks(tab, tmp_path / "marks-ann (1).json")
-    assert finals(tmp_path) == {"a": 90.5, "b": 90.5, "c": 91.5, "d": 90.25}
-    write_reports(tmp_path)
-    assert "Try (+0.25)\n1 sec" in page(tmp_path, "d")
-
-    # On another computer: the saved file, and then a new page, on which one answer has changed.
-    with opened(browser, path) as tab:
-        tab.set_input_files("#file", tmp_path / "marks-ann (1).json")
-        tab.wait_for_selector("#questions :text('4 / 4')")
-        add_answer(tmp_path, "d", "Some idea")
-        write_pages(tmp_path, "ann")
-        tab.evaluate("localStorage.clear()")
-        tab.reload()
-        assert "has changed" in tab.inner_text("#warning")
-        press(tab, "Enter")
-        save_marks(tab, tmp_path / "again.json")
-    assert finals(tmp_path)["d"] == 90.25
+def test_a_misspelt_rubric_of_the_lesson_is_named_and_one_of_another_part_is_not(tmp_path):
+    add_answer(tmp_path, "ada", "Because.")
+    (note,) = write_marking_pages(Folder(tmp_path), {"WHYY": Rubric(), "other": Rubric()}, ["ann"]).notes
+    assert note.startswith("The lesson's rubrics.toml has [WHYY]") and note.endswith("Did you mean [WHY]?")
 
 
-def test_in_the_page_a_students_text_and_files_stay_inert(tmp_path, browser):
-    svg = f"<svg xmlns='http://www.w3.org/2000/svg'>{MARKUP}</svg>".encode()
-    files = {"scan.png": picture(), "drawing.svg": svg, "page.png": MARKUP.encode()}
-    add_answer(tmp_path, "ada", MARKUP + "w" * 300, files, origin={"name": MARKUP})
-    with opened(browser, write_pages(tmp_path, "ann")["ann"], width=360) as tab:
-        assert tab.inner_text("#text").startswith(MARKUP)
-        assert tab.locator("#files pre").all_inner_texts() == [svg.decode(), MARKUP]
-        assert tab.locator("img").evaluate("img => img.decode().then(() => img.naturalWidth)") == 900
-        assert tab.title().startswith("Marking by ann")
-        assert clipped(tab) == []
+def test_near_copies_are_found_among_many_answers():
+    rng, words = random.Random(0), [f"w{number}" for number in range(60)]
+    texts = [rng.choices(words, k=30) for _ in range(300)]
+    texts += [[*text[:9], "not", *text[9:]] for text in texts]
+    assert sorted(map(sorted, alike([" ".join(text) for text in texts]))) == [
+        [n, n + 300] for n in range(300)
+    ]

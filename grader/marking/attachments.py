@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
-from ...files import write_atomically
-from ...kit.loader.text import printable, shorten
+from ..files import write_atomically
+from ..kit.loader.text import printable, shorten
 
 # Past this, a page would be slow to open and too big to mail, so further files go in a folder beside it.
 EMBEDDED_BYTES = 15 * 2**20
@@ -22,14 +22,16 @@ _INERT = {".heic", ".heif", ".tif", ".tiff", ".bmp", ".docx", ".odt"}
 
 
 class Attachments:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, alias: Callable[[str], str]) -> None:
+        self.folder, self._alias = folder, alias
         self.files: dict[str, dict[str, str]] = {}
         self.beside = 0
         self._room = EMBEDDED_BYTES
 
-    def add(self, id: str, path: Path, label: str, hide: Callable[[str], str]) -> str:
+    def add(self, path: Path, label: str, hide: Callable[[str], str]) -> str:
         """`label` is the name to show, without its ending."""
+        # Not a running number, or an older page would link to another student's file.
+        id = self._alias("/".join(path.parts[-3:]))
         if id not in self.files:
             self.files[id] = self._describe(id, path, label, hide)
         return id

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from ...grades.results import Result
+from ..grades.results import Result
 
 _HIDDEN = "[name]"
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)*\.[a-z]{2,3}\b(?![.(\w]\w)", re.IGNORECASE)
@@ -52,4 +52,6 @@ class Names:
         letter = f"[^\\W_{_UNSPACED}-\U0010ffff]"
         either = "|".join(sorted(patterns, key=len, reverse=True))
         inside = sorted(self._long[student], key=len, reverse=True)
-        return re.sub("|".join([f"(?<!{letter})(?:{either})(?!{letter})", *inside]), _HIDDEN, text)
+        pattern = "|".join([f"(?<!{letter})(?:{either})(?!{letter})", *inside])
+        # Comments on code go by the numbers of lines, so a name that spans two leaves two.
+        return re.sub(pattern, lambda found: _HIDDEN + "\n" * found[0].count("\n"), text)
