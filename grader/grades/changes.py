@@ -1,6 +1,5 @@
 """Why a grade moved, read from its history."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -44,10 +43,11 @@ def offer(moves: list[Move]) -> str:
 
 def directions(moves: list[Move]) -> str:
     """A grade also moves when it becomes final or blank, or when one task gains what another loses."""
-    sizes = Counter(
-        "up" if each.change > 0 else "down" if each.change else "with the same sum" for each in moves
+    up, down = sum(each.change > 0 for each in moves), sum(each.change < 0 for each in moves)
+    level = len(moves) - up - down
+    return ", ".join(
+        [f"{up} up, {down} down"] * bool(up or down) + [f"{level} with the same sum"] * bool(level)
     )
-    return ", ".join(f"{size} {way}" for way, size in sorted(sizes.items(), key=lambda each: len(each[0])))
 
 
 def shown(state: State) -> str:

@@ -156,7 +156,7 @@ def test_marks_count_in_the_table_of_tasks_and_a_grade_that_only_settles_is_call
     write_reports(tmp_path)
     override(tmp_path, "ada,volume,40", "bo,volume,0")
     print_summary(write_reports(tmp_path))
-    assert "2 grades moved: 1 up, 1 with the same sum" in capsys.readouterr().out
+    assert "2 grades moved: 1 up, 0 down, 1 with the same sum" in capsys.readouterr().out
     row = report(tmp_path).select("#tasks tr")[2]
     assert [each.text for each in [*row("title"), *row("td")[2:]]] == [
         "1 passed",
