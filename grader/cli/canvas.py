@@ -57,11 +57,8 @@ def post(
     with locked(out):
         site = Site(address)
         changes, unchanged, warnings = make_plan(site, Folder(out, open_link), scale, zero_missing)
-        print_warnings(
-            warnings,
-            f"{site.assignment.name}: {len(changes)} to post, {unchanged} there already.",
-            sys.stdout,
-        )
+        outcome = f"{site.assignment.name}: {len(changes)} to post, {unchanged} there already."
+        print_warnings(warnings, outcome, sys.stdout)
         failures = in_a_row = 0
         for change in changes:
             before, after = (

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from ..grades.course import read_settings
 from ..grading.batch import refuse_another_handout
 from ..grading.opening import open_grader
 from ..intake import looks_like_a_class, read_entry
@@ -20,7 +19,8 @@ from .options import (
     PartOption,
     UnconfinedOption,
     grading_settings,
-    lesson_of,
+    lesson_in,
+    settings_of,
 )
 
 
@@ -35,17 +35,13 @@ def check(
     assignment: AssignmentOption = None,
 ) -> None:
     """Grade one submission."""
-    kept = (
-        read_settings(assignment, lesson=lesson, part=part, feedback=feedback, full=full)
-        if assignment
-        else {}
-    )
-    loaded = lesson_of(assignment, lesson, part)
+    kept = settings_of(assignment, lesson=lesson, part=part, feedback=feedback, full=full)
+    loaded = lesson_in(kept)
     entry = read_entry(submission, loaded, LAYOUTS)
     if not (lesson or part or assignment) and (entry.handout() or "hand-in" in submission.name):
         refuse_another_handout([entry], loaded, is_chosen=False)
-    work, feedback, full = entry.read(), kept.get("feedback", feedback), kept.get("full", full)
-    with open_grader(loaded, grading_settings(feedback, full, unconfined)) as grader:
+    work = entry.read()
+    with open_grader(loaded, grading_settings(kept, unconfined)) as grader:
         result = grader.grade(work)
     if json:
         sys.stdout.buffer.write(result.to_json())

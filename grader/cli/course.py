@@ -13,8 +13,8 @@ from ..grades.course import COURSE, ROSTER, Course, given_settings, read_roster,
 from ..grades.marks import rubric
 from ..grades.roster import HEADERS
 from ..grades.store import locked
-from ..grades.tables import as_text, csv_line
 from ..grades.values import count
+from ..report.spreadsheet import sheet_line
 from .options import with_policy
 
 _HEADING = """\
@@ -46,21 +46,14 @@ def course(
     if earlier and not (earlier / COURSE).is_file():
         raise InputError(f"{earlier} holds no {COURSE}. --from takes the folder of an earlier course.")
     people, old, given = read_roster(roster), Course(earlier) if earlier else None, given_settings(policy)
-    kinds = [
-        kind
-        for kind in HEADERS
-        if kind in ("name", "email", "aliases") or any(kind in p.known_as for p in people)
-    ]
-    rows = [
-        [HEADERS[kind][0] for kind in kinds],
-        *([each.known_as.get(kind, "") for kind in kinds] for each in people),
-    ]
+    wanted = {"name", "email", "aliases"}.union(*(each.known_as for each in people))
+    kinds = [kind for kind in HEADERS if kind in wanted]
+    rows = [[HEADERS[kind][0] for kind in kinds]]
+    rows += [[each.known_as.get(kind, "") for kind in kinds] for each in people]
     with locked(folder):
         if not (folder / ROSTER).exists() or not roster.samefile(folder / ROSTER):
             # The byte-order mark makes Excel open, and so save, the file as UTF-8.
-            write_atomically(
-                folder / ROSTER, "\ufeff" + "".join(csv_line(*map(as_text, row)) + "\n" for row in rows)
-            )
+            write_atomically(folder / ROSTER, "\ufeff" + "".join(map(sheet_line, rows)))
         write_atomically(folder / COURSE, _HEADING)
         write_settings(folder / COURSE, (_handed_on(old.shared, old, folder) if old else {}) | given)
         for name, settings in old.assignments.items() if old else ():
@@ -79,9 +72,8 @@ def _handed_on(settings: dict[str, Any], old: Course, folder: Path) -> dict[str,
         if (source := Path(settings[key] or "")).is_relative_to(old.folder.resolve()) and source.exists():
             settings[key] = str(copy := folder.resolve() / os.path.relpath(source, old.folder.resolve()))
             # A part's prose is in a folder of its name, unless an assignment was graded into that.
-            if (place := source.with_suffix("") if key == "part" else source).is_dir() and not (
-                place / ".lock"
-            ).exists():
+            place = source.with_suffix("") if key == "part" else source
+            if place.is_dir() and not (place / ".lock").exists():
                 shutil.copytree(place, copy.with_name(place.name), dirs_exist_ok=True)
             if key == "part":
                 write_atomically(copy, source.read_bytes())

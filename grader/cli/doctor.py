@@ -24,7 +24,7 @@ def doctor(unconfined: UnconfinedOption = False, lesson: LessonOption = None) ->
         except metadata.PackageNotFoundError:
             _row(package, "not installed")
     loaded = load_lesson(lesson)
-    with open_grader(loaded, grading_settings(None, False, unconfined)) as grader:
+    with open_grader(loaded, grading_settings({}, unconfined)) as grader:
         result = grader.grade(Submission(student="reference", modules=grader.suite.sources()))
     _row("Confinement", result.confinement)
     _row("Self-check", "passed: autograd, an optimiser, NumPy and files work in the sandbox")

@@ -1,9 +1,8 @@
 """`grader export`"""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,12 +17,7 @@ from ..platforms.export import check_zip, export_grades
 from ..report.screen import print_warnings
 from .options import LessonOption, OutArgument
 
-
-class System(StrEnum):
-    canvas = "canvas"
-    moodle = "moodle"
-    blackboard = "blackboard"
-    brightspace = "brightspace"
+System = Literal["canvas", "moodle", "blackboard", "brightspace"]
 
 
 def export(

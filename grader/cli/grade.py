@@ -73,17 +73,16 @@ def grade(
         changes = policy | {"lesson": lesson, "part": part, "feedback": feedback, "full": full}
         kept = read_settings(out, **changes)
         loaded = lesson_in(kept)
-        settings = grading_settings(kept.get("feedback"), kept.get("full"), unconfined, source, out)
+        settings = grading_settings(kept, unconfined, source, out)
         entries = read_class(source, loaded, LAYOUTS, ignore=[out])
-        check_place(out, source, {entry.student for entry in entries})
+        students = {entry.student for entry in entries}
+        check_place(out, source, students)
         if worksheet:  # a fault in it should show now, not after the long wait
             read_gradebook(worksheet)
         if not force:
             refuse_another_handout(entries, loaded, "lesson" in kept, has_results=bool(result_files(out)))
         with locked(out):
-            store = Store(
-                out, loaded.name, loaded.part, {entry.student for entry in entries}, open_link, changes
-            )
+            store = Store(out, loaded.name, loaded.part, students, open_link, changes)
             if not force:
                 store.refuse_forgetting({key for key, value in (changes | kept).items() if value is not None})
                 refuse_another_class(entries, store)

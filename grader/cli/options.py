@@ -2,9 +2,8 @@
 
 import inspect
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
@@ -42,34 +41,24 @@ UnconfinedOption = Annotated[
     bool,
     typer.Option("--unconfined", help="Grade without protecting your files. Only for code that you trust."),
 ]
-
-
-class Level(StrEnum):
-    score = "score"
-    diagnosis = "diagnosis"
-    input = "input"
-
-
 FeedbackOption = Annotated[
-    Level | None,
-    typer.Option(
-        help="Show the score only, a diagnosis, or the failing input too. Default: as lesson.toml says."
-    ),
+    Feedback | None,
+    typer.Option(help="Show the score only, a diagnosis, or the failing input too. Default: the lesson's."),
 ]
 
 
-def grading_settings(feedback: str | None, full: bool | None, unconfined: bool, *secrets: Path) -> Settings:
+def grading_settings(kept: dict[str, Any], unconfined: bool, *secrets: Path) -> Settings:
     return Settings(
-        feedback=cast("Feedback | None", feedback and str(feedback)),
-        full=bool(full),
+        feedback=kept.get("feedback"),
+        full=bool(kept.get("full")),
         confinement="none" if unconfined else "best",
         secrets=tuple(str(path.resolve()) for path in secrets),
     )
 
 
-def lesson_of(out: Path | None, lesson: Path | None, part: str | None) -> Lesson:
-    """The lesson and the part that are given, or else those that an assignment's settings name."""
-    return lesson_in(read_settings(out, lesson=lesson, part=part)) if out else load_lesson(lesson, part)
+def settings_of(out: Path | None, **given: Any) -> dict[str, Any]:
+    """The options that are given, over the settings of an assignment if one is named."""
+    return read_settings(out, **given) if out else given
 
 
 def lesson_in(settings: dict[str, Any]) -> Lesson:

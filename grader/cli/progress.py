@@ -20,15 +20,12 @@ def say(text: str) -> None:
 def follow(results: Iterable[Result], total: int) -> None:
     console = Console(stderr=True)
     columns = "Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    shows_bar, started = console.is_interactive, time.monotonic()
-    logged = started
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=2)
-    task = bar.add_task("", total=total)
-    try:
-        if shows_bar:
-            bar.start()
-        for done, result in enumerate(results, 1):
-            bar.advance(task)
+    shows_bar = console.is_interactive
+    logged = started = time.monotonic()
+    with Progress(
+        *columns, console=console, transient=True, refresh_per_second=2, disable=not shows_bar
+    ) as bar:
+        for done, result in enumerate(bar.track(results, total), 1):
             for cause in [row.detail for row in result.tasks if row.status == "grader_error"][:1]:
                 last_line = cause.strip().rpartition("\n")[2]
                 say(f"GRADER ERROR for {result.student}: {last_line[:200]}")
@@ -36,6 +33,3 @@ def follow(results: Iterable[Result], total: int) -> None:
             if is_due and not shows_bar:
                 say(f"Graded {done} of {total}.")
                 logged = time.monotonic()
-    finally:
-        if shows_bar:
-            bar.stop()

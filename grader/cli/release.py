@@ -10,13 +10,13 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..grades.course import policy_in, read_settings
+from ..grades.course import policy_in
 from ..platforms.gradescope import Visibility
 from ..release.exposure import close_answers
 from ..release.stubs import left_out_notes, stale_mentions
 from ..release.writing import require_empty, write_files
 from ..verify.stamp import needs_verifying
-from .options import AssignmentOption, LessonOption, PartOption, lesson_of
+from .options import AssignmentOption, LessonOption, PartOption, lesson_in, settings_of
 
 
 class Format(StrEnum):
@@ -42,7 +42,8 @@ def release(
     if visibility and format != Format.gradescope:
         raise InputError("--visibility is for --format gradescope only.")
     require_empty(out)
-    loaded = lesson_of(assignment, lesson, part)
+    kept = settings_of(assignment, lesson=lesson, part=part)
+    loaded = lesson_in(kept)
     for closed in close_answers(loaded):
         print(f"Closed {closed} to the other users of this machine, as it holds answers.", file=sys.stderr)
 
@@ -69,13 +70,9 @@ def release(
 
         suite.catalogue  # noqa: B018 (a fault in it must show here, and not on Gradescope)
         visibility = visibility or Visibility.after_published
-        policy = policy_in(read_settings(assignment) if assignment else {})
         # Gradescope cannot count slip days, so with those the penalty is left to `grader grade`.
-        write_files(
-            out,
-            {"autograder.zip": bundle(loaded, visibility, None if policy.slip_days else policy)},
-            private=True,
-        )
+        policy = policy_in({} if kept.get("slip_days") else kept)
+        write_files(out, {"autograder.zip": bundle(loaded, visibility, policy)}, private=True)
         print(f"Wrote {out / 'autograder.zip'}. It holds the solutions: upload it, and do not hand it out.")
         print(
             f"Set the autograder's points to {loaded.max_score:g}. The results' visibility is {visibility}."
@@ -86,13 +83,8 @@ def release(
     if not loaded.has_hidden_tests:
         print("There are no hidden tests, so work is graded by the public ones.")
     if needs_verifying(loaded):
-        command = [
-            "grader",
-            "verify",
-            "--lesson",
-            str(loaded.root),
-            *(["--part", str(loaded.part_file or loaded.part)] if loaded.part else []),
-        ]
+        command = ["grader", "verify", "--lesson", str(loaded.root)]
+        command += ["--part", str(loaded.part_file or loaded.part)] if loaded.part else []
         print(
             "Warning: this lesson has not passed `grader verify` since it was last changed. "
             f"Before you hand it out, run: {shlex.join(command)}",

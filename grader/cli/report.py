@@ -17,7 +17,7 @@ from ..report import Summary, print_summary, write_reports
 from ..report.screen import Screen, print_warnings
 from ..report.term import write_term
 from .known import KnownOption, keep_fingerprints
-from .options import LessonOption, PartOption, lesson_of, with_policy
+from .options import LessonOption, PartOption, lesson_in, settings_of, with_policy
 
 WorksheetOption = Annotated[
     Path | None,
@@ -51,7 +51,7 @@ def report(
             "--zero-missing is for a course's gradebook. For one assignment, give it to `grader export`."
         )
     require_results(out)
-    loaded = lesson_of(out, lesson, part) if lesson or known else None
+    loaded = lesson_in(settings_of(out, lesson=lesson, part=part)) if lesson or known else None
     require_results(out, loaded.name if loaded else None)
     with locked(out):
         update_settings(out, **policy)

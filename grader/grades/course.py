@@ -82,10 +82,7 @@ def read_settings(out: Path, **changes: Any) -> Settings:
             f"Its assignments are: {', '.join(course.assignments) or 'none yet'}."
         )
     settings = {key: value for key, value in (_merged(out, course) | given).items() if value is not None}
-    if "slip_days_spent_in" in settings:
-        settings["slip_days_spent_in"] = _seen_from(
-            out / POLICY, "slip_days_spent_in", settings["slip_days_spent_in"]
-        )
+    settings = {key: _seen_from(out / POLICY, key, value) for key, value in settings.items()}
     place = course.path if course else out / POLICY
     policy = policy_in(settings)
     if policy.due and not policy.due.tzinfo and not policy.timezone:
@@ -122,9 +119,8 @@ def write_settings(path: Path, settings: Settings, assignment: str | None = None
     document = _read(path)
     table: Any = document
     if assignment is not None:
-        table = document.setdefault("assignments", tomlkit.table(True)).setdefault(
-            assignment, tomlkit.table()
-        )
+        assignments = document.setdefault("assignments", tomlkit.table(True))
+        table = assignments.setdefault(assignment, tomlkit.table())
     for key, value in settings.items():
         for old in [old for old in table if _key(old) == key and (old != key or value is None)]:
             del table[old]
@@ -148,9 +144,8 @@ def _seen_from(file: Path, key: str, value: Any) -> Any:
 
 
 def _merged(out: Path, course: Course | None) -> Settings:
-    own = _parsed(out / _GRADED, _read(out / _GRADED).unwrap()) | _parsed(
-        out / POLICY, _read(out / POLICY).unwrap()
-    )
+    graded, policy = (_parsed(path, _read(path).unwrap()) for path in (out / _GRADED, out / POLICY))
+    own = graded | policy
     return course.shared | own | course.assignments.get(out.resolve().name, {}) if course else own
 
 
@@ -160,8 +155,10 @@ def given_settings(changes: Settings) -> Settings:
 
 
 def _read(path: Path) -> tomlkit.TOMLDocument:
+    # Text that is pasted from a web page has no-break spaces.
+    text = decode(path).text.replace("\xa0", " ") if path.exists() else ""
     try:
-        return tomlkit.parse("\n".join([*decode(path).text.splitlines(), ""]) if path.exists() else "")
+        return tomlkit.parse("\n".join([*text.splitlines(), ""]))
     except (TOMLKitError, RecursionError) as error:
         raise InputError(
             f'{path}: {error}. Write one setting a line, as in due = "2026-10-05 23:59".'
@@ -195,8 +192,5 @@ def _value(key: str, typed: Any, base: Path, place: str) -> Any:
         return tuple(str((base / each).resolve()) for each in value)
     # Both take a name too.
     path = base / Path(value).expanduser() if key in ("lesson", "part") else None
-    return (
-        str(path.resolve())
-        if path and (path.is_dir() if key == "lesson" else fold(path.suffix) == ".toml")
-        else value
-    )
+    is_path = path and (path.is_dir() if key == "lesson" else fold(path.suffix) == ".toml")
+    return str(path.resolve()) if path and is_path else value

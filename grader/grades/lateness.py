@@ -32,11 +32,8 @@ def judge(
     origin: Origin, policy: Policy, extensions: list[Extension], entered: datetime | None, slip_days: int = 0
 ) -> Lateness:
     """`entered`, from overrides.csv, goes before the time in the download. `slip_days` are those left."""
-    given, is_waived, due = (
-        entered or origin.submitted_at,
-        "waived" in extensions,
-        _deadline(policy, extensions),
-    )
+    given, is_waived = entered or origin.submitted_at, "waived" in extensions
+    due = _deadline(policy, extensions)
     submitted = policy.local(given) if given else None
     if given and origin.zone and not entered:
         submitted = _in_named_zone(given, origin.zone, policy)
@@ -61,14 +58,12 @@ def judge(
     if due is None:
         return Lateness("marked late" if origin.marked_late else "no due date", submitted, facts)
     if submitted.tzinfo is None or due.tzinfo is None:
-        return Lateness(
-            "no zone", submitted, f"{facts} Without a time zone the two cannot be compared.", is_known=False
-        )
+        facts += " Without a time zone the two cannot be compared."
+        return Lateness("no zone", submitted, facts, is_known=False)
     measured = _measure(submitted, due, policy, facts, slip_days)
     if measured.days and "unknown" in extensions:
-        return Lateness(
-            "no deadline", submitted, f"{facts} The date of an extension is not known.", is_known=False
-        )
+        facts += " The date of an extension is not known."
+        return Lateness("no deadline", submitted, facts, is_known=False)
     return measured
 
 

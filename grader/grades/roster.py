@@ -155,6 +155,7 @@ def names_in(table: Table, row: Row, **columns: int | None) -> Names:
         cells[kind] = re.sub(r"^(\d+)\.0+$", r"\1", cells[kind].lstrip("#'"))
     # Neither row of Canvas's gradebook is a student's.
     is_nobody = fold(cells.get("name", "")) in ("points possible", "student, test", "test student")
+    is_nobody |= not any(char.isalnum() for cell in cells.values() for char in cell)
     return {} if is_nobody else {kind: value for kind, value in cells.items() if value}
 
 

@@ -12,7 +12,7 @@ from .overrides import Complaint
 from .results import Origin
 from .roster import Listed, Names, Person, Roster, is_named_otherwise, names_in
 from .tables import is_remark, label, read_table
-from .values import bare, fold, tidy
+from .values import bare, fold
 
 GROUPS = "groups.csv"
 _GROUP = ("group", "group name", "team", "team name")
@@ -54,12 +54,8 @@ class Seating:
         self.roster, self.is_course = Roster(), bool(course)
         for row in course:
             self.roster.add(row.known_as).listed.append(row)
-        # Each platform's list as people, in its order.
-        self.lists = {
-            source: self.roster.join([row.known_as for row in rows]) for source, rows in lists.items()
-        }
-        for source, rows in lists.items():
-            for person, row in zip(self.lists[source], rows, strict=True):
+        for rows in lists.values():
+            for person, row in zip(self.roster.join([row.known_as for row in rows]), rows, strict=True):
                 person.listed.append(row)
         self._is_whole = bool(self.roster.people)
         self.seats: dict[Person, Seat] = {}
@@ -94,9 +90,9 @@ class Seating:
 
     def near(self, typed: str) -> list[Seat]:
         """Whose name this may be a misspelling of. A number that is nearly another is somebody else's."""
-        close = (
-            [] if any(map(str.isdigit, typed)) else get_close_matches(fold(typed), self._spellings, 3, 0.8)
-        )
+        if any(map(str.isdigit, typed)):
+            return []
+        close = get_close_matches(fold(typed), self._spellings, 3, 0.8)
         return list(dict.fromkeys(self._spellings[name] for name in close))
 
     def unknown(self, typed: str, seats: list[Seat]) -> str:
@@ -121,24 +117,17 @@ class Seating:
     def _seat_submissions(self, origins: dict[str, Origin], members: list[_Member]) -> None:
         listed = (row.group for person in self.roster.people for row in person.listed)
         groups = defaultdict(list)
-        for name in {
-            fold(name): name for name in (*listed, *(each.group for each in members)) if name
-        }.values():
+        spellings = {fold(name): name for name in (*listed, *(each.group for each in members)) if name}
+        for name in spellings.values():
             groups[bare(name)].append(name)
         typed, claims = {fold(each.typed) for each in members}, {}
         for student, origin in origins.items():
             claim = _claim(student, origin)
             group = _group_named(student, origin, groups) if groups else ""
             # A person of that name comes first.
-            is_person = (
-                group
-                and "group" not in origin.ids
-                and (
-                    fold(student) in typed
-                    or any(not is_named_otherwise(claim, p) for p in self.roster.find(claim))
-                )
-            )
-            if group and not is_person:
+            people = self.roster.find(claim) if group else []
+            is_person = fold(student) in typed or any(not is_named_otherwise(claim, p) for p in people)
+            if group and ("group" in origin.ids or not is_person):
                 self.of[student] = seat = self.seat(Person({"name": group}))
                 seat.group, seat.is_teamed, seat.is_group = group, True, True
                 self.groups[fold(group)].append(seat)
@@ -168,12 +157,8 @@ class Seating:
             if len(seats) != 1:
                 remedy = "" if self.is_course else " If this is somebody else, add their `email` in a column."
                 self.complaints.append(Complaint(GROUPS, each.line, self.unknown(each.typed, near) + remedy))
-                mates = (
-                    seat
-                    for mate in members
-                    if fold(mate.group) == fold(each.group)
-                    for seat in found[mate.line]
-                )
+                lines = (mate.line for mate in members if fold(mate.group) == fold(each.group))
+                mates = (seat for line in lines for seat in found[line])
                 for seat in (*near, *mates, *self.groups.get(fold(each.group), ())):
                     seat.complaints.append(self.complaints[-1])
             elif fold((first := placed.setdefault(seats[0], each)).group) != fold(each.group):
@@ -200,9 +185,8 @@ class Seating:
 
     def _seat_partners(self, origins: dict[str, Origin]) -> None:
         partners = [(student, each) for student, origin in origins.items() for each in origin.partners]
-        for (student, _), person in zip(
-            partners, self.roster.join([each for _, each in partners]), strict=True
-        ):
+        people = self.roster.join([each for _, each in partners])
+        for (student, _), person in zip(partners, people, strict=True):
             for seat in (self.of[student], self.seat(person)):
                 if not seat.group or seat.is_teamed:
                     seat.group, seat.is_teamed = seat.group or student, True
@@ -220,16 +204,12 @@ def _claim(student: str, origin: Origin) -> Names:
 
 def _group_named(student: str, origin: Origin, groups: dict[str, list[str]]) -> str:
     # As a folder's name, a bare number is more likely some student's id.
-    for name in (
-        *map(origin.ids.get, ("group", "label", "username")),
-        origin.name,
-        student * (not student.isdigit()),
-    ):
+    folder = "" if student.isdigit() else student
+    for name in (*map(origin.ids.get, ("group", "label", "username")), origin.name, folder):
         alike = groups.get(bare(name), []) if name else []
         if name and len(alike) > 1:  # Team 1.1 beside Team 11
-            alike = [
-                group for group in alike if fold(group.replace("_", " ")) == fold(name.replace("_", " "))
-            ]
+            spaced = fold(name.replace("_", " "))
+            alike = [group for group in alike if fold(group.replace("_", " ")) == spaced]
         if len(alike) == 1:
             return alike[0]
     return ""
@@ -251,7 +231,6 @@ def _read_groups(path: Path) -> list[_Member]:
             raise InputError(f"{path}:{row.line}: the row names no student.")
         if group:  # the others work alone
             known_as = names_in(table, row, name=table.column("name"))
-            members.append(
-                _Member(row.line, tidy(typed), group, known_as, fold(counts) not in ("", "no", "false", "0"))
-            )
+            is_chosen = fold(counts) not in ("", "no", "false", "0")
+            members.append(_Member(row.line, typed, group.rstrip(".") or group, known_as, is_chosen))
     return members

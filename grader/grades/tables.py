@@ -127,16 +127,8 @@ def read_table(
     rows = [row for row in rows if row.cells != header.cells]
     newline = re.search(r"\r\n|\n|\r", text)
     quoted = delimiter.join(f'"{cell}"' for cell in header.cells) in text
-    return Table(
-        path,
-        header.cells,
-        rows,
-        delimiter,
-        newline[0] if newline else "\n",
-        quoted,
-        decoded.encoding,
-        decoded.bom,
-    )
+    ending = newline[0] if newline else "\n"
+    return Table(path, header.cells, rows, delimiter, ending, quoted, decoded.encoding, decoded.bom)
 
 
 def _find_header(

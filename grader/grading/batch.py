@@ -65,9 +65,8 @@ class Batch:
             # Verdicts are kept only for the same work, which the grader checks.
             return submission, read_result(attempts.result) if attempts.result and not self._forced else None
 
-        for done, ((submission, _), future) in enumerate(
-            runner.run(workers.regrade, (order(*j) for j in self.todo))
-        ):
+        orders = (order(student, at) for student, at in self.todo)
+        for done, ((submission, _), future) in enumerate(runner.run(workers.regrade, orders)):
             result = workers.result_or_error(self._lesson, submission, future.result)
             attempts, at = jobs.pop(id(submission))
             result.attempt, result.age, result.suite_digest = attempts.key(at), submission.age, self._digest
@@ -91,14 +90,12 @@ class Batch:
         graded: dict[str, Path] = {}
         for path in attempts.result_files():
             with contextlib.suppress(InputError):
-                if (
-                    heading := read_fields(path, Heading)
-                ).suite_digest == self._digest and not heading.has_failed:
+                heading = read_fields(path, Heading)
+                if heading.suite_digest == self._digest and not heading.has_failed:
                     graded.setdefault(heading.attempt, path)
         keys = {attempts.key(at): at for at in range(len(attempts.all)) if attempts.all[at].files}
-        if self._forced and not (
-            attempts.result and attempts.result.stat().st_mtime_ns >= (self._begun or 2**63)
-        ):
+        is_redone = self._begun and attempts.result and attempts.result.stat().st_mtime_ns >= self._begun
+        if self._forced and not is_redone:
             graded = {}
         if attempts.all and graded.get(attempts.key(-1)) != attempts.result:
             graded.pop(attempts.key(-1), None)
@@ -124,9 +121,8 @@ def refuse_another_handout(
     """Stop if most hand-ins are for something else. A lesson that `is_chosen` may have been edited since."""
     sample = entries[:: -(-len(entries) // _SAMPLE)]
     handouts = [handout for entry in sample if (handout := entry.handout())]
-    ((name, part), size), *_ = Counter((each.lesson, each.part) for each in handouts).most_common() or [
-        (("", ""), 0)
-    ]
+    tally = Counter((each.lesson, each.part) for each in handouts)
+    (name, part), size = max(tally.items(), key=lambda pair: pair[1], default=(("", ""), 0))
     points = {task.id: task.points for task in lesson.tasks}
     remedy = "Give the --lesson and --part that it was released with"
     if size * 2 > len(sample) and (name, part) != (lesson.name, lesson.part):
@@ -152,16 +148,11 @@ def refuse_another_class(entries: list[Entry], store: Store) -> None:
     folder, students = store.folder, {entry.student for entry in entries}
     old = [seconds(each.time) for kept in folder.attempts.values() for each in kept.all[-1:] if each.time]
     new = [seconds(time) for entry in entries[:: -(-len(entries) // _SAMPLE)] if (time := entry.time())]
-    is_known = bool(old and new)
+    is_known, due = bool(old and new), folder.policy.due
     if is_known and abs(gap := median(new) - median(old)) > _A_TERM:
         cause = f"work that is {abs(gap) / 86400:.0f} days {'older' if gap > 0 else 'newer'} than this"
-    elif (
-        len(new) > 1
-        and folder.policy.penalises
-        and folder.policy.due
-        and min(new) - seconds(folder.policy.due) > _A_TERM
-    ):
-        cause = f"the deadline {folder.policy.due:%Y-%m-%d}, which is months before all this work"
+    elif len(new) > 1 and folder.policy.penalises and due and min(new) - seconds(due) > _A_TERM:
+        cause = f"the deadline {due:%Y-%m-%d}, which is months before all this work"
     elif (
         is_known
         or len(students & folder.attempts.keys()) * 2 >= min(len(students), len(folder.attempts))

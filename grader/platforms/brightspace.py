@@ -59,9 +59,8 @@ def _time(text: str) -> datetime | None:
     """A folder's name cannot hold the colon of a time, so 120 AM stands for 1:20."""
     clock = re.fullmatch(r"(.*\d{4}\b.*?) (\d\d?)[:_.h]?(\d\d)(\D*)", tidy(text))
     with contextlib.suppress(ValueError):
-        return (
-            parse_time(f"{clock[1]} {clock[2]}:{clock[3]} {clock[4].replace('. ', '.')}") if clock else None
-        )
+        if clock:
+            return parse_time(f"{clock[1]} {clock[2]}:{clock[3]} {clock[4].replace('. ', '.')}")
     return None
 
 
@@ -77,7 +76,7 @@ def read_gradebook(path: Path) -> Gradebook:
     columns, lines = [], lines_of(table, table.rows)
     for index, header in enumerate(table.header):
         if found := re.fullmatch(r"(?i)(.*) Points Grade(?: ?<(.*)>)?", tidy(header)):
-            maximum = re.search(r"(?i)MaxPoints: ?(\S+)", found[2] or "")
+            maximum = re.search(r"(?i)Max ?Points: ?(\S+)", found[2] or "")
             columns.append(Column(index, found[1], "", maximum[1] if maximum else ""))
     if (end := table.column("End-of-Line Indicator")) is None:
         end = len(table.header)

@@ -30,10 +30,9 @@ def _refine(hand_ins: list[HandIn], items: list[Item]) -> list[Listed]:
     tables = (_text(item).splitlines() for item in items if item.name in ("roster.csv", "scores.csv"))
     rows = [row for lines in tables for row in csv.DictReader(lines) if row.get("username")]
     people = {fold(row["username"]): _person(row) for row in rows}
-    prefix = _prefix(
-        [fold(hand_in.student) for hand_in, _ in clones], [top for _, top in clones], set(people)
-    )
-    accounts = {fold(hand_in.student).removeprefix(prefix) for hand_in, _ in clones}
+    names = [fold(hand_in.student) for hand_in, _ in clones]
+    prefix = _prefix(names, [top for _, top in clones], set(people))
+    accounts = {name.removeprefix(prefix) for name in names}
     for hand_in, top in clones:
         name, origin = hand_in.student, hand_in.origin
         origin.system, hand_in.uploads[0].attempt.time = "git", _committed(top[".git"])
@@ -67,9 +66,8 @@ def _prefix(names: list[str], tops: list[dict[str, Item]], usernames: set[str]) 
     """Every part of a name may hold hyphens, so it is never split: a start that is known is cut off."""
     votes = Counter(name.removesuffix(user) for name in names for user in _endings(name) & usernames)
     for top in tops:
-        said = dict(
-            re.findall(r"(?m)^(classroom|assignment): *['\"]?([\w.-]+)", _text(top.get(".classroom50.yaml")))
-        )
+        text = _text(top.get(".classroom50.yaml"))
+        said = dict(re.findall(r"(?m)^(classroom|assignment): *['\"]?([\w.-]+)", text))
         votes.update([fold(f"{said['classroom']}-{said['assignment']}-")] * 2 if len(said) == 2 else [])
     if votes or len(names) < 2:
         return min(votes, key=lambda prefix: (-votes[prefix], len(prefix)), default="")
@@ -88,11 +86,8 @@ def _endings(name: str) -> set[str]:
 
 def _text(item: Item | None) -> str:
     with contextlib.suppress(Unreadable):
-        return (
-            item.read(limits.SOURCE_BYTES * 8).decode("utf-8-sig", "replace")
-            if isinstance(item, File)
-            else ""
-        )
+        if isinstance(item, File):
+            return item.read(limits.SOURCE_BYTES * 8).decode("utf-8-sig", "replace")
     return ""
 
 
@@ -100,10 +95,8 @@ def _committed(git: Item) -> datetime | None:
     """The time of the last commit, as a copy of the repository gives it."""
     faults = (Unreadable, OSError, ValueError, OverflowError, subprocess.SubprocessError)
     with tempfile.TemporaryDirectory() as copy, contextlib.suppress(*faults):
-        todo, room = (
-            [(Path(copy), item) for name, item in inside(git).items() if name in _NEEDED],
-            limits.READ_BYTES,
-        )
+        todo = [(Path(copy), item) for name, item in inside(git).items() if name in _NEEDED]
+        room = limits.READ_BYTES
         for above, item in todo:
             if isinstance(item, File):
                 room -= (above / item.name).write_bytes(item.read(room))

@@ -65,9 +65,7 @@ class Gradebook:
     def listed(self, entries: Collection[str]) -> list[Listed]:
         """A column of groups may have any header, so it is found by the submissions that it names."""
         taken = {*self.keys, self.comments, *(each.index for each in self.columns if each.id)}
-        taken |= {
-            self.table.column(name) for name in ("First Name", "Last Name", "Full name", "Student", "Section")
-        }
+        taken |= set(map(self.table.column, ("First Name", "Last Name", "Full name", "Student", "Section")))
         names = {key for name in entries if not (key := bare(name)).isdigit()} - {""}
         free = [at for at in range(len(self.table.header)) if at not in taken]
         found = {at: len(names & {bare(line.row.cells[at]) for line in self.lines}) for at in free}
@@ -75,9 +73,8 @@ class Gradebook:
         for line in self.lines:
             line.listed.said = self.table.path.stat().st_mtime
             cell = tidy(line.row.cells[at]) if at is not None and found[at] else ""
-            line.listed.group = line.listed.group or (
-                cell if cell not in line.listed.known_as.values() else ""
-            )
+            if cell not in line.listed.known_as.values():
+                line.listed.group = line.listed.group or cell
         return [line.listed for line in self.lines]
 
     def maximum(self, column: Column) -> float | None:
@@ -119,11 +116,8 @@ class Gradebook:
         found = next((found for test in tests if (found := list(filter(test, columns)))), [])
         if len(found) != 1:
             listed = ", ".join(repr(tidy(header[column.index])) for column in found or columns)
-            cause = (
-                f"no column is called {wanted!r}"
-                if wanted and not found
-                else "it is unclear which column to fill"
-            )
+            is_absent = wanted and not found
+            cause = f"no column is called {wanted!r}" if is_absent else "it is unclear which column to fill"
             raise InputError(f"{path}: {cause}. Choose with --column from: {listed}")
         return found[0]
 
@@ -165,10 +159,8 @@ def has(row: list[str], *names: str) -> bool:
 
 def comment_column(table: Table, columns: list[Column]) -> int | None:
     grades = {column.index for column in columns if column.id}
-    return max(
-        (at for at, text in enumerate(table.header) if at not in grades and _COMMENTS.search(fold(text))),
-        default=None,
-    )
+    found = {at for at, text in enumerate(table.header) if _COMMENTS.search(fold(text))}
+    return max(found - grades, default=None)
 
 
 def _words(text: str) -> str:

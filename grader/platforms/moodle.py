@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..grades.attempts import Attempt
 from ..grades.results import Origin
-from ..grades.roster import PARTICIPANT, Person, is_worksheet_header
+from ..grades.roster import PARTICIPANT, Listed, Person, is_worksheet_header
 from ..grades.tables import Row, Table
 from ..grades.values import fold, parse_time, tidy
 from ..intake.handin import HandIn, Layout, Split, Upload, part_of
@@ -64,7 +65,7 @@ def read_gradebook(path: Path) -> Gradebook:
         line.listed.group = table.cell(line.row, "Group")
         line.locked = fold(table.cell(line.row, "Grade can be changed")) == "no"
         cells = ("" if at is None else line.row.cells[at] for at in (status, due, submitted))
-        for heading in _read_times(line, *cells):
+        for heading in _read_times(line.listed, *cells):
             warnings[heading].append(str(Person(line.listed.known_as)))
     return Gradebook(
         "moodle",
@@ -127,23 +128,20 @@ def _is_date(cell: str) -> bool:
     return bool(_DATE.search(cell)) and " - " not in cell
 
 
-def _read_times(line: Line, status: str, due: str, submitted: str) -> list[str]:
-    """Fill in the student's time and own deadline. Return the headings under which to list them."""
-    listed, headings = (
-        line.listed,
-        ["Only a draft in Moodle, and graded as it stood"] * bool(_DRAFT.match(fold(status))),
-    )
+def _read_times(listed: Listed, status: str, due: str, submitted: str) -> Iterator[str]:
+    """Fill in the student's time and own deadline. Yield the headings under which to list them."""
+    has_time = tidy(submitted) not in ("", "-")
     if not fold(status).startswith("no submission"):
-        listed.has_work = tidy(submitted) not in ("", "-") or fold(status).startswith("submitted")
+        listed.has_work = has_time or fold(status).startswith("submitted")
         listed.submitted = _time(submitted)
     # An extension is one of the status's parts, and the only one with a date.
     texts = [part for part in re.split(r" - |\n", status) if _DATE.search(part) or "extension" in fold(part)]
     dates = [_time(text) for text in [*texts, due] if tidy(text) not in ("", "-")]
     listed.deadline, listed.is_extended = max(filter(None, dates), default=None), None in dates
-    is_unread = listed.is_extended or (
-        listed.has_work and tidy(submitted) not in ("", "-") and not listed.submitted
-    )
-    return headings + ["Has a date in the worksheet that could not be read"] * is_unread
+    if _DRAFT.match(fold(status)):
+        yield "Only a draft in Moodle, and graded as it stood"
+    if listed.is_extended or (listed.has_work and has_time and not listed.submitted):
+        yield "Has a date in the worksheet that could not be read"
 
 
 def _time(text: str) -> datetime | None:
@@ -158,9 +156,8 @@ def _time(text: str) -> datetime | None:
 
 def _zip_folder(line: Line, origin: Origin, is_groups: bool) -> str:
     known = line.listed.known_as
-    name, id = (
-        (origin.name, origin.ids.get("id", "")) if is_groups else (known.get("name", ""), known["moodle"])
-    )
+    name = origin.name if is_groups else known.get("name", "")
+    id = origin.ids.get("id", "") if is_groups else known["moodle"]
     # The importer takes what follows the first `_` for the id, and skips hidden names.
     name = " ".join(re.sub(r"[^\w-]|_", " ", name).split())[:80] or "Participant"
     return f"{name}_{id}_assignsubmission_file"

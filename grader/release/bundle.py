@@ -16,7 +16,7 @@ _DISTRIBUTION = "rnn-grader"
 _SCRIPTS = PACKAGE_DIR / "platforms/gradescope"
 
 
-def bundle(lesson: Lesson, visibility: Visibility, policy: Policy | None = None) -> bytes:
+def bundle(lesson: Lesson, visibility: Visibility, policy: Policy) -> bytes:
     # The image gets the versions that the instructor has tried the lesson with.
     values = {"@PYTHON@": f"python3.{sys.version_info.minor}", "@TORCH@": _pinned("torch")}
     files = {
@@ -24,7 +24,7 @@ def bundle(lesson: Lesson, visibility: Visibility, policy: Policy | None = None)
         "run_autograder": _script("run_autograder", values),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements()).encode(),
         "options.json": msgspec.json.encode(
-            {"visibility": visibility, "part": lesson.part, "policy": policy or {}}
+            {"visibility": visibility, "part": lesson.part, "policy": policy}
         ),
     }
     files |= {f"lesson/{name}": content for name, content in lesson.packed().items()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -55,10 +56,7 @@ class Row:
 
     @property
     def name(self) -> str:
-        return next(
-            (self.known_as[kind] for kind in ("name", "username", "entry", "email") if kind in self.known_as),
-            "",
-        )
+        return next(filter(None, map(self.known_as.get, ("name", "username", "entry", "email"))), "")
 
 
 @dataclass
@@ -80,9 +78,8 @@ def write_term(course: Course, open_link: OpenLink, zero_missing: bool = False) 
     has_roster = bool(rows)
     for out in course.in_order():
         settings = course.shared | course.assignments[out.name]
-        assignments.append(
-            assignment := Assignment(out.name, 1 if settings.get("weight") is None else settings["weight"])
-        )
+        weight = 1 if settings.get("weight") is None else settings["weight"]
+        assignments.append(assignment := Assignment(out.name, weight))
         if not (out / "attempts").exists() and not result_files(out):
             continue
         try:
@@ -114,20 +111,16 @@ def write_term(course: Course, open_link: OpenLink, zero_missing: bool = False) 
         if zero_missing and folder.loose():
             assignment.fault = f"No zeros were given, as it is not known whose {folder.loose()[0]} is."
     folders = list(opened.values())
-    allowed = int(
-        max((each.policy.slip_days for each in folders), default=course.shared.get("slip_days") or 0)
-    )
+    allowed = int(max([each.policy.slip_days for each in folders] or [course.shared.get("slip_days") or 0]))
     for person, row in rows.items():
         for each in assignments:
-            if each.fault or each.maximum:
-                missing = (
-                    Cell(reason="not known") if each.fault else Cell(0 if zero_missing else None, 0, MISSING)
-                )
-                row.cells.setdefault(each.name, missing)
+            if each.fault:
+                row.cells.setdefault(each.name, Cell(reason="not known"))
+            elif each.maximum:
+                row.cells.setdefault(each.name, Cell(0 if zero_missing else None, 0, MISSING))
         spent, is_sure = folders[0].slip_days_spent(person, folders) if folders and allowed else (0, True)
-        row.slip_days_left = (
-            max(0, allowed - spent) if is_sure and not any(a.fault for a in assignments) else None
-        )
+        if is_sure and not any(each.fault for each in assignments):
+            row.slip_days_left = max(0, allowed - spent)
         _sum_up(row, {each.name: each.weight for each in assignments})
     term = Term(course.folder, assignments, list(rows.values()), bool(allowed))
     _write(term)
@@ -143,20 +136,16 @@ def _sum_up(row: Row, weights: dict[str, float]) -> None:
     # Work that is excused, or not due yet, is left out. Any other blank leaves the total blank.
     due = {name: cell for name, cell in row.cells.items() if cell.reason not in ("excused", "not due yet")}
     row.so_far = mean(lambda cell: cell.score is not None or cell.reason == MISSING)
-    row.total = (
-        row.so_far if all(cell.score is not None or not weights[name] for name, cell in due.items()) else None
-    )
-    graded = [(each, row.cells[each]) for each in weights if each in due and not row.cells[each].reason]
+    if all(cell.score is not None or not weights[name] for name, cell in due.items()):
+        row.total = row.so_far
     if missing := [name for name in weights if name in due and due[name].reason == MISSING]:
         row.worries.append(f"nothing handed in for {', '.join(missing)}")
     if row.so_far is not None and row.so_far < _LOW:
         row.worries.append(f"below {_LOW}%")
-    if (
-        len(graded) > 1
-        and (drop := sum(c.percent for _, c in graded[:-1]) / len(graded[:-1]) - graded[-1][1].percent)
-        >= _DROP
-    ):
-        row.worries.append(f"{graded[-1][0]} is {drop:.0f} percentage points below their earlier work")
+    graded = [name for name in weights if name in due and not due[name].reason]
+    percents = [due[name].percent for name in graded]
+    if len(graded) > 1 and (drop := fmean(percents[:-1]) - percents[-1]) >= _DROP:
+        row.worries.append(f"{graded[-1]} is {drop:.0f} percentage points below their earlier work")
     if (late := sum(bool(cell.days_late) for cell in row.cells.values())) > 1:
         row.worries.append(f"late {count(late, 'time')}")
 

@@ -7,8 +7,6 @@ from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
 
-import msgspec
-
 from ...grades.attempts import Attempt
 from ...grades.results import Origin, read_json
 from ...grades.roster import Listed
@@ -88,14 +86,8 @@ def _split_zip(items: list[Item]) -> Split:
         parsed = [(item, _parse(item.name, usual)) for item in items]
     files = [name for item, name in parsed if name and not isinstance(item, Folder)]
     # Partners who are graded one by one have the same files, under the same ids.
-    uploads = {
-        (
-            name.file_id,
-            name.original,
-            "" if len(name.file_id) > 4 and not _DATE.fullmatch(name.file_id) else name.user,
-        )
-        for name in files
-    }
+    real = {name.file_id for name in files if len(name.file_id) > 4 and not _DATE.fullmatch(name.file_id)}
+    uploads = {(name.file_id, name.original, "" if name.file_id in real else name.user) for name in files}
     file_ids = [file_id for file_id, _, _ in uploads if file_id]
     users = {name.user for name in files}
     # Names such as lab_2026_1005_ada.zip fit the pattern, and reading them so would merge students.
@@ -119,28 +111,25 @@ def _split_zip(items: list[Item]) -> Split:
         attempt.marked_late = name.late or bool(attempt.marked_late)
         attempt.serial = max(attempt.serial, int(name.file_id[:18] or 0))
     # The Test Student is no student, but may be all there is when an instructor tries things out.
-    return [
-        each for each in students.values() if each.origin.name != "studenttest" or len(students) == 1
-    ], rest
+    hand_ins = [each for each in students.values() if each.origin.name != "studenttest"]
+    return hand_ins or list(students.values()), rest
 
 
 def split(items: list[Item]) -> Split:
-    fetched = {
-        item.name: found
-        for item in items
-        if isinstance(item, Folder) and (found := FETCHED.fullmatch(item.name))
-    }
+    folders = (item for item in items if isinstance(item, Folder))
+    fetched = {item.name: found for item in folders if (found := FETCHED.fullmatch(item.name))}
     hand_ins, rest = _split_zip([item for item in items if item.name not in fetched])
     for item in (item for item in items if item.name in fetched):
         label, user = fetched[item.name].groups()
         origin = Origin(system="canvas", entry=item.name, ids={"id": user, "label": label})
         # Each attempt is a folder with `files` and a time. An earlier release kept one, at the top.
         places = [inside(item), *(inside(each) for each in inside(item).values() if each.name != "files")]
-        uploads = [Upload([place["files"]], Attempt(adds=True)) for place in places if "files" in place]
-        for upload, place in zip(uploads, (place for place in places if "files" in place), strict=True):
+        uploads = []
+        for place in (place for place in places if "files" in place):
+            uploads.append(Upload([place["files"]], attempt := Attempt(adds=True)))
             with contextlib.suppress(Unreadable, ValueError):
                 if isinstance(stamp := place.get("timestamp.txt"), File):
-                    upload.attempt.time = read_timestamp(stamp)[0]
+                    attempt.time = read_timestamp(stamp)[0]
         uploads.sort(key=lambda upload: -seconds(upload.attempt.time) if upload.attempt.time else 0)
         hand_ins.append(HandIn(item.name, origin, uploads or [Upload([replace(item, name="")], Attempt())]))
     return hand_ins, rest
@@ -148,8 +137,7 @@ def split(items: list[Item]) -> Split:
 
 def _refine(hand_ins: list[HandIn], items: list[Item]) -> list[Listed]:
     path = next((item.path for item in items if item.name == LIST and isinstance(item, File)), None)
-    rows = path and read_json(path, list[Listed], "Fetch again.")
-    return [msgspec.structs.replace(row, said=path.stat().st_mtime) for row in rows] if path and rows else []
+    return (path and read_json(path, list[Listed], "Fetch again.")) or []
 
 
 LAYOUT = Layout("canvas", split, owner, original_name, _refine, is_vague=True)

@@ -42,9 +42,8 @@ def fetch(site: Site, folder: Path) -> Fetched:
             place = known.get(row.user_id) or folder / f"{words or 'student'}-canvas{row.user_id}"
             latest = vars(row) | {"attachments": list(map(vars, row.attachments))}
             # Canvas lists an attempt again each time that it is graded.
-            attempts = (
-                each for each in (*getattr(row, "submission_history", []), latest) if each.get("submitted_at")
-            )
+            history = *getattr(row, "submission_history", []), latest
+            attempts = (each for each in history if each.get("submitted_at"))
             wanted = {place / re.sub(r"\W", "", each["submitted_at"]): each for each in attempts}
             new = {path: each for path, each in wanted.items() if not path.exists()}
             try:
@@ -62,11 +61,8 @@ def fetch(site: Site, folder: Path) -> Fetched:
 
 def _claim(folder: Path, assignment: str) -> None:
     claim = folder / _ASSIGNMENT
-    if (
-        folder.exists()
-        and any(folder.iterdir())
-        and not (claim.is_file() and claim.read_text() == assignment)
-    ):
+    is_ours = claim.is_file() and claim.read_text() == assignment
+    if folder.exists() and any(folder.iterdir()) and not is_ours:
         raise InputError(f"{folder} holds something other than this assignment. Give --out a new folder.")
     make_private(folder, is_new=not claim.exists())
     write_atomically(claim, assignment)

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import tempfile
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +22,8 @@ from canvasapi.util import combine_kwargs  # isort: skip
 Score = float | Literal["excused"]
 _PAGE = re.compile(r"feedback-[0-9a-f]{10}\b")
 _SPLIT = "Their group's grades differ, so left alone: in Canvas, assign grades to each student individually"
+
+_JOINED = "Handed nothing in, but Canvas gives them their group's grade"
 
 
 @dataclass
@@ -54,11 +55,8 @@ def make_plan(
         )
     rows = site.submissions("submission_comments")
     listed = as_listed(rows)
-    for each in listed:
-        each.said = time.time()
-    folder = take_list(
-        folder, "canvas", listed, f"No submission in {folder.out} is from a student of {assignment.name}."
-    )
+    refusal = f"No submission in {folder.out} is from a student of {assignment.name}."
+    folder = take_list(folder, "canvas", listed, refusal)
     people, warnings = prepare(folder, listed, zero_missing)
     has_penalty, changes = site.takes_a_late_penalty(), []
     for row, person in zip(rows, people, strict=True):
@@ -105,46 +103,35 @@ def _respect_groups(changes: list[Change], groups: dict[int, int], warnings: War
             warnings[_SPLIT] += [name_of(each.row) for each in members]
             for each in members:
                 each.score, each.is_missing = None, False
-        for each in joined if others and not (is_posted and len(scores) > 1) else ():
-            each.score = next(iter(scores)) if is_posted else None
-            warnings["Handed nothing in, but Canvas gives them their group's grade"] += [
-                name_of(each.row)
-            ] * is_posted
+        elif others:
+            for each in joined:
+                each.score = next(iter(scores)) if is_posted else None
+            if is_posted:
+                warnings[_JOINED] += [name_of(each.row) for each in joined]
 
 
 def post(site: Site, change: Change) -> None:
     row = change.row
+    address = f"courses/{site.course.id}/assignments/{site.assignment.id}/submissions/{row.user_id}"
     if change.score != change.before:
         grade = {"excuse": True} if change.score == "excused" else {"posted_grade": change.score}
         # Otherwise 4.0 would be taken for a grade of that name in the course's scheme.
-        reply = row._requester.request(
-            "PUT",
-            _address(site, row),
-            _kwargs=combine_kwargs(submission=grade, prefer_points_over_scheme=True),
-        ).json()
-        held = [
-            _held(each)
-            for each in reply.get("all_submissions", [reply])
-            if each.get("user_id") == row.user_id
-        ]
+        form = combine_kwargs(submission=grade, prefer_points_over_scheme=True)
+        reply = row._requester.request("PUT", address, _kwargs=form).json()
+        graded = reply.get("all_submissions", [reply])
+        held = [_held(each) for each in graded if each.get("user_id") == row.user_id]
         if held != [change.score]:
             raise ValueError(f"Canvas now holds {held[0] if held else 'nothing'}.")
     if change.page:
         with tempfile.TemporaryDirectory() as temporary:
             (path := Path(temporary, f"{_named(change.page)}.html")).write_bytes(change.page.read_bytes())
-            is_uploaded, file = Uploader(
-                row._requester, f"{_address(site, row)}/comments/files", path
-            ).start()
+            is_uploaded, file = Uploader(row._requester, f"{address}/comments/files", path).start()
         if not is_uploaded:
             raise ValueError("Canvas did not take the feedback page.")
         text = "Your feedback is attached. Download the page, and open it in a browser."
         attempt = {"attempt": row.attempt} if getattr(row, "attempt", None) else {}
         # Sent with a grade, the comment would go to the group's first member.
         row.edit(comment={"text_comment": text, "file_ids": [file["id"]], **attempt})
-
-
-def _address(site: Site, row: Any) -> str:
-    return f"courses/{site.course.id}/assignments/{site.assignment.id}/submissions/{row.user_id}"
 
 
 def _held(submission: dict[str, Any]) -> Score | None:

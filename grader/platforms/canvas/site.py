@@ -93,10 +93,8 @@ class Site:
         """One for each student who is assigned it, whether or not they have handed anything in."""
         with self.explaining("Reading the submissions"):
             # Asking for `visibility` too would turn the paging off.
-            rows = {
-                row.user_id: row
-                for row in self.assignment.get_submissions(include=["user", "group", *more], per_page=100)
-            }
+            pages = self.assignment.get_submissions(include=["user", "group", *more], per_page=100)
+            rows = {row.user_id: row for row in pages}
         return [rows[user] for user in sorted(rows) if not _is_test_student(rows[user])]
 
     def groups(self, rows: list[Any]) -> dict[int, int]:
@@ -159,22 +157,16 @@ def as_listed(rows: list[Any]) -> list[Listed]:
     for row in rows:
         user, group = getattr(row, "user", None) or {}, group_of(row)
         kinds = {"name": "name", "username": "login_id", "sid": "sis_user_id", "email": "email"}
-        known_as = {"canvas": str(row.user_id)} | {
-            kind: str(user[key]) for kind, key in kinds.items() if user.get(key)
-        }
+        known_as = {"canvas": str(row.user_id)}
+        known_as |= {kind: str(user[key]) for kind, key in kinds.items() if user.get(key)}
         times = (getattr(row, key, None) for key in ("submitted_at", "cached_due_date"))
-        submitted, deadline = (parse_time(time) if time else None for time in times)
-        listed.append(
-            Listed(
-                known_as, bool(submitted), submitted, deadline, is_excused=bool(getattr(row, "excused", None))
-            )
-        )
+        submitted, deadline = (parse_time(text) if text else None for text in times)
+        listed.append(about := Listed(known_as, bool(submitted), submitted, deadline, said=time.time()))
+        about.is_excused = bool(getattr(row, "excused", None))
         if group and submitted:
             name = str(group.get("name") or group["id"])
             work = group["id"], *(file.id for file in row.attachments)
-            listed[-1].team = teams.setdefault(
-                work, f"{name} ({row.user_id})" if name in teams.values() else name
-            )
+            about.team = teams.setdefault(work, f"{name} ({row.user_id})" if name in teams.values() else name)
     return listed
 
 

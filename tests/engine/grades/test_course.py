@@ -132,6 +132,14 @@ def test_a_misspelt_member_of_a_group_is_reported_and_becomes_no_student(teacher
     assert teacher.scores(out) == {"1": None, "2": None, "3": 7}
 
 
+def test_text_that_was_pasted_from_a_page_reads_as_it_looks(teacher):
+    teacher.start_course("[assignments.hw1]\nweight\xa0= 2\n", f"```\n{ROSTER}```\n")
+    teacher.write("course/hw1", {"groups.csv": "student,group\naquill,Blue.\nbfern,Blue\n"})
+    teacher.grade(teacher.write("class", stamped(aquill=(7, 5))), out="course/hw1")
+    teacher.run("report", "course")
+    assert [row["hw1"] for row in teacher.rows("course")] == ["7", "7", "", "", ""]
+
+
 def test_a_misspelt_extension_holds_the_grade_that_it_may_be_meant_for(teacher):
     teacher.grade(teacher.write("class", stamped(aquill=(10, 7), bfern=(10, 7))), *LATE)
     teacher.decide("aquil,,,2 days")
