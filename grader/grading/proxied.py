@@ -102,6 +102,15 @@ class _RemoteBench(Bench):
                 if is_visible or name in self._tests.read_by_cells(notebook):
                     visible[name] = names[name]
 
+        def share(arguments: list[Any]) -> None:
+            """A function may read the global that it is given as an argument. That tells it nothing new."""
+            for name, value in list(dict.items(names)):
+                if name[:2] != "__" and shared.get(name) is not value and any(value is a for a in arguments):
+                    names.hand_over(name, value)
+                    shared[name] = value
+
+        shared: dict[str, Any] = {}
+        self.client.before_call = share
         self._session.renew()
         outcome = run_test_cell(cell, names, after)
         for name, value in visible.items():

@@ -52,6 +52,7 @@ class Client(End):
         self.ending: BaseException | None = None
         self.doubt = ""
         self.last_call: Call | None = None
+        self.before_call: Callable[[list[Any]], None] = lambda arguments: None
         self.watched: dict[tuple[Any, str], Any] = {place: getattr(*place) for place in _WATCHED}
         self._is_tests, self._usual = is_tests, usual
         self._patches: list[tuple[Any, str, Any]] = []
@@ -107,6 +108,7 @@ class Client(End):
                 raise TypeError(f"The test expects data here, and not a {type(subject).__name__}.")
         pairs = tuple(keywords.items())
         if method == "__call__":
+            self.before_call([*args, *keywords.values()])
             call = self.last_call = Call(min(route, default=""), args, keywords)
             call.result.append(self.about(subject, "call", args, pairs))
             return call.result[0]
