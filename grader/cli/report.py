@@ -85,7 +85,7 @@ def _report_term(out: Path, zero_missing: bool, policy: dict[str, Any]) -> None:
     for each in term.assignments:
         graded = sum(row.cells[each.name].score is not None for row in term.rows if each.name in row.cells)
         screen.say(f"{each.name}: {count(graded, 'grade')} for {count(len(term.rows), 'student')}", "bold")
-        for heading, size in each.concerns:
+        for heading, size, _ in each.concerns:
             screen.say(f"  {heading} ({size})", "yellow")
     screen.say(f"Falling behind: {count(len(term.behind), 'student')}.")
     screen.say(f"\nThe term: {out / 'report.html'} (beside it: grades.csv)")

@@ -213,14 +213,11 @@ class Folder:
 
     def slip_days_spent(self, person: Person, folders: Iterable["Folder"]) -> tuple[int, bool]:
         """The days that these assignments are known to have taken, and whether that is all."""
-        spent, is_sure = 0, True
+        spent, is_sure, known_as = 0, True, person.lasting
         for other in folders:
-            used = {other._days_used(each, spent) for each in other.seating.roster.find(person.lasting)}
+            used = {other._days_used(each, spent) for each in other.seating.roster.find(known_as)}
             # A match by name alone may be with a namesake.
-            if (
-                not other.seating.roster.by_id(person.lasting)
-                and len(self.seating.roster.find(person.lasting)) > 1
-            ):
+            if not other.seating.roster.by_id(known_as) and len(self.seating.roster.find(known_as)) > 1:
                 used.add(0)
             is_sure &= len(used) < 2 and None not in used
             spent += min((days or 0 for days in used), default=0)
@@ -232,27 +229,35 @@ class Folder:
                 grade = self.grade(student, spent)
                 is_known = grade.lateness.is_known and _UNTIMED.isdisjoint(grade.doubts)
             else:
-                is_known = self.absence(person) not in (CONTESTED, NOT_HERE)
+                is_known = self.absence(person) not in (CONTESTED, NOT_HERE) and not self._has_late_stranger
             days = grade.lateness.slip_days if student else 0
             self._used[person, spent] = days if is_known or not self.policy.slip_days else None
         return self._used[person, spent]
 
     @cached_property
-    def _earlier(self) -> list["Folder"]:
-        """Where slip days were spent: the assignments before this one in its course, and those it names."""
-        own, order = (
-            self.out.resolve(),
-            [path.resolve() for path in self.course.in_order()] if self.course else [],
-        )
-        paths = [path for path in order[: order.index(own) if own in order else None] if result_files(path)]
+    def _has_late_stranger(self) -> bool:
+        """Late work that fits nobody may be that of anyone who seems to have handed nothing in."""
+        times = (self.grade(name, 0).lateness for name, people in self.strangers.items() if not people)
+        return any(each.days or not each.is_known for each in times)
+
+    @cached_property
+    def _earlier(self) -> tuple[list["Folder"], bool]:
+        """Where slip days were spent, and whether all of that is graded.
+
+        That is the assignments before this one in its course, and those that it names.
+        """
+        own = self.out.resolve()
+        order = [path.resolve() for path in self.course.in_order()] if self.course else []
+        before = order[: order.index(own) if own in order else 0]
+        paths = [path for path in before if result_files(path)]
+        is_whole = not any(read_settings(path).get("slip_days") for path in before if path not in paths)
         paths += [(own / each).resolve() for each in self.policy.slip_days_spent_in]
         for path in paths:
             other = self.others.get(path) or self.others.setdefault(path, Folder(path, self.open_link))
             paths += {(path / each).resolve() for each in other.policy.slip_days_spent_in} - {*paths, own}
         folders = [self.others[path] for path in dict.fromkeys(paths) if path != own]
-        return sorted(
-            folders, key=lambda each: seconds(each.policy.local(each.policy.due or datetime.now(UTC)))
-        )
+        folders.sort(key=lambda each: seconds(each.policy.local(each.policy.due or datetime.now(UTC))))
+        return folders, is_whole
 
     def _grade(
         self, student: str, owner: str, result: Result, rows: list[Override], spent: int | None
@@ -268,13 +273,13 @@ class Folder:
             self._rename(result, student, seat.person)
         grade = make_grade(result, rows, policy)
         if policy.slip_days and grade.lateness.days:
-            spent, is_sure = (
-                self.slip_days_spent(seat.person, self._earlier) if spent is None else (spent, True)
-            )
+            is_sure = is_whole = True
+            if spent is None:
+                earlier, is_whole = self._earlier
+                spent, is_sure = self.slip_days_spent(seat.person, earlier)
             grade = make_grade(result, rows, policy, max(0, int(policy.slip_days) - spent))
-            grade.doubts += ["slip days unknown"] * (
-                not is_sure and grade.lateness.slip_days > 0 and policy.penalises
-            )
+            if grade.lateness.slip_days and policy.penalises and not (is_sure and is_whole):
+                grade.doubts.append("slip days unknown")
         grade.doubts += ["faulty group"] * any(each.file == GROUPS for each in seat.complaints)
         grade.complaints += [each for each in seat.complaints if each.file != GROUPS]
         grade.owner, grade.group, grade.line_comments = owner, seat.group, line_comments

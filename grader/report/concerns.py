@@ -102,7 +102,8 @@ CONCERNS = {
     ),
     "slip days unknown": (
         "Late work whose slip days are not known",
-        "Settle this student's earlier assignments. For namesakes, give the gradebooks with their emails.",
+        "Grade and settle the earlier assignments, or set slip_days = 0 for one that is graded elsewhere. "
+        "For namesakes, give the gradebooks with their emails.",
     ),
     "waiting": (
         "Rows for students who have handed nothing in",

@@ -20,6 +20,7 @@ from .templating import template
 
 # In percent: a standing below this, or a latest grade this far below the student's earlier ones.
 _LOW, _DROP = 60, 25
+_NAMED = 5
 MISSING = "missing"
 
 
@@ -38,8 +39,8 @@ class Assignment:
     name: str
     weight: float
     maximum: float = 0
-    # Each kind of thing that needs a person, with how many cases there are.
-    concerns: list[tuple[str, int]] = field(default_factory=list)
+    # Each kind of thing that needs a person, with how many cases there are, and whose the first few are.
+    concerns: list[tuple[str, int, str]] = field(default_factory=list)
     # Why its folder could not be read.
     fault: str = ""
 
@@ -92,10 +93,13 @@ def write_term(course: Course, open_link: OpenLink, zero_missing: bool = False) 
             assignment.fault = str(error)
             continue
         opened[out.resolve()], assignment.maximum = folder, summary.maximum
-        assignment.concerns = [
-            (heading, len(cases) - (kind == "no time")) for kind, heading, _, cases in summary.concerns()
-        ]
         standings = {each.student: each for each in summary.standings}
+        for _, heading, _, cases in summary.concerns():
+            whose = [standings[case.student].name or case.student for case in cases if case.student]
+            named = ", ".join(list(dict.fromkeys(whose))[:_NAMED]) + (
+                ", ..." if len(set(whose)) > _NAMED else ""
+            )
+            assignment.concerns.append((heading, len(whose or cases), named))
         # Without a roster, the class is everyone whom an assignment knows.
         people = [each for each in folder.seating.roster.people if "line" in each.known_as or not has_roster]
         for person, found in zip(people, roster.join([each.lasting for each in people]), strict=True):

@@ -68,7 +68,7 @@ def test_the_page_shows_who_is_behind_and_what_needs_a_person(term, browser):
     with opened(browser, term.root / "course/report.html", 360) as tab:
         assert "Eve Yew" in tab.inner_text("#behind") and "Ada Quill" in tab.inner_text("#behind")
         assert "Di Reed" not in tab.inner_text("#behind")
-        assert "No time of submission: 2" in tab.inner_text("#attention")
+        assert "No time of submission: 2 (Eve Yew, zed)" in tab.inner_text("#attention")
         assert "fit nobody in the roster" in tab.inner_text("#attention")
         assert "zed" not in tab.inner_text("#gradebook")
         assert tab.evaluate("document.documentElement.scrollWidth") == 360
@@ -92,6 +92,20 @@ def test_a_new_assignment_needs_its_heading_or_its_deadline(term):
     assert not (term.root / "course/hw3").exists()
     term.grade("1", "--due", "2025-10-30", out="course/hw3")
     assert list(Course(term.root / "course").assignments) == ["hw2", "hw1", "hw3"]
+
+
+def test_slip_days_are_not_spent_while_an_earlier_assignment_may_have_taken_them(teacher):
+    def second():
+        teacher.run("report", "course/hw2")
+        return teacher.scores("course/hw2")
+
+    teacher.start_course(TWO.replace('part = "week2.toml"', ""))
+    teacher.grade(teacher.write("2", stamped(aquill=(10, 16), bfern=(10, 15))), out="course/hw2")
+    assert second() == {"aquill": None, "bfern": 10}
+    teacher.grade(teacher.write("1", stamped(laptop=(10, 6), bfern=(10, 5))), out="course/hw1")
+    assert second() == {"aquill": None, "bfern": 10}
+    teacher.write("course", {"roster.csv": "username,aliases\naquill,laptop\nbfern,\n"})
+    assert second() == {"aquill": 9, "bfern": 10}
 
 
 def test_a_file_that_lies_in_the_course_and_is_not_read_is_named(term):
