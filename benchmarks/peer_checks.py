@@ -1,7 +1,7 @@
 """The lesson's hidden checks as a peer's test cell runs them: in the student's own kernel.
 
 This is the cheapest form that gives the same scores. Inputs and the reference's answers are read from
-a file made beforehand, and there is no sandbox, hypothesis, shrinking, diagnosis or feedback.
+a file made beforehand, and there is no sandbox, hypothesis, diagnosis or feedback.
 """
 
 import gc

@@ -1,29 +1,33 @@
 """The feedback on failed tasks, once every score is settled."""
 
-import dataclasses
+import contextlib
 import re
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..errors import KitError
 from ..grades.results import Line, TaskResult
 from ..intake.submission import Submission
 from ..kit.checks.account import Account, Place
 from ..kit.checks.attempt import Attempt, attempt
-from ..kit.checks.cases import Case
+from ..kit.checks.cases import Case, exactly
 from ..kit.checks.check import Check
-from ..kit.checks.failure import Failure, Stopped
-from ..kit.checks.student import Student
-from ..kit.diagnosis.explain import explain, name_mistake
+from ..kit.checks.failure import Stopped
+from ..kit.checks.run_probe import same
+from ..kit.checks.student import Ask
+from ..kit.checks.values import encode
+from ..kit.diagnosis.explain import add_clues, name_mistake
 from ..kit.loader.files import file_name
+from ..kit.loader.findings import Finding
 from ..kit.loader.outline import TaskOutline
 from ..kit.loader.text import printable, shorten
-from ..sandbox.routes import SandboxFault
 from ..sandbox.session import Session
 from .known_mistakes import diagnose
-from .recording import recording
+from .recording import guide
+from .scoring import stand_in_message
+from .suite import Suite
 
 if TYPE_CHECKING:
     from .grader import Grader
@@ -34,66 +38,111 @@ TROUBLE = "The score stands, but the grader failed while it looked for the cause
 _SECONDS_TO_LOCATE = 6
 
 
-def explain_failures(
-    grader: "Grader",
-    session: Session,
-    submission: Submission,
-    failed: Iterable[tuple[TaskOutline, float, Attempt, TaskResult]],
-) -> None:
-    """Explain each failed task, given with its seconds. No score can change here.
+@dataclass
+class Failed:
+    """A failed task, and its explanation as far as that has got. No score can change here."""
 
-    Explaining has an allowance of its own. Once that is spent, a failure is told as it was seen.
-    """
-    deadline = session.spent + grader.lesson.limits.submission_seconds / 2
-    for task, seconds, made, result in failed:
-        if review := made.review:
-            result.message, result.detail = review.seen, printable(shorten(review.answer, ANSWER_LENGTH))
-            continue
-        check, failure = made.failures[0]
-        account, errors = failure.account(check.name), list[Exception]()
+    grader: "Grader"
+    task: TaskOutline
+    graded: Attempt
+    result: TaskResult
+
+    def __post_init__(self) -> None:
+        self._trouble = ""
+        self._tell_of(self.graded)
+
+    def investigate(self, session: Session, seconds: float) -> None:
+        """Find a case that scores nothing to tell of, the known mistake, and the lines."""
+        suite, task, result = self.grader.suite, self.task, self.result
+        if self.graded.review:
+            return
         try:
-            if session.spent < deadline:
-                account, result.mistake = _account(grader, session, task, seconds, made, errors.append)
-        except Exception as error:
-            errors.append(error)
-        # With trouble to tell of, the instructor is shown the text.
-        result.detail, result.full_account = account.text(), None if errors else account
-        for trouble in errors:
-            result.detail += printable(f"\n{TROUBLE}\n{''.join(traceback.format_exception(trouble))[-2000:]}")
-        if grader.feedback != "score":
-            result.account = account if grader.feedback == "input" else account.without_values()
-            result.message = result.account.text()
-            result.lines = [_line(place, submission) for place in account.places]
-
-
-def _account(
-    grader: "Grader",
-    session: Session,
-    task: TaskOutline,
-    seconds: float,
-    made: Attempt,
-    on_error: Callable[[Exception], None],
-) -> tuple[Account, str | None]:
-    suite, (check, failure) = grader.suite, made.failures[0]
-    searches = grader.settings.search
-    session.refresh()
-    if searches and check.cases and not made.stopped and not check.full:
-        with session.task(task.name, seconds) as ask:
-            smaller = _shrunk(check, suite.student(task, ask, "hidden")) or failure
-        outcomes = [(other, smaller if other is check else failed) for other, failed in made.outcomes]
-        made = dataclasses.replace(made, outcomes=outcomes)
-        if grader.feedback != "input":
-            # A process that has seen no hidden input cannot pass one on in its replies.
+            # A process that has seen no scored input cannot pass one on in its replies.
             session.refresh()
-    with session.task(task.name, seconds + _SECONDS_TO_LOCATE) as ask:
-        checks, student = suite.checks_of(task, "public"), suite.student(task, ask, "public")
-        public = made if made.stopped else attempt(checks, student, every_case=True)
-        recorded = recording(suite, task) | ({} if searches else {"may_locate": False})
-        account = explain(task, public, ask, recorded, made, partial(_place, session), on_error)
-    mistake = None if made.stopped else diagnose(suite, task, public.trace, made.trace)
-    if mistake:
-        name_mistake(account, task, mistake.says)
-    return account, mistake.id if mistake else None
+            with contextlib.suppress(Stopped), session.task(task.name, seconds + _SECONDS_TO_LOCATE) as ask:
+                if not self.graded.stopped:
+                    public = self._try_unscored_cases(ask)
+                    if mistake := diagnose(suite, task, public.trace, self.graded.trace):
+                        result.mistake = mistake.id
+                        name_mistake(self._account, task, mistake.says)
+                is_scored = self._told is self.graded
+                add_clues(
+                    self._account,
+                    task,
+                    self._told,
+                    ask,
+                    guide(suite, task, "hidden" if is_scored else "public"),
+                    partial(_place, session),
+                    searches=self.grader.settings.search,
+                    quotes=not (is_scored or result.stand_ins),
+                )
+        except Exception as error:
+            # The replies come from beside the student's code, and may be anything. What is known stands.
+            cause = type(error).__name__ if result.stand_ins else traceback.format_exc()[-2000:]
+            self._trouble = printable(f"\n{TROUBLE}\n{cause}")
+
+    def write_up(self, submission: Submission) -> None:
+        result, account, level = self.result, self._account, self.grader.feedback
+        if review := self.graded.review:
+            result.message, result.detail = review.seen, printable(shorten(review.answer, ANSWER_LENGTH))
+            return
+        # With trouble to tell of, the instructor is shown the text.
+        result.detail, result.full_account = (
+            account.text() + self._trouble,
+            None if self._trouble else account,
+        )
+        if level == "score":
+            return
+        if self._told is self.graded and self.grader.lesson.has_hidden_tests:
+            account = replace(account, expected="", differs=[], steps=None)
+        result.account = account if level == "input" else account.without_values()
+        result.message = result.account.text()
+        result.lines = _lines(account.places, submission)
+
+    def _tell_of(self, made: Attempt) -> None:
+        check, failure = made.failures[0]
+        self._told = made
+        if self.result.stand_ins:
+            # No words or values of the student's choosing may come out of a child that holds the reference.
+            happened = f"{stand_in_message(self.result)} It fails all the same, by a fault of its own."
+            self._account = Account(check.name, happened=happened)
+        else:
+            self._account = failure.account(check.name)
+
+    def _try_unscored_cases(self, ask: Ask) -> Attempt:
+        """Tell of a public case, or else of a fresh one, if one fails. Return the public attempt."""
+        suite, task = self.grader.suite, self.task
+        checks = suite.checks_of(task, "public")
+        made = public = attempt(checks, suite.student(task, ask, "public"), every_case=True)
+        if not (task.form_only or public.stopped or any(check.weight for check, _ in public.failures)):
+            fresh = [_fresh(suite, task, check) for check, _ in self.graded.failures if check.cases]
+            if any(check.inputs(suite.seed) for check in fresh):
+                made = attempt(checks + fresh, suite.student(task, ask, "public"), every_case=True)
+        if made.failures and not (made.stopped or made.review):
+            self._tell_of(made)
+        return public
+
+
+def lines_of(obstacle: Finding, submission: Submission) -> list[Line]:
+    """Return the line that kept a task from being defined, if the submission has such a line."""
+    texts = (
+        text for pieces in submission.modules.values() for name, text in pieces if name == obstacle.where
+    )
+    exists = any(0 < obstacle.line <= text.count("\n") + 1 for text in texts)
+    return _lines([Place(obstacle.where, obstacle.line, "")] * exists, submission)
+
+
+def _fresh(suite: Suite, task: TaskOutline, check: Check) -> Check:
+    """Return a hidden check with other cases from its builders, smallest first. They score nothing."""
+
+    def draw() -> list[Case]:
+        scored = [case for other in suite.checks_of(task, "hidden") for case in other.inputs(suite.seed)]
+        cases = check.cases.others(suite.seed) if check.cases and not (check.secret or check.full) else []
+        fresh = [case for case in cases if not any(same(case, other) for other in scored)]
+        return sorted(fresh, key=lambda case: len(encode(case)))
+
+    cases = suite.cache.remember(task.id, f"fresh cases {check.name}", draw)
+    return replace(check, cases=exactly(*cases), drawn={}, module=f"{check.module} afresh")
 
 
 def _place(session: Session, file: str, line: int, name: str) -> Place:
@@ -104,30 +153,14 @@ def _place(session: Session, file: str, line: int, name: str) -> Place:
         for label, text in pieces
         if file == file_name(module, label)
     )
-    return Place(label, line, dict(enumerate(text.split("\n"), 1))[line])
+    return Place(label, int(line), dict(enumerate(text.split("\n"), 1))[line])
 
 
-def _line(place: Place, submission: Submission) -> Line:
+def _lines(places: Iterable[Place], submission: Submission) -> list[Line]:
     """A cell's label is "cell 7", or in a further notebook "cell 7 of b.ipynb"."""
-    if cell := re.fullmatch(r"cell (\d+)(?: of (.+))?", place.label):
-        return Line(cell[2] or submission.notebook, place.line, int(cell[1]))
-    return Line(place.label, place.line)
-
-
-def _shrunk(check: Check, student: Student) -> Failure | None:
-    failures: dict[int, tuple[Case, Failure]] = {}
-
-    def fails(case: Case) -> bool:
-        try:
-            failure = check.try_case(student, case)
-        except KitError as error:
-            # Coarse numbers can make an input that even the reference refuses.
-            if isinstance(error, SandboxFault):
-                raise
-            return False
-        if failure and not isinstance(failure, Stopped):
-            failures[id(case)] = (case, failure)
-        return id(case) in failures
-
-    smallest = check.cases.shrink(student.seed, fails) if check.cases and not check.secret else None
-    return None if smallest is None else failures[id(smallest)][1]
+    return [
+        Line(cell[2] or submission.notebook, place.line, int(cell[1]))
+        if (cell := re.fullmatch(r"cell (\d+)(?: of (.+))?", place.label))
+        else Line(place.label, place.line)
+        for place in places
+    ]

@@ -1,48 +1,67 @@
-"""What `explain` needs to know of the reference on the public cases: values, never code."""
+"""What the search for a faulty line may know of the reference: values, never code."""
 
 import ast
 import re
+from functools import partial
 from typing import Any
 
-from ..errors import KitError
-from ..kit.checks import probes
-from ..kit.checks.attempt import attempt
 from ..kit.checks.cases import Case
+from ..kit.checks.check import Check
 from ..kit.checks.run_probe import same
 from ..kit.checks.student import Probe, Student
-from ..kit.diagnosis import inspection
-from ..kit.diagnosis.repair import call_key
+from ..kit.diagnosis.inspection import quietly
+from ..kit.diagnosis.matching import Recorder, digests_in, nothing_known, table
+from ..kit.diagnosis.own_code import own_code
+from ..kit.diagnosis.repair import Guide
+from ..kit.diagnosis.tracing import Trace
 from ..kit.loader.methods import parse_definition
 from ..kit.loader.outline import TaskOutline
 from ..lesson.solutions import Definition
-from .suite import Suite
+from .suite import Side, Suite
 
 _CHECKPOINT = re.compile(r"\S.*#\s*checkpoint:\s*(\S.*?)\s*$", re.IGNORECASE)
 
 
-def recording(suite: Suite, task: TaskOutline) -> dict[str, Any]:
-    """Return a task's recording, without the known mistakes. It is made when first needed, and once."""
-    return suite.cache.remember(task.id, "recording", lambda: _record(suite, task)) | {"mistakes": []}
+def guide(suite: Suite, task: TaskOutline, side: Side) -> Guide:
+    """Nothing of a scored hidden case's answer goes to where the student's code runs."""
+
+    def known(check: Check, index: int) -> dict[str, Any]:
+        if side == "hidden":
+            return nothing_known()
+        key = f"values {check.file}/{check.name}/{index}"
+        return suite.cache.remember(task.id, key, partial(known_values, suite, task, check, index))
+
+    others = sorted(_defined(suite) - {task.name})
+    return Guide(lambda ask: suite.student(task, ask, side), known, others, _handed_out(suite, task))
 
 
-def _record(suite: Suite, task: TaskOutline) -> dict[str, Any]:
-    student = suite.student(task, suite.asker(suite.reference, task), "public")
-    tried = attempt(suite.checks_of(task, "public"), student, every_case=True)
-    if tried.failures:
-        raise KitError(f"The reference for {task.id} fails its own public tests.\n{tried.describe()}")
-    answers = {
-        question.removeprefix("public/"): answer
-        for question, answer in suite.answers[task.id].items()
-        if question.startswith("public/")
-    }
-    # In a repair task, finding the line is the exercise. A check of form says nothing of what is right.
-    may_locate = not (task.planted or task.form_only or task.carried)
+def known_values(suite: Suite, task: TaskOutline, check: Check, index: int) -> dict[str, Any]:
+    """Return the digests of the values that the reference makes on one case, and its checkpoints.
+
+    `results` holds those of its answers, if the check asks for the same answers from a student.
+    """
+    # Loaded anew, since the source that Python holds for a file is that of the latest work to be loaded.
+    work = suite.trusted_work(suite.sources())
+    ask, recorder = suite.asker(work, task), Recorder(_checkpoints(suite, task))
+    replies: list[Any] = []
+    answers: list[Any] = []
+
+    def noting(probe: Probe, case: Case) -> Any:
+        replies.append(ask(probe, case))
+        return replies[-1]
+
+    def oracle(question: str | None, probe: Probe, case: Case) -> Any:
+        answers.append(suite.asker(suite.reference, task)(probe, case)["value"])
+        return answers[-1]
+
+    with quietly(), Trace(own_code(work.find(task.name), [])[:1], [recorder]).running():
+        check.try_case(Student(task, noting, oracle, suite.seed), check.inputs(suite.seed)[index], index)
+    is_compared = same([reply.get("value") for reply in replies], answers)
+    results = [found for answer in answers for found in digests_in(answer, plain_too=True) if is_compared]
     return {
-        "answers": answers,
-        "others": sorted(_defined(suite) - {task.name}),
-        "handed_out": _handed_out(suite, task) if may_locate else [],
-        "may_locate": may_locate,
-        "calls": _calls(suite, task, answers) if may_locate else {},
+        "values": table(recorder.values),
+        "results": table(dict.fromkeys(results, True)),
+        "checkpoints": recorder.checkpoints,
     }
 
 
@@ -60,43 +79,6 @@ def _handed_out(suite: Suite, task: TaskOutline) -> list[str]:
     stub = parse_definition(suite.solutions[task.module].stub(task.name))
     nodes = (node for node in ast.walk(stub) if isinstance(node, ast.Assign | ast.AugAssign | ast.Return))
     return sorted(set(map(ast.unparse, nodes)))
-
-
-def _calls(suite: Suite, task: TaskOutline, answers: dict[str, Any]) -> dict[str, Any]:
-    """Return, for each call that a public case makes, its checkpoints and the name of its answer."""
-    # Loaded anew, since the source that Python holds for a file is that of the latest work to be loaded.
-    ask = suite.asker(suite.trusted_work(suite.sources()), task)
-    names, calls = _checkpoints(suite, task), {}
-    asked: list[tuple[Probe, Case]] = []
-    compared: list[tuple[Probe, Case, str | None]] = []
-
-    def noting(probe: Probe, case: Case) -> Any:
-        asked.append((probe, case))
-        return ask(probe, case)
-
-    def oracle(question: str | None, probe: Probe, case: Case) -> Any:
-        compared.append((probe, case, question))
-        return answers[question or ""]
-
-    student = Student(task, noting, oracle)
-    for check in (check for check in suite.checks_of(task, "public") if not check.secret):
-        for index, inputs in enumerate(check.inputs(student.seed)):
-            asked.clear()
-            compared.clear()
-            check.try_case(student, inputs, index)
-            for number, (probe, case) in enumerate(asked):
-                found = [question for p, c, question in compared if p is probe and same(c, case)]
-                if not (found or names) or probe is probes.ready_made:
-                    continue
-                watched = {"names": names, "probe": probes.name_of(probe), "case": case}
-                call = ask(inspection.reference_values, watched)["value"]
-                if found:
-                    call["answer"] = found[0]
-                else:
-                    # Where the check keeps the answer back, so must the values that lead to it.
-                    call["values"] = []
-                calls[call_key(check, index, number)] = call
-    return calls
 
 
 def _checkpoints(suite: Suite, task: TaskOutline) -> dict[int, str]:

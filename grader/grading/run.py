@@ -7,7 +7,7 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -27,7 +27,7 @@ from ..sandbox.protocol import NOTES, Load
 from ..sandbox.routes import SandboxFault
 from ..sandbox.session import Killed, Session
 from .attention import attend
-from .explaining import ANSWER_LENGTH, explain_failures
+from .explaining import ANSWER_LENGTH, Failed, lines_of
 from .pairs import got_sound_values, pairs
 from .scoring import grader_error, make_result, score, stand_in_message, unscored
 from .task_keys import digest_of
@@ -36,7 +36,6 @@ from .tries import Try, best_try, failed_among
 if TYPE_CHECKING:
     from .grader import Grader
 
-T = TypeVar("T")
 _NOT_STARTED = "Not started."
 _TABLE_LENGTH = 4000
 _NOT_REACHED = "Grading stopped before this task had a verdict."
@@ -130,18 +129,26 @@ class Run:
 
     def _explain(self, tell: Callable[[], None]) -> None:
         """Only now that every score is settled, so that it can neither change one nor use up the time."""
-        for after in dict.fromkeys(best.after for _, best in self._failed):
-            failed = [(t, self._seconds(t), b.made, b.result) for t, b in self._failed if b.after == after]
-            with self._open(after=after) if after else contextlib.nullcontext(self._session) as session:
-                explain_failures(self._grader, session, self._submission, _each_after(tell, failed))
+        # Once this allowance is spent, a failure is told as it was seen.
+        deadline = self._spent() + self._lesson.limits.submission_seconds / 2
+        for task, best in self._failed:
+            tell()
+            failed = Failed(self._grader, task, best.made, best.result)
+            if self._spent() < deadline:
+                bases = [self._suite.outline(id) for id in best.result.stand_ins]
+                with self._open(task, best.after, bases) as session:
+                    failed.investigate(session, self._seconds(task))
+            failed.write_up(self._submission)
 
     def _grade(self, task: TaskOutline) -> TaskResult:
         loaded, entry = self._session.loaded, self._lesson.task(task.id)
         if task.name not in loaded.started:
             if obstacle := loaded.obstacles.get(task.name):
-                return unscored(
+                result = unscored(
                     entry, "failed", printable(shorten(f"It could not be defined. {obstacle}", 600))
                 )
+                result.lines = lines_of(obstacle, self._submission) * (self._grader.feedback != "score")
+                return result
             return unscored(entry, "not_started", _NOT_STARTED)
         if self._is_out_of_time():
             seconds = self._lesson.limits.submission_seconds
@@ -159,7 +166,9 @@ class Run:
         if is_blank and not (best.has_passed or best.result.score):
             return unscored(entry, "not_started", _NOT_STARTED)
         self._findings += best.findings
-        if best.made.failures and not best.result.stand_ins and not task.carried:
+        # Where the stand-ins may be what it fails on, no line of its own is to blame.
+        is_in_doubt = best.result.stand_ins and (best.findings or best.made.review)
+        if best.made.failures and not is_in_doubt and not task.carried:
             self._failed.append((task, best))
         if best.result.status in ("passed", "failed") and not (best.made.stopped or best.findings):
             best.result.key = self._key(task)
@@ -175,7 +184,7 @@ class Run:
 
     def _or_as_it_stood(self, task: TaskOutline, final: Try, rebound: dict[str, str]) -> Try:
         """Try a notebook's task again, without what later cells did to the names that it uses."""
-        with self._open(after=task.name) as session:
+        with self._open(task, task.name, []) as session:
             earlier = self._best_try(task, session)
         # If both fail alike, a helper was probably mended later on; but these are never rebound on purpose.
         is_clash = any(name == task.name or hasattr(builtins, name) for name in rebound)
@@ -219,17 +228,7 @@ class Run:
 
     def _with_stand_ins(self, task: TaskOutline, bases: list[TaskOutline], after: str) -> Try:
         """Grade in a child that holds the reference for `bases`, and is then thrown away."""
-        names = [base.name for base in bases]
-        for name in names:
-            self._suite.reference.find(name)
-        uses = self._suite.reference.uses()
-        kept = {*names, *(used for name in names for used in uses[name])} - {task.name}
-        with self._open(
-            wanted=[task.name, *(need.partition(".")[2] for need in task.needs)],
-            after=after,
-            stand_ins=names,
-            stand_in_sources=self._suite.sources(keep=kept),
-        ) as session:
+        with self._open(task, after, bases) as session:
             tried = self._try(task, session)
         self._overruns += isinstance(tried.made.stopped, Overran)
         result = tried.result
@@ -242,12 +241,21 @@ class Run:
         return tried
 
     @contextlib.contextmanager
-    def _open(self, **changes: object) -> Iterator[Session]:
-        """Load the submission once more, in a child of its own."""
-        request = self._session.request
-        with contextlib.closing(
-            self._grader.open(msgspec.structs.replace(request, skip=dict(request.skip), **changes))
-        ) as session:
+    def _open(self, task: TaskOutline, after: str, bases: list[TaskOutline]) -> Iterator[Session]:
+        """Give the submission as it stood `after` a task's cell, with the reference in place of `bases`."""
+        if not (after or bases):
+            yield self._session
+            return
+        first = self._session.request
+        request = msgspec.structs.replace(first, skip=dict(first.skip), after=after)
+        if names := [base.name for base in bases]:
+            for name in names:
+                self._suite.reference.find(name)
+            uses = self._suite.reference.uses()
+            kept = {*names, *(used for name in names for used in uses[name])} - {task.name}
+            request.wanted = [task.name, *(need.partition(".")[2] for need in task.needs)]
+            request.stand_ins, request.stand_in_sources = names, self._suite.sources(keep=kept)
+        with contextlib.closing(self._grader.open(request)) as session:
             yield session
             self._spent_elsewhere += session.spent
 
@@ -295,15 +303,11 @@ class Run:
         shrunken = seconds * limits.cpu_seconds_after_overruns / limits.cpu_seconds
         return min(seconds, shrunken) if self._overruns >= limits.overruns else seconds
 
+    def _spent(self) -> float:
+        return self._session.spent + self._spent_elsewhere
+
     def _is_out_of_time(self) -> bool:
-        spent = self._session.spent + self._spent_elsewhere
-        return not self._grader.settings.full and spent > self._lesson.limits.submission_seconds
-
-
-def _each_after(call: Callable[[], None], items: list[T]) -> Iterator[T]:
-    for item in items:
-        call()
-        yield item
+        return not self._grader.settings.full and self._spent() > self._lesson.limits.submission_seconds
 
 
 def _table(submission: Submission, path: str) -> str:

@@ -1,7 +1,6 @@
 """From a task's checks to its points and its message."""
 
 import math
-import textwrap
 from typing import TYPE_CHECKING
 
 from ..grades.results import CheckResult, Result, Status, TaskResult
@@ -60,12 +59,8 @@ def unscored(task: Task, status: Status, message: str, detail: str = "") -> Task
 
 
 def stand_in_message(result: TaskResult) -> str:
-    """Only scores and the names of checks may come out of a run that had the reference in it."""
-    failed = "; ".join(check.name for check in result.checks if not check.passed)
-    text = f"Graded with the reference standing in for {', '.join(result.stand_ins)}, "
-    text += "so that a fault there costs nothing here."
-    text += f" Still failing: {failed}. Mend what it builds on to see why." if failed else ""
-    return textwrap.fill(text, 100)
+    names = ", ".join(result.stand_ins)
+    return f"Graded with the reference standing in for {names}, so that a fault there costs nothing here."
 
 
 def make_result(lesson: Lesson, submission: Submission, tasks: list[TaskResult]) -> Result:

@@ -1,18 +1,12 @@
-"""Inputs for hidden tests: drawn by hypothesis once for a whole class, and shrunk after a failure."""
+"""Inputs for hidden tests: drawn by hypothesis once for a whole class."""
 
 import functools
 import os
-import random
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ..kit.checks.cases import FINE, Builder, Case, Cases, Unsuitable, make_case
-
-# Shrinking prefers whole numbers, then halves, then tenths.
-_STEPS = (1, 0.5, 0.1, FINE)
-# Counted in runs, not in seconds, so that a message never depends on the machine.
-_SHRINK_RUNS = 40
+from ..kit.checks.cases import Builder, Case, Cases, make_case
 
 
 @functools.cache
@@ -24,19 +18,6 @@ def _hypothesis() -> Any:
     # Hypothesis would otherwise leave a cache wherever the grader is run.
     hypothesis.configuration.set_hypothesis_home_dir(os.devnull)
     return hypothesis
-
-
-def _settings(examples: int, *phases: str) -> Any:
-    hypothesis = _hypothesis()
-    return hypothesis.settings(
-        max_examples=examples,
-        phases=[hypothesis.Phase[name] for name in phases],
-        database=None,
-        deadline=None,
-        derandomize=False,
-        suppress_health_check=list(hypothesis.HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-    )
 
 
 class drawn(Cases):
@@ -55,10 +36,19 @@ class drawn(Cases):
 
     def draw(self, seed: int) -> list[Case]:
         rows, hypothesis = self._corners(), _hypothesis()
+        choices = {name: hypothesis.strategies.sampled_from(values) for name, values in self.sizes.items()}
 
         @hypothesis.seed(seed + self._salt)
-        @_settings(self.examples + 1, "generate")
-        @hypothesis.given(self._strategy)
+        @hypothesis.settings(
+            max_examples=self.examples + 1,
+            phases=[hypothesis.Phase.generate],
+            database=None,
+            deadline=None,
+            derandomize=False,
+            suppress_health_check=list(hypothesis.HealthCheck),
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        @hypothesis.given(hypothesis.strategies.fixed_dictionaries(choices))
         def collect(sizes: dict[str, Any]) -> None:
             rows.append(sizes)
 
@@ -66,40 +56,9 @@ class drawn(Cases):
             collect()
         return [make_case(self.build, row, [seed, self._salt, k]) for k, row in enumerate(rows)]
 
-    def shrink(self, seed: int, fails: Callable[[Case], bool]) -> Case | None:
-        tried: dict[str, Case | None] = {}
-
-        def failing(recipe: tuple[dict[str, Any], float, int]) -> Case | None:
-            sizes, step, variant = recipe
-            if repr(recipe) not in tried:
-                try:
-                    case = make_case(self.build, sizes, [seed, self._salt, variant], step)
-                    tried[repr(recipe)] = case if len(tried) < _SHRINK_RUNS and fails(case) else None
-                except Unsuitable:
-                    tried[repr(recipe)] = None
-            return tried[repr(recipe)]
-
-        hypothesis, strategies = _hypothesis(), _hypothesis().strategies
-        recipes = strategies.tuples(
-            self._strategy, strategies.sampled_from(_STEPS), strategies.integers(0, 3)
-        )
-        try:
-            smallest = hypothesis.find(
-                recipes,
-                lambda recipe: failing(recipe) is not None,
-                settings=_settings(_SHRINK_RUNS // 2, "generate", "shrink"),
-                random=random.Random(seed),
-            )
-        except hypothesis.errors.NoSuchExample:
-            return None
-        return failing(smallest)
-
-    @functools.cached_property
-    def _strategy(self) -> Any:
-        strategies = _hypothesis().strategies
-        return strategies.fixed_dictionaries(
-            {name: strategies.sampled_from(values) for name, values in self.sizes.items()}
-        )
+    def others(self, seed: int) -> list[Case]:
+        # Beyond any seed that a lesson can be graded with.
+        return self.draw(seed + 2**31)
 
     def _corners(self) -> list[dict[str, Any]]:
         ranges = {name: values for name, values in self.sizes.items() if isinstance(values, range)}

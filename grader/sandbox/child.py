@@ -139,7 +139,7 @@ class Child:
         handout = Work(setup.handout, tasks, Options(folder=folder))
         work = load_with_stand_ins(
             lambda stand_ins: Work(request.sources, tasks, replace(options, stand_ins=stand_ins)),
-            Work(request.stand_in_sources, tasks, Options(folder=folder)),
+            Work(request.stand_in_sources, tasks, Options(folder=folder, origin="stand-in/")),
             request.stand_ins,
             handout,
             setup.supplied,

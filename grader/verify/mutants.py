@@ -1,6 +1,8 @@
 """Grading mechanical mutants of the solutions. Each must lose points, or be recorded as equivalent."""
 
+import ast
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,12 +14,13 @@ from ..errors import InputError
 from ..grades.results import Status
 from ..grading.workers import Pool
 from ..intake.submission import Submission
+from ..kit.diagnosis.mutator import Tree
 from ..kit.loader.text import printable
 from ..lesson import Lesson, Task, read_toml
-from ..lesson.catalogue import Answer, by_task
+from ..lesson.catalogue import Answer, by_task, with_definition
 from ..lesson.selection import select
+from ..lesson.solutions import Solution
 from ..release.stubs import read_solutions
-from .mutations import mutants_of
 from .run import run_all
 
 if TYPE_CHECKING:
@@ -28,6 +31,46 @@ Records = dict[str, dict[str, str]]
 RECORDS = "tests/hidden/equivalent.toml"
 # The key of the solution itself. Were it to fail, every mutant would count as killed.
 _UNCHANGED = ""
+# A key shows at least this much of the code around a change, and cuts each side off at the longer length.
+_CONTEXT, _LONGEST = 12, 100
+
+
+def mutants_of(solution: Solution, task: str) -> dict[str, str]:
+    """Return the module's source for every distinct mutant of a task, in the order of its code.
+
+    A key is "before -> after". It names no line, so it survives edits elsewhere in the solution.
+    """
+    tree = Tree(solution.definitions(task)[0])
+    lines = {n + 1 for r in solution.regions if r.task == task for n in range(r.start, r.stop)}
+    aliases = (node for node in ast.walk(solution.tree) if isinstance(node, ast.alias))
+    imported = {(alias.asname or alias.name).partition(".")[0] for alias in aliases}
+    seen, keys, mutants = {ast.unparse(tree.top)}, Counter[str](), {}
+    for node, new in tree.mutations(imported):
+        code = ast.unparse(tree.rewritten({node: new}))
+        if node.lineno in lines and code not in seen and _parses(code):
+            seen.add(code)
+            context = next(filter(_is_context, tree.around(node)))
+            keys[key := f"{_brief(context)} -> {_brief(tree.rewritten({node: new}, context))}"] += 1
+            mutants[key + f" #{keys[key]}" * (keys[key] > 1)] = with_definition(solution, task, code)
+    return mutants
+
+
+def _is_context(node: ast.AST) -> bool:
+    return isinstance(node, ast.stmt) or (isinstance(node, ast.expr) and len(_brief(node)) >= _CONTEXT)
+
+
+def _brief(node: ast.AST) -> str:
+    text = ast.unparse(node).partition("\n")[0]
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+
+
+def _parses(code: str) -> bool:
+    try:
+        # To a tree only, which is enough here and gives no warnings about odd code.
+        ast.parse(code)
+    except SyntaxError:
+        return False
+    return True
 
 
 def read_records(lesson: Lesson) -> Records:
@@ -88,7 +131,9 @@ def verify_mutants(
     for task in tasks:
         solution = solutions[task.module]
         answers.append(Answer(task, _UNCHANGED, True, "", solution.text))
-        answers += [Answer(task, m.key, False, "", m.source) for m in mutants_of(solution, task.name)]
+        answers += [
+            Answer(task, key, False, "", text) for key, text in mutants_of(solution, task.name).items()
+        ]
     statuses: dict[str, dict[str, Status]] = {task.name: {} for task in tasks}
     for answer, status in run_all(pool, grade_mutant, answers, "Mutating"):
         statuses[answer.task.name][answer.id] = status

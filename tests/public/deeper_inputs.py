@@ -79,7 +79,8 @@ def any_powers(numbers, d, n):
 
 
 def torch_cell(numbers, n_x, n_h):
-    return {"n_x": n_x, "n_h": n_h, "weights": weights(numbers)}
+    matrices = {"weight_ih": numbers(4 * n_h, n_x), "weight_hh": numbers(4 * n_h, n_h)}
+    return matrices | {"bias_ih": numbers(4 * n_h), "bias_hh": numbers(4 * n_h)}
 
 
 def padded(numbers, lengths, spare=0, n_x=2, n_h=3, padding=1, gaps=False, backwards=False):

@@ -46,9 +46,11 @@ def _left_alone(model, name):
         raise Refused(f"The call froze the {name}'s weights.")
 
 
-def convert(task, n_x, n_h, weights):
-    """TASK(cell), for an nn.LSTMCell(n_x, n_h) with random weights"""
-    with _left_alone(fill(nn.LSTMCell(n_x, n_h), weights), "cell") as cell:
+def convert(task, **parameters):
+    """TASK(cell), for an nn.LSTMCell with these parameters"""
+    cell = nn.LSTMCell(parameters["weight_ih"].shape[1], parameters["weight_hh"].shape[1])
+    cell.load_state_dict(parameters)
+    with _left_alone(cell, "cell"):
         return task(cell=cell)
 
 

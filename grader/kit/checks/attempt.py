@@ -14,7 +14,7 @@ from .student import Student
 
 @dataclass
 class Attempt:
-    # Each check with its first failure, or None.
+    # Each check with its first failure, or None. A later one takes its place if that is plainer to see.
     outcomes: list[tuple[Check, Failure | None]] = field(default_factory=list)
     # For each case that ran, the fingerprint of its failure, or None.
     trace: list[Any] = field(default_factory=list)
@@ -58,7 +58,8 @@ def attempt(checks: list[Check], student: Student, *, every_case: bool = False) 
                 failure = check.try_case(student, case, index)
             made.trace.append(failure and failure.fingerprint)
             made.cases.append((check, index, failure))
-            first = first or failure
+            if failure and (not first or first.plainness < failure.plainness):
+                first = failure
             if isinstance(failure, Stopped):
                 first = made.stopped = failure
             if made.stopped or (first and not every_case):

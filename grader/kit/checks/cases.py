@@ -14,7 +14,7 @@ from .values import plain
 
 Case = dict[str, Any]
 Builder = Callable[..., Case]
-FINE = 0.01
+_GRID = 0.01
 
 
 class Unsuitable(Exception):
@@ -24,23 +24,22 @@ class Unsuitable(Exception):
 class Numbers:
     """Random numbers on a grid. They are short to print, and the same on every machine."""
 
-    def __init__(self, seed: Sequence[int], step: float) -> None:
+    def __init__(self, seed: Sequence[int]) -> None:
         # Unlike NumPy's newer generators, RandomState promises never to change its stream.
         self.random = np.random.RandomState(list(seed))
-        self.step = step
 
     def __call__(self, *shape: int, low: float = -1, high: float = 1) -> Tensor:
         """Return a float32 tensor of numbers from `low` to `high`."""
-        steps = np.round(self.random.uniform(low, high, shape) / self.step)
-        return torch.tensor(np.clip(steps * self.step, low, high) + 0.0, dtype=torch.float32)
+        steps = np.round(self.random.uniform(low, high, shape) / _GRID)
+        return torch.tensor(np.clip(steps * _GRID, low, high) + 0.0, dtype=torch.float32)
 
     def integers(self, *shape: int, below: int) -> Tensor:
         return torch.tensor(self.random.randint(below, size=shape), dtype=torch.int64)
 
 
-def make_case(build: Builder, sizes: dict[str, Any], seed: Sequence[int], step: float = FINE) -> Case:
-    numbers = Numbers(seed, step)
-    for _ in range(1000 if step == FINE else 10):
+def make_case(build: Builder, sizes: dict[str, Any], seed: Sequence[int]) -> Case:
+    numbers = Numbers(seed)
+    for _ in range(1000):
         try:
             return plain(build(numbers, **sizes))
         except Unsuitable:
@@ -54,9 +53,9 @@ class Cases:
     def draw(self, seed: int) -> list[Case]:
         raise NotImplementedError
 
-    def shrink(self, seed: int, fails: Callable[[Case], bool]) -> Case | None:
-        """Return a small case that `fails`, if there is a way to search for one."""
-        return None
+    def others(self, seed: int) -> list[Case]:
+        """Return cases of the same kind as those of `seed`, but with other numbers, if any can be made."""
+        return []
 
 
 class exactly(Cases):
@@ -80,6 +79,12 @@ class listed(Cases):
         self.sizes = sizes
 
     def draw(self, seed: int) -> list[Case]:
+        return self._made()
+
+    def others(self, seed: int) -> list[Case]:
+        return self._made(seed, 1)
+
+    def _made(self, *seed: int) -> list[Case]:
         count = max(map(len, self.sizes.values()), default=3)
         rows = [{name: values[k % len(values)] for name, values in self.sizes.items()} for k in range(count)]
-        return [make_case(self.build, row, [k]) for k, row in enumerate(rows)]
+        return [make_case(self.build, row, [k, *seed]) for k, row in enumerate(rows)]

@@ -67,6 +67,18 @@ class Failure(AssertionError):
     def compares_values(self) -> bool:
         return self.got is not _ABSENT and self.expected is not _ABSENT
 
+    @property
+    def plainness(self) -> int:
+        """From 0, where the numbers differ as if by rounding, to 2, where they differ at a glance."""
+        pair = (self.got, self.expected)
+        if not all(isinstance(value, Tensor | float) for value in pair):
+            return 2
+        got, expected = (torch.as_tensor(value).to(torch.complex128) for value in pair)
+        if got.shape != expected.shape or not got.numel():
+            return 2
+        gap = float((got - expected).abs().max() / expected.abs().max())
+        return 2 - (gap < 0.1) - (gap < 0.01)
+
     def __str__(self) -> str:
         return self.describe()
 

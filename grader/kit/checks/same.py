@@ -1,7 +1,6 @@
 """A check in one line: the same as the reference, on these inputs."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,15 +76,8 @@ class _Inputs(Cases):
     def draw(self, seed: int) -> list[Case]:
         return [case for item in self._inputs for case in _cases(item, seed)]
 
-    def shrink(self, seed: int, fails: Callable[[Case], bool]) -> Case | None:
-        # The caller knows a case by its identity.
-        tried: dict[int, Case] = {}
-        for cases in self.built:
-            if smaller := cases.shrink(
-                seed, lambda case: fails(tried.setdefault(id(case), {"kwargs": case}))
-            ):
-                return tried[id(smaller)]
-        return None
+    def others(self, seed: int) -> list[Case]:
+        return [{"kwargs": case} for cases in self.built for case in cases.others(seed)]
 
 
 def _cases(item: Any, seed: int) -> list[Case]:

@@ -168,10 +168,15 @@ class Student:
                 failure.inputs = dict(failure.inputs)
                 failure.call = failure.inputs.pop(probes.SCRIPT)
                 return
+            order = [name for name in self.task.parameters if name in failure.inputs]
+            failure.inputs = {name: failure.inputs[name] for name in order} | failure.inputs
+            # After an argument that is left out, the others must be named.
+            words = [
+                name if self.task.parameters[at : at + 1] == [name] else f"{name}={name}"
+                for at, name in enumerate(failure.inputs)
+            ]
             summary = (probe.__doc__ or "TASK").splitlines()[0]
-            failure.call = summary.replace("TASK", self.task.name).replace(
-                "ARGUMENTS", ", ".join(failure.inputs)
-            )
+            failure.call = summary.replace("TASK", self.task.name).replace("ARGUMENTS", ", ".join(words))
             passed = re.findall(r"\w+", " ".join(re.findall(r"\((.*?)\)", failure.call)))
             failure.settings = [
                 name

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import inspect
 import itertools
 import re
 from collections.abc import Iterator
@@ -11,22 +12,26 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from .neighbours import Scope, expression_changes, is_alike
+from .mutator import Changes, but
+from .neighbours import Scope, extensions, is_alike, replacements
 from .own_code import Definition
-from .tracing import LOOPS, Trace, parts
+from .tracing import LOOPS, Trace, parts, reads
 
-# The new source of each node that changes.
-Changes = dict[ast.AST, str]
+_IN_PLACE = re.compile(r"[-+*/]= |_$|_\(")
 
 
 @dataclass
 class Edit:
-    # Likelier edits have lower ranks, from 0 to 3.
     rank: int
     definition: Definition
     statement: ast.stmt
-    line: int
+    # Where it is made: the statement, or an expression in it.
+    node: Any
     changes: Changes
+    # It only adds an operation to a value, which could as well be done where the value is made.
+    extends: bool = False
+    # The statement beside which it puts its own.
+    moves_to: ast.stmt | None = None
 
 
 def edits_of(code: list[Definition], trace: Trace) -> list[Edit]:
@@ -34,72 +39,62 @@ def edits_of(code: list[Definition], trace: Trace) -> list[Edit]:
     shared = (item.namespace.get(name) for item in code for name in item.statement.mentions)
     # An edit must not write into the data of a student's notebook.
     is_exposed = any(isinstance(value, Tensor | np.ndarray | nn.Module | list) for value in shared)
-    return [edit for edit in _all_edits(code, trace) if not (is_exposed and _writes_in_place(edit))]
-
-
-def _writes_in_place(edit: Edit) -> bool:
-    return any(re.search(r"[-+*/]= |_$|_\(", text) for text in edit.changes.values())
-
-
-def _all_edits(code: list[Definition], trace: Trace) -> Iterator[Edit]:
-    for item in code:
-        names = [node for node in ast.walk(item.node) if isinstance(node, ast.Name)]
-        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
-        pairs = [
-            (a.id, b.id)
-            for node in ast.walk(item.node)
-            if isinstance(node, ast.Tuple) and isinstance(node.ctx, ast.Store)
-            for a, b in itertools.pairwise(node.elts)
-            if isinstance(a, ast.Name) and isinstance(b, ast.Name)
-        ]
-        for parent, block, at in _statements(item.node):
-            statement = block[at]
-            if statement not in trace.variables or _is_remark(statement):
-                continue
-            scope = Scope(trace.values, trace.variables[statement], read, pairs)
-            moves = [*_statement_changes(statement, scope), *_moves(parent, block, at)]
-            for rank, changes in moves:
-                yield Edit(rank, item, statement, statement.lineno, changes)
-            for node, rank, text in expression_changes(statement, scope):
-                yield Edit(rank, item, statement, node.lineno, {node: text})
+    distinct: dict[Any, Edit] = {}
+    for edit in sorted(
+        (edit for item in code for edit in _edits_in(item, trace)), key=lambda edit: edit.rank
+    ):
+        texts = [new if isinstance(new, str) else ast.unparse(new) for new in edit.changes.values()]
+        is_unsafe = is_exposed and any(map(_IN_PLACE.search, texts))
+        if texts != [ast.unparse(edit.node)] and not is_unsafe:
+            distinct.setdefault((*edit.changes, *texts), edit)
+    return list(distinct.values())
 
 
 @contextlib.contextmanager
 def applied(edits: list[Edit]) -> Iterator[None]:
-    """Run the live code with these edits, and leave both it and its tree as they were."""
+    """Run the live code with these edits, and leave it as it was."""
     with contextlib.ExitStack() as stack:
-        for item in {id(edit.definition): edit.definition for edit in edits}.values():
-            changes = {node: text for edit in edits for node, text in edit.changes.items()}
-            with contextlib.ExitStack() as undo:
-                for parent, name in {item.slots[node] for node in changes if node in item.slots}:
-                    old = getattr(parent, name)
-                    undo.callback(setattr, parent, name, old)
-                    setattr(parent, name, _replaced(old, changes))
-                stack.enter_context(item.running_as(item.node))
+        changes = {node: new for edit in edits for node, new in edit.changes.items()}
+        for item in {edit.definition for edit in edits}:
+            stack.enter_context(item.running_as(item.tree.rewritten(changes)))
         yield
 
 
-def _replaced(old: Any, changes: Changes) -> Any:
-    if isinstance(old, list):
-        new = (_replaced(item, changes) for item in old)
-        return [node for item in new for node in (item if isinstance(item, list) else [item])]
-    if old not in changes:
-        return old
-    return ast.parse(changes[old]).body if isinstance(old, ast.stmt) else _expression(changes[old], old)
-
-
-def _expression(text: str, old: ast.expr) -> ast.expr:
-    if isinstance(getattr(old, "ctx", None), ast.Store):
-        return ast.parse(f"{text} = 0").body[0].targets[0]  # type: ignore[attr-defined]
-    # Between brackets, so that a slice is an expression too.
-    return ast.parse(f"_[{text}]", mode="eval").body.slice  # type: ignore[attr-defined]
-
-
-def _statements(top: ast.stmt) -> Iterator[tuple[ast.AST, list[ast.stmt], int]]:
-    for parent in ast.walk(top):
-        for block in (getattr(parent, name, None) for name in ("body", "orelse")):
-            if isinstance(block, list):
-                yield from ((parent, block, at) for at in range(len(block)))
+def _edits_in(item: Definition, trace: Trace) -> Iterator[Edit]:
+    tree = item.tree
+    read = {name for statement in trace.variables for name in reads(statement) if statement in tree.parents}
+    pairs = {
+        (a.id, b.id): node.value
+        for node in tree.parents
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple)
+        for a, b in itertools.pairwise(node.targets[0].elts)
+        if isinstance(a, ast.Name) and isinstance(b, ast.Name)
+    }
+    mutations: dict[ast.AST, list[ast.AST]] = {}
+    modules = [name for name, value in item.namespace.items() if inspect.ismodule(value)]
+    for node, new in tree.mutations(modules):
+        mutations.setdefault(node, []).append(new)
+    for statement, variables in trace.variables.items():
+        if statement not in tree.parents or _is_remark(statement):
+            continue
+        scope = Scope(trace.values, variables, read, pairs)
+        for rank, changes in _statement_changes(statement, scope):
+            yield Edit(rank, item, statement, statement, changes)
+        for rank, changes, place in _moves(tree.parents[statement], statement):
+            yield Edit(rank, item, statement, statement, changes, moves_to=place)
+        twins: dict[str, list[ast.AST]] = {}
+        for node in parts(statement):
+            found: list[tuple[int, ast.AST | str, bool]] = [
+                (1, new, False) for new in mutations.get(node, [])
+            ]
+            if isinstance(node, ast.expr):
+                found += [(*change, False) for change in replacements(node, scope)]
+                found += [(*change, True) for change in extensions(node, scope)]
+            # A slip is often made alike for each axis, or wherever a name is used.
+            (alike := twins.setdefault(ast.dump(node) if found else "", [])).append(node)
+            for rank, new, extends in found:
+                for nodes in [[node], alike][: len(alike)]:
+                    yield Edit(rank, item, statement, node, dict.fromkeys(nodes, new), extends)
 
 
 def _is_remark(statement: ast.stmt) -> bool:
@@ -112,6 +107,8 @@ def _is_remark(statement: ast.stmt) -> bool:
 def _statement_changes(statement: ast.stmt, scope: Scope) -> Iterator[tuple[int, Changes]]:
     for text in _other_forms(statement, scope):
         yield 1, {statement: text}
+    if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Subscript | ast.Attribute):
+        yield 0, {statement: f"{ast.unparse(statement.targets[0])} += {ast.unparse(statement.value)}"}
     if "seed" in scope.variables and isinstance(statement, ast.Assign):
         seeded = f"__import__('torch').manual_seed(seed)\n{ast.unparse(statement)}"
         if hasattr(scope.values.get(statement.value), "parameters"):
@@ -123,10 +120,6 @@ def _statement_changes(statement: ast.stmt, scope: Scope) -> Iterator[tuple[int,
         if is_alike(scope.variables[a.id], scope.variables[b.id]):
             swap = {a.id: b.id, b.id: a.id}
             yield 2, {node: swap[node.id] for node in variables if node.id in swap and node in scope.values}
-    for name, count in ((name, [node.id for node in variables].count(name)) for name in scope.variables):
-        for other in scope.alike(scope.variables[name]) if count > 1 else []:
-            if other != name:
-                yield 2, {node: other for node in variables if node.id == name and node in scope.values}
 
 
 def _other_forms(statement: ast.stmt, scope: Scope) -> Iterator[str]:
@@ -149,29 +142,33 @@ def _other_forms(statement: ast.stmt, scope: Scope) -> Iterator[str]:
         case ast.Assign([ast.Name(name)], value) if name in scope.variables:
             yield from (f"{name} {sign}= {source(value)}" for sign in "+*")
             yield f"{name}.data.copy_({source(value)})"
-        case ast.With(_, body) | ast.If(_, body):
-            yield "\n".join(map(source, body))
-    if not isinstance(statement, (ast.Return, *LOOPS)):
-        is_first_use = isinstance(statement, ast.Assign) and source(statement.targets[0]).isidentifier()
-        if not is_first_use or source(statement.targets[0]) in scope.variables:  # type: ignore[attr-defined]
-            yield "pass"
 
 
-def _moves(parent: ast.AST, block: list[ast.stmt], at: int) -> Iterator[tuple[int, Changes]]:
+def _moves(parent: Any, statement: ast.stmt) -> Iterator[tuple[int, Changes, ast.stmt | None]]:
     """A statement one place later, in the loop after or before it, or out of its own loop."""
-    statement, text = block[at], ast.unparse(block[at])
     if isinstance(statement, LOOPS):
         return
-    places = [(loop.body[0], True) for loop in block[at + 1 :] if isinstance(loop, LOOPS)]
-    places += [(before.body[-1], False) for before in block[at - 1 : at] if isinstance(before, LOOPS)]
+    block = next(part for _, part in ast.iter_fields(parent) if isinstance(part, list) and statement in part)
+    at, text = block.index(statement), ast.unparse(statement)
+    rank = 0 if re.search(r"rand|shuffle|seed", text) else 1
+    later = [loop.body[0] for loop in block[at + 1 :] if isinstance(loop, LOOPS)]
+    for place in later:
+        yield rank, {statement: "pass", place: f"{text}\n{ast.unparse(place)}"}, place
+    places = [(before.body[-1], False) for before in block[at - 1 : at] if isinstance(before, LOOPS)]
     if isinstance(statement, ast.Expr):
         places += [(other, False) for other in block[at + 1 : at + 2]]
         places += [(other, True) for other in block[max(at - 2, 0) : at]]
     for place, goes_before in places:
         pair = [text, ast.unparse(place)]
-        yield 1, {statement: "pass", place: "\n".join(pair if goes_before else pair[::-1])}
+        yield rank, {statement: "pass", place: "\n".join(pair if goes_before else pair[::-1])}, None
     if isinstance(parent, (*LOOPS, ast.If)) and block is parent.body and len(block) > 1:
-        parent.body = block[:at] + block[at + 1 :]
-        rest = ast.unparse(parent)
-        parent.body = block
-        yield 2, {parent: f"{rest}\n{text}" if at == len(block) - 1 else f"{text}\n{rest}"}
+        rest = ast.unparse(but(parent, body=block[:at] + block[at + 1 :]))
+        yield 2, {parent: f"{rest}\n{text}" if at == len(block) - 1 else f"{text}\n{rest}"}, None
+    if "manual_seed(" in text:
+        # The same draws, with the global generator put back afterwards.
+        fork = ast.parse("with __import__('torch').random.fork_rng([]): pass").body[0]
+        yield (
+            1,
+            {**dict.fromkeys(block[at:], "pass"), statement: ast.unparse(but(fork, body=block[at:]))},
+            None,
+        )

@@ -1,5 +1,6 @@
 """The one account of a failed task, for pytest, the notebook and grading alike."""
 
+import contextlib
 import linecache
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
@@ -8,14 +9,15 @@ from typing import Any
 from ..checks.account import Account, Place
 from ..checks.attempt import Attempt
 from ..checks.check import Check
-from ..checks.failure import Failure, Overran, Stopped, show
-from ..checks.student import Ask
+from ..checks.failure import Failure, Overran, show
+from ..checks.student import Ask, Student
 from ..loader.outline import TaskOutline
 from ..loader.text import printable, shorten
 from . import inspection
 from .fingerprints import same_behaviour
 from .locating import Location, locate
-from .repair import Line
+from .matching import nothing_known
+from .repair import Guide, Line
 
 # Gives the place of a file's line, in the definition of this name. It raises if there is no such line.
 PlaceOf = Callable[[str, int, str], Place]
@@ -28,53 +30,67 @@ def place_here(file: str, line: int, name: str) -> Place:
     return Place(label, line, linecache.getline(file, line))
 
 
-def explain(
-    task: TaskOutline,
-    public: Attempt,
-    ask: Ask,
-    recorded: dict[str, Any],
-    graded: Attempt | None = None,
-    place_of: PlaceOf = place_here,
-    on_error: Callable[[Exception], None] = lambda error: None,
-) -> Account:
-    """Give the account of a failed task.
-
-    `public` is its attempt at every public case, and `recorded` its recording. In grading, the failure
-    that is told of is that of `graded`, but only public cases are searched for the lines.
-    """
-    made = graded or public
+def explain(task: TaskOutline, made: Attempt, ask: Ask, recorded: dict[str, Any]) -> Account:
+    """Give the account of a task that failed its public checks, from what a release recorded of it."""
+    guide = Guide(
+        lambda ask: Student(task, ask, lambda question, *_: recorded["answers"][question]),
+        lambda check, index: recorded["known"].get(case_key(check, index)) or nothing_known(),
+        recorded["others"],
+        recorded["handed_out"],
+    )
+    alike = [known["says"] for known in recorded["mistakes"] if same_behaviour(made.trace, known["trace"])]
     check, failure = made.failures[0]
-    account, location = failure.account(check.name), Location()
-    try:
-        code = ask(inspection.extent, {"others": recorded["others"]})["value"]
-        for location in _locations(task, public, made, ask, recorded, code):
-            places = [place_of(*line, _definition_at(line, code)) for line in location.lines]
-            account.places = [Place(p.label, p.line, printable(shorten(p.code.strip(), 200))) for p in places]
-            account.fact = _worded(location.fact, account.places)
-    except Stopped:
-        pass
-    except Exception as error:
-        # The replies come from beside the student's code, and may be anything. What is known so far stands.
-        on_error(error)
-    account.also_failing = _also_failing(task, made, location.explains_all and made is public)
-    alike = [known["says"] for known in recorded["mistakes"] if same_behaviour(public.trace, known["trace"])]
-    if len(alike) == 1:
-        name_mistake(account, task, alike[0])
+    account = failure.account(check.name)
+    name_mistake(account, task, alike[0] if len(alike) == 1 else "")
+    # The replies come from beside the student's code, and may be anything. What is known so far stands.
+    with contextlib.suppress(Exception):
+        add_clues(account, task, made, ask, guide, place_here)
     return account
 
 
+def case_key(check: Check, index: int) -> str:
+    return f"{check.name}/{index}"
+
+
 def name_mistake(account: Account, task: TaskOutline, says: str) -> None:
-    account.mistake = says
-    account.revisit = task.revisit and f"{task.revisit[0].upper()}{task.revisit[1:]}."
+    if says:
+        account.mistake = says
+        account.revisit = task.revisit and f"{task.revisit[0].upper()}{task.revisit[1:]}."
+
+
+def add_clues(
+    account: Account,
+    task: TaskOutline,
+    made: Attempt,
+    ask: Ask,
+    guide: Guide,
+    place_of: PlaceOf,
+    searches: bool = True,
+    quotes: bool = True,
+) -> None:
+    """Add the lines of the first failure of `made`, and what is known of them, as each is found.
+
+    Without `quotes`, nothing but the lines' numbers is taken from where the code runs.
+    """
+    account.also_failing = _also_failing(task, made)
+    code = ask(inspection.extent, {"others": guide.others})["value"]
+    for location in _locations(task, made, ask, guide if searches else None, code):
+        places = [place_of(*line, _definition_at(line, code)) for line in location.lines]
+        account.places = [Place(p.label, p.line, printable(shorten(p.code.strip(), 200))) for p in places]
+        # A named mistake says it better, and may be about the very values that look right.
+        sentences = [location.progress * (not account.mistake), location.fact, location.shapes * quotes]
+        account.fact = " ".join(_worded(text, account.places) for text in sentences if text)
+        if location.explains_all:
+            account.also_failing = []
+
+
+def may_search(task: TaskOutline) -> bool:
+    """In a repair task, finding the line is the exercise. A check of form says nothing of what is right."""
+    return not (task.planted or task.form_only or task.carried)
 
 
 def _locations(
-    task: TaskOutline,
-    public: Attempt,
-    made: Attempt,
-    ask: Ask,
-    recorded: dict[str, Any],
-    code: dict[str, Any],
+    task: TaskOutline, made: Attempt, ask: Ask, guide: Guide | None, code: dict[str, Any]
 ) -> Iterator[Location]:
     """Yield what is known without running anything, and then what a search adds."""
     failure = made.failures[0][1]
@@ -89,14 +105,8 @@ def _locations(
         return
     yield Location(raised_at := _raised_at(failure, code))
     # Steps judge a result by what it does, so the reference's values say nothing about its lines.
-    may_locate = recorded["may_locate"] and not failure.steps
-    if public.failures and not public.stopped and may_locate and code["can_rerun"]:
-        location = locate(task, public, ask, recorded, _raised_at(public.failures[0][1], code))
-        if set(raised_at) <= set(location.lines):
-            yield location
-        elif location.lines:
-            fact = "The error is raised on {0}. The public checks, which fail too, point to {1}."
-            yield Location([*raised_at, location.lines[0]], fact)
+    if guide and may_search(task) and not (made.stopped or failure.steps) and code["can_rerun"]:
+        yield locate(made, ask, guide, raised_at)
 
 
 def _signature(task: TaskOutline) -> str:
@@ -132,13 +142,13 @@ def _worded(fact: str, places: list[Place]) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _also_failing(task: TaskOutline, made: Attempt, is_explained: bool) -> list[str]:
+def _also_failing(task: TaskOutline, made: Attempt) -> list[str]:
     """Leave out each failure that would follow from one that is told of already."""
     told: list[tuple[Check, Failure]] = []
     for check, failure in made.failures:
         if not any(_follows(failure, earlier) for _, earlier in told):
             told.append((check, failure))
-    others = [] if made.stopped or is_explained else told[1:]
+    others = [] if made.stopped else told[1:]
     # The checks of a task of form are separate questions, each with its own reason.
     return [printable(failure.seen if task.form_only else check.name) for check, failure in others]
 

@@ -2,20 +2,25 @@
 
 import ast
 import inspect
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd.graph import saved_tensors_hooks
 
 from ..checks.run_probe import same
 from ..checks.values import plain
-from .tracing import LOOPS, Step, name_of, parts
+from .own_code import Definition
+from .tracing import LOOPS, Step, name_of, reads, writes
 
 # The first kind of fact that applies is told. In its sentence, {0} is the first of its lines.
 SENTENCES = {
+    "overwritten": "{0} writes into a tensor that backward() still needs as it was.",
     "changed": "{0} writes into an argument.",
+    "kept": "{0} keeps a value from one call to the next, so this result depends on the calls before it.",
     "ready-made": "{0} runs torch's ready-made version.",
     "nan": "The first NaN is made on {0}.",
     "cut": "The gradient is cut on {0}: what goes in carries one, and what comes out does not.",
@@ -28,31 +33,41 @@ SENTENCES = {
     "no backward": "The update on {0} has no backward() before it, and so no gradient to follow.",
     "no update": "The gradients are computed, but no update is ever made from them.",
 }
-_SHAPE_ONLY = ("_like", "size", "dim", "numel", "len", "new_zeros", "new_ones")
+OF_A_SECOND_LINE = {
+    "changed": " It does so by way of a name from {1}.",
+    "used up": " The iterator comes from {1}.",
+}
+_MOST_SAVED = 500
+_FORM_ONLY = ("_like", "size", "shape", "dtype", "device", "dim", "numel", "len", "_zeros", "_ones", "_empty")
 
 
 @dataclass
 class Facts:
     """A watcher of a trace. `found` holds the lines of each kind of fact, where it was first seen."""
 
-    values: dict[ast.AST, Any] = field(default_factory=dict)
+    trace: Any = None
     found: dict[str, list[Any]] = field(default_factory=dict)
     _arguments: dict[str, Any] = field(default_factory=dict)
-    _before: dict[str, Any] = field(default_factory=dict)
+    # A copy of each argument that is plain data, with the argument itself.
+    _guarded: list[tuple[Any, Any]] = field(default_factory=list)
     _optimisers: list[torch.optim.Optimizer] = field(default_factory=list)
     # The latest line of each of zero_grad, backward and step, the most recent last.
     _training: dict[str, list[Any]] = field(default_factory=dict)
-
-    def guard(self, arguments: dict[str, Any]) -> None:
-        self._arguments, self._before = arguments, plain(arguments)
+    # The tensors that autograd has saved, each with its count of writes at that time.
+    _saved: list[tuple[Tensor, int]] = field(default_factory=list)
 
     def __call__(self, step: Step, node: ast.AST, value: Any) -> None:
-        if isinstance(node, ast.stmt | ast.Call) and not same(self._before, self._arguments):
-            self.found.setdefault("changed", [step.line()])
+        if self._arguments is not self.trace.arguments:
+            self._begin(self.trace.arguments)
+        if isinstance(node, ast.stmt | ast.Call) and any(not same(*pair) for pair in self._guarded):
+            aliases = [step.sources[name].line() for name in writes(step.node) if name in step.sources]
+            self.found.setdefault("changed", [step.line(), *aliases])
+        if isinstance(node, ast.stmt | ast.Call) and any(item._version != at for item, at in self._saved):
+            self.found.setdefault("overwritten", [step.line()])
         if name := name_of(node):
             if inspect.isgenerator(value) and inspect.getgeneratorstate(value) == inspect.GEN_CLOSED:
-                made = [step.sources[name].line()] if name in step.sources else []
-                self.found.setdefault("used up", [step.line(), *made])
+                readers = (other for other in self.trace.steps if name in reads(other.node))
+                self.found.setdefault("used up", [step.line(), step.sources.get(name, next(readers)).line()])
         elif isinstance(node, ast.expr):
             self._watch_numbers(step, node, value)
         if isinstance(node, ast.Call | ast.BinOp) and _repeats_an_empty_list(value):
@@ -74,13 +89,29 @@ class Facts:
         if isinstance(node, ast.Call):
             self._watch_training(step, ast.unparse(node.func).rpartition(".")[2], value)
 
-    def finish(self) -> None:
-        """For a run that ended without an error."""
+    def watching_saved_tensors(self) -> saved_tensors_hooks:
+        def note(tensor: Tensor) -> Tensor:
+            # An optimiser writes into the weights as a matter of course.
+            if not (tensor.is_leaf and tensor.requires_grad) and len(self._saved) < _MOST_SAVED:
+                self._saved.append((tensor.detach(), tensor._version))
+            return tensor.detach()
+
+        return saved_tensors_hooks(note, lambda tensor: tensor)
+
+    def finish(self, code: list[Definition], is_whole: bool) -> None:
+        """After the run, which `is_whole` if it ended without an error."""
+        lasting = {name for item in code for name in _lasting(item)}
+        self.found["kept"] = [step.line() for step in self.trace.steps if lasting & {*writes(step.node)}][:1]
         if "backward" in self._training:
             # Code that trains takes plain numbers from its losses as a matter of course.
             self.found.pop("cut", None)
-        if self._optimisers and "backward" in self._training and "step" not in self._training:
+        if is_whole and self._optimisers and "backward" in self._training and "step" not in self._training:
             self.found["no update"] = [self._training.get("named", self._training["backward"])]
+
+    def _begin(self, arguments: dict[str, Any]) -> None:
+        self._arguments, self._optimisers, self._training = arguments, [], {}
+        data = (item for item in arguments.values() if isinstance(item, Tensor | np.ndarray | list | dict))
+        self._guarded = [pair for item in data if same(*(pair := (plain(item), item)))]
 
     def _note_gradient(self, gradient: Tensor) -> None:
         """The test asks for gradients, so one that is cut matters."""
@@ -92,9 +123,8 @@ class Facts:
         if "nan" not in self.found and has_nan(value):
             self.found["nan"] = [step.line(node)]
         if "cut" not in self.found and isinstance(node, ast.Call | ast.BinOp | ast.Attribute):
-            is_shape = ast.unparse(getattr(node, "func", node)).endswith(_SHAPE_ONLY)
-            inputs = (self.values.get(part) for part in parts(node) if part is not node)
-            if not is_shape and not _carries_gradient(value) and any(map(_carries_gradient, inputs)):
+            inputs = map(self.trace.values.get, _inputs(node))
+            if not _carries_gradient(value) and any(map(_carries_gradient, inputs)):
                 self.found["cut"] = [step.line(node)]
 
     def _watch_training(self, step: Step, called: str, value: Any) -> None:
@@ -118,6 +148,24 @@ class Facts:
         done = [name for name in self._training if name in ("backward", "step")]
         weights = _weights(self._optimisers[-1]) if self._optimisers and done[-1:] == ["step"] else []
         return any(weight.grad is not None and weight.grad.any() for weight in weights)
+
+
+def _lasting(item: Definition) -> Iterator[str]:
+    """Yield the names of the data that outlives a call: global variables, and defaults."""
+    for name in item.statement.reads:
+        if not (callable(value := item.namespace.get(name)) or inspect.ismodule(value)):
+            yield name
+    for function in item.functions:
+        parameters = inspect.signature(function).parameters.values()
+        yield from (p.name for p in parameters if isinstance(p.default, list | dict | set | Tensor))
+
+
+def _inputs(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield the expressions whose numbers go into this one, and not those that only lend their form."""
+    if not ast.unparse(getattr(node, "func", node)).endswith(_FORM_ONLY):
+        for child in ast.iter_child_nodes(node):
+            if not ast.unparse(child).endswith(_FORM_ONLY):
+                yield from [child, *_inputs(child)]
 
 
 def has_nan(value: Any) -> bool:

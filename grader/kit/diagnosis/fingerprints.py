@@ -1,6 +1,5 @@
 """Recognising a known mistake by behaviour, however the code is written."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,6 @@ from torch import Tensor
 def same_behaviour(trace: list[Any], known: list[Any]) -> bool:
     """Tell whether two traces fail on the same cases, each in the same way, and on at least one."""
     return any(fingerprint is not None for fingerprint in known) and _alike(trace, known)
-
-
-def is_near(got: Any, expected: Any) -> bool:
-    """A quick and lenient comparison, for ruling out what no check would accept."""
-    if isinstance(got, dict) and isinstance(expected, dict):
-        return got.keys() == expected.keys() and all(is_near(got[key], expected[key]) for key in got)
-    if isinstance(got, Tensor) and isinstance(expected, Tensor):
-        return got.shape == expected.shape and torch.allclose(got.double(), expected.double(), 1e-2, 1e-4)
-    got, expected = (item.tolist() if isinstance(item, Tensor) else item for item in (got, expected))
-    if isinstance(got, list) and isinstance(expected, list):
-        return len(got) == len(expected) and all(map(is_near, got, expected))
-    if isinstance(got, int | float) and isinstance(expected, float):
-        return math.isclose(got, expected, rel_tol=1e-2, abs_tol=1e-4)
-    return bool(got == expected)
 
 
 def _alike(a: Any, b: Any) -> bool:

@@ -1,58 +1,73 @@
-"""The probes that `explain` sends to where the student's code runs. They report, and pass no verdict."""
+"""The probes that `explain` sends to where the student's code runs. They report, and pass no verdict.
+
+`watch` and `edit` hold until `restore`. So a check runs as it always does, however it reaches the code.
+"""
 
 import ast
 import bisect
 import contextlib
 import inspect
 import io
+import itertools
+import math
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from ..checks import probes
 from ..checks.cases import Case
 from ..checks.probes import Task
-from ..checks.run_probe import answer
+from ..checks.run_probe import answer, same
 from ..checks.values import leaves, plain
 from ..loader.methods import function_of
 from ..loader.torch_state import seed_everything
-from .checkpoints import Digest, Matcher, Recorder
 from .edits import Edit, applied, edits_of
 from .facts import Facts
-from .fingerprints import is_near
+from .matching import Matcher, computes, digests_in, is_telling, same_as
 from .own_code import Definition, own_code
 from .tracing import LOOPS, Step, Trace, name_of, parts
 
 # Code that waits for a person or touches files is not run again, least of all in edited forms.
 _HANDS_OFF = re.compile(
-    r"(os|shutil|subprocess)\..*|(.*\.)?(breakpoint|set_trace|input|sleep|show|open|save.*|write.*|unlink)"
+    r"(os|shutil|subprocess)\..*|(.*\.)?(breakpoint|set_trace|input|sleep|show|open|unlink)|.*\.(save|write).*"
 )
 _MAX_NODES = 3000
-# The edits of a line that led to a right value come two ranks later, and the least likely are dropped.
-_LAST_RANK = 4
+_MOST_EDITS = 1500
 # Work is counted in Python calls. These count for more, for the tensor operations in them.
-_WORK_OF_A_LINE = 5
+_WORK_OF_A_LINE = 3
 _WORK_OF_A_CALL = {"forward": 25, "backward": 50, "step": 50}
 _WORK_OF_AN_EDIT = 120
-_LARGEST_REPLY = 500_000
+# Of the variables with which an edited run ends, only the last so many are compared.
+_VARIABLES = 25
+
+# The probe's name and the case of one call.
+Call = list[Any]
 
 
 @dataclass
 class _Found:
     """What the latest questions found, for the next ones."""
 
-    files: set[str] = field(default_factory=set)
+    code: list[Definition] = field(default_factory=list)
+    uses_linalg: bool = False
+    trace: Any = None
+    facts: Facts = field(default_factory=Facts)
+    matcher: Any = None
     # The other side knows them by their numbers.
     edits: list[Edit] = field(default_factory=list)
-    uses_linalg: bool = False
+    work: int = 0
+    # The variables with which each of the task's own functions ended.
+    variables: dict[int, Any] = field(default_factory=dict)
+    undo: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
 
 class _FiniteLinalg(TorchFunctionMode):
@@ -69,16 +84,11 @@ class _FiniteLinalg(TorchFunctionMode):
 _found = _Found()
 
 
-class _OutOfFuel(BaseException):
-    """Not an Exception, so that a student's own `except` lets it through."""
-
-
 def extent(task: Task, others: list[str]) -> dict[str, Any]:
-    """Say where the task's own code is, and how the task can be called."""
-    code = own_code(task.function, others)
+    """Say where the task's own code is, and how the task can be called. This is asked first."""
+    code = _found.code = own_code(task.function, others)
     functions = [(item, node) for item in code for node in item.function_nodes()]
     nodes = [(item.statement.file, node) for item, top in functions for node in ast.walk(top)]
-    _found.files, _found.edits = {file for file, _ in nodes}, []
     _found.uses_linalg = any("linalg" in item.statement.mentions for item in code)
     called = (ast.unparse(node.func) for _, node in nodes if isinstance(node, ast.Call))
     return {
@@ -90,128 +100,144 @@ def extent(task: Task, others: list[str]) -> dict[str, Any]:
     }
 
 
-def survey(
-    task: Task,
-    others: list[str],
-    handed_out: list[str],
-    probe: str,
-    case: Case,
-    known: dict[str, list[Digest]],
-) -> dict[str, Any]:
-    """Watch one call: what it did, which `known` values it made, and which edits are worth a try."""
-    code, facts, matcher = own_code(task.function, others), Facts(), Matcher(known)
-    trace = Trace(code, [facts, matcher])
-    facts.values = trace.values
+def watch(task: Task, known: Tensor, saved: bool) -> None:
+    """Start a trace, whose values are matched with those that are `known` to be right.
 
-    def guarded(task: Task, **arguments: Any) -> Any:
-        facts.guard(arguments)
-        return task.probes[probe](task, **arguments)
+    With `saved`, it also watches the tensors that autograd keeps for the backward pass.
+    """
+    _found.matcher, _found.facts = Matcher(torch.as_tensor(known)), Facts()
+    _found.trace = Trace(_found.code, [_found.facts, _found.matcher])
+    _found.facts.trace = _found.trace
+    _hold(quietly(), _FiniteLinalg(), _found.trace.running())
+    if saved:
+        _hold(_found.facts.watching_saved_tensors())
 
-    with _quietly(), _FiniteLinalg(), trace.running():
-        reply = answer(task, guarded, case)
-    if "value" in reply and trace.is_whole:
-        facts.finish()
-    if task.probes[probe] is probes.ready_made and reply.get("value"):
-        facts.found["ready-made"] = [trace.steps[_first_step_that_uses(task, code, case, trace)].line()]
+
+def edit(task: Task, edits: list[int], fuel: int) -> None:
+    """Make these edits, and count the work from now on. Past `fuel`, the task's code raises."""
+    files = {item.statement.file for item in _found.code}
+    _found.work, _found.variables, given = 0, {}, {}
+
+    def count(frame: FrameType, event: str, argument: Any) -> Any:
+        _found.work += _WORK_OF_A_CALL.get(frame.f_code.co_name, 1) if event == "call" else _WORK_OF_A_LINE
+        if frame.f_code.co_filename not in files:
+            return None
+        if event == "call":
+            given.update({id(value): value for value in frame.f_locals.values()})
+        elif event == "return":
+            _found.variables |= {id(v): v for v in [*frame.f_locals.values(), argument] if id(v) not in given}
+            _found.work += size_of(argument) // 50
+        if _found.work > fuel:
+            raise TimeoutError("It takes too long.")
+        return count
+
+    _hold(quietly(), applied([_found.edits[number] for number in edits]))
+    if edits and _found.uses_linalg:
+        _hold(_FiniteLinalg())
+    _found.undo.callback(sys.settrace, sys.gettrace())
+    sys.settrace(count)
+
+
+def restore(task: Task) -> int:
+    """Leave the code as it was, and return the work that was counted."""
+    _found.undo.close()
+    return _found.work
+
+
+def survey(task: Task, handed_out: list[str], frames: list[Any], calls: list[Call]) -> dict[str, Any]:
+    """Say what the trace did, which known values it made, and which edits are worth a try."""
+    trace, matcher = _found.trace, _found.matcher
+    _found.facts.finish(_found.code, is_whole=not frames)
+    for case in (case for probe, case in calls[-1:] if task.probes[probe] is probes.ready_made):
+        _found.facts.found["ready-made"] = [_first_step_that_uses(task, case).line()]
     given = {node for node in trace.variables if handed_out and ast.unparse(node) in handed_out}
-    left = [step for step in matcher.suspects(trace.steps) if step.node not in given]
-    is_cleared = {step.node for step in matcher.cleared} - {step.node for step in left}
-    edits = [edit for edit in edits_of(code, trace) if edit.statement not in given]
-    for edit in edits:
-        edit.rank += 2 * (edit.statement in is_cleared)
-    edits = _found.edits = sorted(
-        (edit for edit in edits if edit.rank <= _LAST_RANK), key=lambda edit: edit.rank
-    )
-    raising = _raising_step(trace, reply.get("frames", []))
-    read = raising.sources.values() if raising else []
-    sources = [step for step in read if step not in matcher.cleared and not isinstance(step.node, LOOPS)]
+    steps = [step for step in trace.steps if step.node not in given]
+    doubted = {step.node for step in steps if step not in matcher.cleared}
+    edits = [item for item in edits_of(_found.code, trace) if item.statement not in given]
+    for item in edits:
+        # A line that led to a right value, or computes nothing, is seldom the one.
+        item.rank += (item.statement not in doubted) * (1 + bool(item.rank)) + (not computes(item.statement))
+    _found.edits = sorted(edits, key=lambda item: item.rank)[:_MOST_EDITS]
+    raising = _raising_step(trace, frames)
+    latest = {step.node: step for step in trace.steps}
+    suspects = matcher.suspects(steps)
+    source = matcher.doubted_source(raising, given) if raising else None
     return {
-        "facts": facts.found,
-        "matched": {name: len(indexes) for name, indexes in matcher.matched.items()},
-        "suspects": [step.line() for step in left] if trace.is_whole else [],
-        "usual": [step.line() for step in left if step in matcher.usual],
+        "facts": _found.facts.found,
+        "matched": sorted(matcher.matched),
+        "suspects": [step.line() for step in suspects],
+        "astray": [step.line() for step, is_first in suspects.items() if is_first],
+        "source": [source.line()] if source else [],
         "shapes": _shapes(raising, trace) if raising else {},
-        "sources": [step.line() for step in [*reversed(left), *sources] if step in sources],
-        "edits": [[edit.definition.statement.file, edit.line, edit.rank] for edit in edits],
+        "edits": [[item.rank, *_lines_of(item, latest[item.statement], given)] for item in _found.edits],
     }
-
-
-def edited(task: Task, edits: list[int], probe: str, case: Case, fuel: int) -> dict[str, Any]:
-    """Answer as `serve` does, but with these edits made, and add the work that it took."""
-    with _quietly():
-        reply, work = _metered(task, edits, fuel, lambda: answer(task, task.probes[probe], case))
-    size = sum(item.numel() for item in leaves(reply) if isinstance(item, Tensor))
-    if not reply or size > _LARGEST_REPLY:
-        reply = {"refused": "It takes too long, or gives too much."}
-    return reply | {"work": work + size // 20}
 
 
 def screen(
     task: Task,
     batch: list[int],
     kept: list[int],
-    probe: str,
-    case: Case,
-    expected: Any,
+    calls: list[Call],
+    known: dict[str, Any],
     fuel: int,
     budget: int,
 ) -> dict[str, Any]:
-    """Return the edits of the batch with which the call comes near its public answer."""
+    """Try each edit of the batch on a few calls, for a fraction of the work of a check.
 
-    def run() -> Any:
-        arguments = probes.arguments_for(task.outline, case)
-        seed_everything()
-        return [plain(task.probes[probe](task, **arguments))]
+    For one that changes what they give, say how many more of the right `results` and known values it makes.
+    """
+    results, values = torch.as_tensor(known["results"]), torch.as_tensor(known["values"])
+    spent, size = 0, sum(len(item.tree.parents) for item in _found.code)
+    # A value that the trace saw is no gain, though only the last values of a run are seen here.
+    seen = _found.matcher.matched if torch.equal(values, _found.matcher.known) else set()
 
-    near, spent, expected = [], 0, plain(expected)
-    with _quietly():
-        for number in batch:
-            if spent >= budget:
-                break
-            result, work = _metered(task, [*kept, number], fuel, run)
-            spent += work + _WORK_OF_AN_EDIT
-            near += [number] * bool(result and is_near(result[0], expected))
-    return {"near": near, "work": spent}
+    def run() -> list[Any]:
+        replies = []
+        for probe, case in calls:
+            seed_everything()
+            replies.append(plain(task.probes[probe](task, **probes.arguments_for(task.outline, case))))
+        return replies
+
+    def outcome(edits: list[int]) -> tuple[Any, int, set[int]]:
+        nonlocal spent
+        try:
+            edit(task, edits, fuel)
+            replies = run()
+        except (Exception, SystemExit):
+            return None, 0, set()
+        finally:
+            spent += restore(task) + _WORK_OF_AN_EDIT + size // 3
+        last = [value for value in _found.variables.values() if not callable(value)][-_VARIABLES:]
+        found = [item for item in digests_in(last) if is_telling(item)]
+        parts = [item for reply in replies for item in digests_in(reply, plain_too=True)]
+        return replies, len(same_as(parts, results, 1e-3)), same_as(found, values)
+
+    gains = []
+    with quietly():
+        before, right, made = outcome(kept)
+        for number in itertools.takewhile(lambda _: spent < budget, batch):
+            after = outcome([*kept, number])
+            if after[0] is not None and not (same(before, after[0]) and right < len(results)):
+                new = len(after[2] - made - seen) - len(made - after[2])
+                gains.append([number, after[1] - right, new, after[1] == len(results)])
+    return {"gains": gains, "work": spent}
 
 
-def reference_values(task: Task, names: dict[int, str], probe: str, case: Case) -> dict[str, Any]:
-    """For the reference: return the digests of its values, and of those on the lines that `names` names."""
-    recorder = Recorder(names)
-    with _quietly(), Trace(own_code(task.function, [])[:1], [recorder]).running():
-        answer(task, task.probes[probe], case)
-    return {"checkpoints": recorder.checkpoints, "values": recorder.values}
-
-
-def _metered(task: Task, edits: list[int], fuel: int, run: Callable[[], Any]) -> tuple[Any, int]:
-    """Return what `run` gives with the edits made, or None if it fails, and the work that it took."""
-    work = 0
-
-    def count(frame: FrameType, event: str, argument: Any) -> Any:
-        nonlocal work
-        work += _WORK_OF_A_CALL.get(frame.f_code.co_name, 1) if event == "call" else _WORK_OF_A_LINE
-        if work > fuel:
-            raise _OutOfFuel
-        return count if frame.f_code.co_filename in _found.files else None
-
-    previous = sys.gettrace()
-    guard = _FiniteLinalg() if edits and _found.uses_linalg else contextlib.nullcontext()
-    try:
-        with applied([_found.edits[number] for number in edits]), guard:
-            sys.settrace(count)
-            try:
-                return run(), work
-            finally:
-                sys.settrace(previous)
-    except (Exception, SystemExit, _OutOfFuel):
-        return None, work
+def size_of(value: Any) -> int:
+    return sum(math.prod(item.shape) for item in leaves(value) if isinstance(item, Tensor | np.ndarray))
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             yield
+
+
+def _hold(*managers: Any) -> None:
+    for manager in managers:
+        _found.undo.enter_context(manager)
 
 
 def _can_be_called(task: Task) -> bool:
@@ -223,14 +249,27 @@ def _can_be_called(task: Task) -> bool:
     return True
 
 
-def _first_step_that_uses(task: Task, code: list[Definition], case: Case, whole: Trace) -> int:
+def _first_step_that_uses(task: Task, case: Case) -> Step:
     """Cut the run short, ever later, until the forbidden function is seen."""
 
     def is_used_by(step: int) -> bool:
-        with _quietly(), Trace(code, [], halt_at=step + 1).running():
+        with quietly(), Trace(_found.code, [], halt_at=step + 1).running():
             return bool(answer(task, probes.ready_made, case).get("value"))
 
-    return bisect.bisect_left(range(len(whole.steps) - 1), True, key=is_used_by)
+    steps = _found.trace.steps
+    return steps[bisect.bisect_left(range(len(steps) - 1), True, key=is_used_by)]
+
+
+def _lines_of(edit: Edit, step: Step, given: set[ast.stmt]) -> list[Any]:
+    """Return the lines where an edit's fault may lie, with the edit's own last."""
+    if edit.moves_to:
+        return [[step.file, edit.moves_to.lineno], step.line()]
+    # An operation that a variable lacks may as well belong where the variable is made.
+    made = step.sources.get(name_of(edit.node)) if edit.extends else None
+    if not made or made.node in given or isinstance(made.node, LOOPS):
+        return [step.line(edit.node)]
+    only_hands_on = isinstance(step.node, ast.Return) and not computes(step.node)
+    return [made.line()] if only_hands_on else [made.line(), step.line(edit.node)]
 
 
 def _raising_step(trace: Trace, frames: list[Any]) -> Step | None:

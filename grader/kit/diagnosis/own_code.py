@@ -15,9 +15,10 @@ from typing import Any
 from ..loader.methods import function_of
 from ..loader.outline import PACKAGE
 from ..loader.statements import Statement, parse
+from .mutator import Tree
 
 
-@dataclass
+@dataclass(eq=False)
 class Definition:
     """A top-level function or class."""
 
@@ -33,15 +34,8 @@ class Definition:
         return min(self.statement.binds, default="")
 
     @cached_property
-    def slots(self) -> dict[ast.AST, tuple[ast.AST, str]]:
-        """The parent of each node, and the field that holds it there."""
-        return {
-            child: (parent, name)
-            for parent in ast.walk(self.node)
-            for name, value in ast.iter_fields(parent)
-            for child in (value if isinstance(value, list) else [value])
-            if isinstance(child, ast.AST)
-        }
+    def tree(self) -> Tree:
+        return Tree(self.node)
 
     @property
     def namespace(self) -> dict[str, Any]:

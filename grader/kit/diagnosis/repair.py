@@ -1,6 +1,7 @@
-"""Searching for an edit that makes the public checks pass. The verdicts are reached on this side."""
+"""Searching for edits that make a task's checks pass. The verdicts are reached on this side."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,9 +10,7 @@ from ..checks.attempt import Attempt
 from ..checks.cases import Case
 from ..checks.check import Check
 from ..checks.failure import Failure, Stopped, requirements_met
-from ..checks.run_probe import same
 from ..checks.student import Ask, Probe, Student
-from ..loader.outline import TaskOutline
 from . import inspection
 
 # The work that one task's search may take, as `inspection` counts it. It is a count and no clock,
@@ -19,162 +18,178 @@ from . import inspection
 BUDGET = 230_000
 _WORK_OF_A_QUESTION = 500
 # The work for finding a second line, once one is known.
-_FOR_A_SECOND_LINE = 15_000
-_BATCH = 30
+_FOR_A_SECOND_LINE = 25_000
+# An edit that is much less likely than one that mends the task is not tried.
+_RANKS_APART = 3
+_BATCH = 40
+_MOST_EDITS = 3
 
 Line = tuple[str, int]
-PublicCase = tuple[Check, int]
-
-
-def call_key(check: Check, index: int, number: int) -> str:
-    return f"{check.name}/{index}/{number}"
-
-
-@dataclass
-class Call:
-    """The call at which a public case fails, with what the recording holds of it."""
-
-    probe: str
-    case: Case
-    # As `inspection.edited` gave it.
-    reply: dict[str, Any]
-    # The reference's answer, as a list of one, if the check compares with it.
-    expected: list[Any]
-    checkpoints: dict[str, Any]
-    values: list[Any]
-
-    @property
-    def question(self) -> Case:
-        """With fuel for an edited run. One that raised says little of how long a whole run takes."""
-        fuel = 3 * self.reply["work"] + (5000 if "value" in self.reply else BUDGET // 3)
-        return {"probe": self.probe, "case": self.case, "fuel": fuel}
+# A check, and a place among its cases.
+Trial = tuple[Check, int]
+# An edit's rank, and the lines where its fault may lie, with its own last.
+Candidate = tuple[int, list[Line]]
 
 
 @dataclass(order=True)
 class Outcome:
-    """How far some code gets: the cases that pass in a row, then the requirements that the next one meets."""
+    """How far some code gets: the cases that pass in a row, and what it gets right of the next."""
 
     passed: int
+    # The requirements of the check that it meets, and the right results and values that an edit gained.
     met: int = 0
-    call: Call | None = field(default=None, compare=False)
+    results: int = 0
+    values: int = 0
+    failure: Failure | None = field(default=None, compare=False)
+    # The calls of the case that failed, and the work of the whole run.
+    calls: list[inspection.Call] = field(default_factory=list, compare=False)
+    trial: Trial | None = field(default=None, compare=False)
+    work: int = field(default=0, compare=False)
 
 
 @dataclass
 class Repair:
-    lines: list[Line] = field(default_factory=list)
-    # Every public check passes: with an edit of either line, or if `needs_both`, with one of each.
+    # For each edit that it takes, the lines where one serves.
+    rounds: list[list[Line]] = field(default_factory=list)
     is_whole: bool = False
-    needs_both: bool = False
-    # The lines at which an edit gets furthest, where none mends a whole check.
-    hints: list[Line] = field(default_factory=list)
+
+
+@dataclass
+class Guide:
+    """What is known of right answers to a task: values, never code."""
+
+    # Gives the Student who is judged by way of these questions.
+    student: Callable[[Ask], Student]
+    # Gives what `recording.known_values` does, for a check and a place among its cases.
+    known: Callable[[Check, int], dict[str, Any]]
+    # The names of the other tasks and of given code, and the statements around the task's gaps.
+    others: list[str]
+    handed_out: list[str]
+
+    def run(self, ask: Ask, check: Check, index: int) -> tuple[Student, Failure | None]:
+        student = self.student(ask)
+        return student, check.try_case(student, check.inputs(student.seed)[index], index)
 
 
 class Search:
-    def __init__(self, task: TaskOutline, made: Attempt, ask: Ask, recorded: dict[str, Any]) -> None:
-        self._task, self._ask, self._recorded = task, ask, recorded
-        self._left = BUDGET
-        lead, first = made.failures[0]
+    def __init__(self, made: Attempt, ask: Ask, guide: Guide) -> None:
+        self._ask, self._guide, self._left = ask, guide, BUDGET
+        lead, told = made.failures[0]
         # A changed argument that is a second fault must not hide the repair of the first.
-        self._may_change = made.changed not in (None, first)
-        # The failing cases of the check that is told of come first, since most edits end at one of them.
-        order = sorted(made.cases, key=lambda item: (item[0] is not lead, not item[2]))
-        self._cases = [(check, index) for check, index, _ in order]
-        self._of_lead = sum(check is lead for check, _ in self._cases)
+        self._minds_changes = told is made.changed
+        # The case that is told of comes first, and the other failing ones next, since most edits end there.
+        order = sorted(made.cases, key=lambda item: (item[2] is not told, item[0] is not lead, not item[2]))
+        self._trials = [(check, index) for check, index, _ in order]
+        self._passing = [(check, index) for check, index, failure in order if not failure]
+        self.start = self._try([], self._trials, BUDGET)
 
-    def first_outcome(self) -> Outcome:
-        return self._try([], self._cases, BUDGET)
-
-    def run(self, edits: list[tuple[Line, int]], start: Outcome) -> Repair:
-        """`edits` holds the line and the rank of each, likeliest first."""
-        better = self._try_each(edits, [], self._cases, start, wanted=2)
-        if not better:
-            return Repair()
-        first = max(better, key=better.__getitem__)
-        best = better[first]
-        lines = [edits[number][0] for number, outcome in better.items() if outcome == best]
-        if best.passed == len(self._cases):
-            return Repair(lines, is_whole=not self._may_change)
-        ahead = self._cases[best.passed :] + self._cases[: best.passed]
-        for second, outcome in self._try_each(
-            edits, [first], ahead, replace(best, passed=0), wanted=1
-        ).items():
-            if outcome.passed == len(ahead):
-                return Repair([edits[first][0], edits[second][0]], not self._may_change, needs_both=True)
-        return Repair(lines) if best.passed >= self._of_lead else Repair(hints=lines)
+    def run(self, edits: list[Candidate]) -> Repair:
+        """Return the edits that mend every case, or else those that mend a part and break nothing."""
+        trials, start, kept, partial = list(self._trials), self.start, list[int](), 0
+        rounds: list[list[Line]] = []
+        # An edit may well crash the process, or run into a limit.
+        with contextlib.suppress(Stopped):
+            while len(kept) < _MOST_EDITS and start.failure:
+                trials.sort(key=lambda trial: trial is not start.trial)
+                if not (better := self._try_each(edits, kept, trials, start)):
+                    break
+                before, start = start, max(better.values())
+                numbers = [number for number, outcome in better.items() if outcome == start]
+                kept.append(numbers[0])
+                rounds.append([line for number in numbers for line in edits[number][1]])
+                if start.passed == len(trials):
+                    return Repair(rounds, is_whole=True)
+                # A right value on the way is worth following up, but no evidence by itself.
+                partial = len(kept) if start.passed > before.passed or start.results > 0 else partial
+            if partial and not self._run(kept[:partial], self._passing, BUDGET // 4).failure:
+                return Repair(rounds[:partial])
+        return Repair()
 
     def _try_each(
-        self,
-        edits: list[tuple[Line, int]],
-        kept: list[int],
-        cases: list[PublicCase],
-        start: Outcome,
-        wanted: int,
+        self, edits: list[Candidate], kept: list[int], trials: list[Trial], start: Outcome
     ) -> dict[int, Outcome]:
-        """Return the edits that get further than `start`. Stop once `wanted` lines are mended."""
+        """Return the edits that get further than `start`. Stop once two lines are known to mend it all."""
         better: dict[int, Outcome] = {}
         mended: dict[Line, int] = {}
+        # Half of the work is kept for the next round, once there is an edit to start it from.
+        reserve = self._left // 2
 
         def is_open(number: int) -> bool:
-            line, rank = edits[number]
-            is_as_likely = rank <= min(mended.values(), default=rank) + 2
-            return self._left > 0 and len(mended) < wanted and line not in mended and is_as_likely
+            rank, lines = edits[number]
+            is_as_likely = rank <= min(mended.values(), default=rank) + _RANKS_APART
+            return len(mended) < 2 and lines[-1] not in mended and is_as_likely
 
-        if not start.call:
-            return better
+        def has_work() -> bool:
+            return self._left > (reserve if better and not mended else 0)
+
+        # A run that raised says little of how long a whole one takes.
+        fuel = 3 * start.work + (BUDGET // 5 if start.failure and start.failure.raised else 5000)
         for at in range(0, len(edits), _BATCH):
-            batch = list(filter(is_open, range(len(edits))[at : at + _BATCH]))
-            for number in filter(is_open, self._promising(batch, kept, start.call)):
-                outcome = self._try([*kept, number], cases, start.call.question["fuel"])
-                if outcome > start:
+            batch = list(filter(is_open, range(len(edits))[at : at + _BATCH])) if has_work() else []
+            promising = self._promising(batch, kept, trials[0], start, fuel)
+            for place, (number, results, values) in enumerate(promising):
+                # Screening is not wasted: the first edit that it lets through is tried in any case.
+                if not is_open(number) or (place and not has_work()):
+                    continue
+                outcome = self._try([*kept, number], trials, fuel)
+                if not outcome.passed:
+                    # The cases that passed before are taken to pass still.
+                    outcome = replace(outcome, passed=start.passed, results=results, values=values)
+                elif outcome.passed <= start.passed:
+                    continue
+                if outcome > replace(start, results=0, values=0):
                     better[number] = outcome
-                if outcome.passed == len(cases):
-                    mended.update([edits[number]])
+                if outcome.passed == len(trials):
+                    mended |= dict.fromkeys(edits[number][1], edits[number][0])
                     self._left = min(self._left, _FOR_A_SECOND_LINE)
         return better
 
-    def _promising(self, batch: list[int], kept: list[int], call: Call) -> Iterator[int]:
-        """Where the answer is known, the other side rules most edits out for a fraction of the work."""
-        if batch and call.expected:
-            more = {"batch": batch, "kept": kept, "expected": call.expected[0], "budget": self._left}
-            reply = self._ask(inspection.screen, call.question | more)["value"]
-            batch = [number for number in batch if number in reply["near"]]
-            self._left = max(self._left - max(reply["work"], _WORK_OF_A_QUESTION), len(batch))
-        yield from batch
+    def _promising(
+        self, batch: list[int], kept: list[int], trial: Trial, start: Outcome, fuel: int
+    ) -> Iterator[tuple[int, int, int]]:
+        """Yield the edits that are worth a check, each with the right results and values that it gains."""
+        known = self._guide.known(*trial)
+        if not batch or not len(known["results"]):
+            yield from ((number, 0, 0) for number in batch)
+            return
+        question = {"batch": batch, "kept": kept, "calls": start.calls, "fuel": fuel, "budget": self._left}
+        reply = self._ask(inspection.screen, question | {"known": known})["value"]
+        self._left -= max(reply["work"], _WORK_OF_A_QUESTION)
+        for number, results, values, is_right in sorted(reply["gains"], key=lambda gain: not gain[-1]):
+            if number in batch and (is_right or (results, values) > (0, 0)):
+                yield number, results, values
 
-    def _try(self, edits: list[int], cases: list[PublicCase], fuel: int) -> Outcome:
-        asked: list[tuple[Probe, Case, Any]] = []
+    def _try(self, edits: list[int], trials: list[Trial], fuel: int) -> Outcome:
+        outcome = self._run(edits, trials[:1], fuel)
+        if outcome.passed:
+            # An edit that has passed a case is seen through, even some way past the budget.
+            outcome = self._run(edits, trials[1:], self._left + BUDGET // 4)
+            outcome.passed += 1
+        return outcome
+
+    def _run(self, edits: list[int], trials: list[Trial], fuel: int) -> Outcome:
+        outcome = Outcome(0)
 
         def ask(probe: Probe, case: Case) -> Any:
-            question = {"edits": edits, "probe": probes.name_of(probe), "case": case, "fuel": fuel}
-            reply = self._ask(inspection.edited, question)["value"]
-            asked.append((probe, case, reply))
-            self._left -= max(reply["work"], 0) + _WORK_OF_A_QUESTION
+            outcome.calls.append([probes.name_of(probe), case])
+            reply = self._ask(probe, case)
+            self._left -= _WORK_OF_A_QUESTION + inspection.size_of([case, reply]) // 10
             return reply
 
-        student = Student(self._task, ask, lambda question, *_: self._recorded["answers"][question])
-        for count, (check, index) in enumerate(cases):
-            asked.clear()
-            try:
+        try:
+            self._ask(inspection.edit, {"edits": edits, "fuel": fuel})
+            for trial in trials:
+                outcome.calls = []
                 with requirements_met() as met:
-                    failure = check.try_case(student, check.inputs(student.seed)[index], index)
-            except Exception:
-                # Edited code gives a check stranger answers than its author foresaw.
-                self._left -= _WORK_OF_A_QUESTION
-                return Outcome(count)
-            if isinstance(failure, Stopped):
-                self._left = -BUDGET
-            # An edit that has passed a case is seen through, even some way past the budget.
-            if self._left < -BUDGET // 2:
-                return Outcome(count)
-            if failure := failure or (None if self._may_change else student.changed):
-                return Outcome(count, len(met), self._call(asked, check, index, failure) if asked else None)
-            fuel = BUDGET
-        return Outcome(len(cases))
-
-    def _call(self, asked: list[tuple[Probe, Case, Any]], check: Check, index: int, failure: Failure) -> Call:
-        at = next((k for k, (_, case, _) in enumerate(asked) if same(case, failure.inputs)), len(asked) - 1)
-        probe, case, reply = asked[at]
-        known = self._recorded["calls"].get(call_key(check, index, at), {})
-        expected = [self._recorded["answers"][known["answer"]]] if "answer" in known else []
-        found = known.get("checkpoints", {}), known.get("values", [])
-        return Call(probes.name_of(probe), case, reply, expected, *found)
+                    student, failure = self._guide.run(ask, *trial)
+                if failure := failure or (student.changed if self._minds_changes else None):
+                    outcome.met, outcome.failure, outcome.trial = len(met), failure, trial
+                    break
+                outcome.passed += 1
+        except Exception:
+            # Edited code gives a check stranger answers than its author foresaw.
+            pass
+        finally:
+            outcome.work = self._ask(inspection.restore, {})["value"]
+        self._left -= max(outcome.work, 0) + _WORK_OF_A_QUESTION
+        return Outcome(outcome.passed) if outcome.work > fuel else outcome

@@ -3,15 +3,18 @@
 import ast
 import contextlib
 import copy
+import functools
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from types import FrameType
 from typing import Any
 
 from .own_code import Definition
 
-# A longer run goes on unwatched.
-MAX_STEPS = 1500
+# A statement that runs more often goes on as its latest step, and its values are not reported.
+_ROUNDS = 40
 LOOPS = (ast.For, ast.While)
 _ASSIGNMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign)
 _UNWATCHED = (ast.Constant, ast.Starred, ast.Slice, ast.Tuple, ast.FormattedValue, ast.JoinedStr)
@@ -44,58 +47,90 @@ Watcher = Callable[[Step, ast.AST, Any], None]
 
 
 class Trace:
+    """Within `running()`, every call of `code` is noted, and reported to the `watchers`."""
+
     def __init__(self, code: list[Definition], watchers: list[Watcher], halt_at: int | None = None) -> None:
         self.steps: list[Step] = []
         # The last value of each expression, and the variables as each statement first found them.
         self.values: dict[ast.AST, Any] = {}
         self.variables: dict[ast.stmt, dict[str, Any]] = {}
-        self.is_whole = True
+        # Those of the latest call from outside.
+        self.arguments: dict[str, Any] = {}
         self._code = code
         self._watchers = watchers
         self._halt_at = halt_at
         self._nodes: list[tuple[ast.AST, Definition, list[ast.stmt]]] = []
-        self._latest: dict[ast.stmt, int] = {}
-        self._writers: dict[tuple[int, str], Step] = {}
+        self._latest: dict[ast.stmt, Step] = {}
+        self._rounds, self._reports = Counter[ast.AST](), Counter[ast.AST]()
+        # By frame: the step that it is at, and the step that last wrote each of its names.
+        self._at: dict[FrameType, Step] = {}
+        self._writers: dict[FrameType, dict[str, Step]] = {}
+        self._shared: dict[str, Step] = {}
+        self._forms = [self._watched(item.node, item, []) for item in code]
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            for item in self._code:
+            for item, form in zip(self._code, self._forms, strict=True):
                 item.namespace[_HOOK] = self
                 stack.callback(item.namespace.pop, _HOOK, None)
-                stack.enter_context(item.running_as(self._watched(item.node, item, [])))
+                stack.enter_context(item.running_as(form))
             yield
 
     def begin(self, number: int) -> None:
         if len(self.steps) == self._halt_at:
             raise Halt
-        self.is_whole = len(self.steps) < MAX_STEPS
-        if not self.is_whole:
-            return
         _, item, (*around, node) = self._nodes[number]
-        writers = {name: self._writers.get((id(item), name)) for name in reads(node)}
-        within = [self.steps[self._latest[outer]] for outer in around if _is_branch(outer)]
-        step = Step(node, item.statement.file, {k: v for k, v in writers.items() if v}, within)
-        self._writers.update({(id(item), name): step for name in writes(node)})
-        self._latest[node] = len(self.steps)
-        self.steps.append(step)
-        self.variables.setdefault(node, dict(sys._getframe(1).f_locals))
+        frame = sys._getframe(1)
+        own = self._writers[frame] if frame in self._writers else self._enter(frame)
+        self._rounds[node] += 1
+        if self._rounds[node] <= _ROUNDS:
+            names = frame.f_code.co_varnames + frame.f_code.co_cellvars
+            writers = {name: (own if name in names else self._shared).get(name) for name in reads(node)}
+            within = [self._latest[outer] for outer in around if isinstance(outer, (*LOOPS, ast.If))]
+            step = Step(node, item.statement.file, {k: v for k, v in writers.items() if v}, within)
+            if caller := self._caller(frame):
+                self._at[caller].called.append(step)
+            self.steps.append(step)
+            self._latest[node] = step
+            self.variables.setdefault(node, dict(frame.f_locals))
+        self._at[frame] = self._latest[node]
+        for name in writes(node):
+            own[name] = self._shared[name] = self._latest[node]
 
     def value(self, number: int, value: Any) -> Any:
         node, _, around = self._nodes[number]
-        if self.is_whole and around[-1] in self._latest:
-            at = self._latest[around[-1]]
+        self._reports[node] += 1
+        if self._reports[node] <= _ROUNDS and around[-1] in self._latest:
             self.values[node] = value
-            if isinstance(node, ast.Call) and not isinstance(around[-1], ast.While):
-                self.steps[at].called = self.steps[at + 1 :]
             for watcher in self._watchers:
-                watcher(self.steps[at], node, value)
+                # A value may be anything, and watching must not change what the code does.
+                with contextlib.suppress(Exception):
+                    watcher(self._latest[around[-1]], node, value)
         return value
 
     def assigned(self, number: int) -> None:
         variables = sys._getframe(1).f_locals
         names = writes(self._nodes[number][2][-1])
         self.value(number, {name: variables[name] for name in names if name in variables and name != "_"})
+
+    def _caller(self, frame: FrameType) -> FrameType | None:
+        outer = frame.f_back
+        while outer and outer not in self._at:
+            outer = outer.f_back
+        return outer
+
+    def _enter(self, frame: FrameType) -> dict[str, Step]:
+        """An argument that is one of the caller's variables comes from where that was made."""
+        arguments, made = dict(frame.f_locals), {}
+        if caller := self._caller(frame):
+            made = {id(caller.f_locals.get(name, self)): at for name, at in self._at[caller].sources.items()}
+        else:
+            self.arguments = arguments
+        self._writers[frame] = {
+            name: made[id(value)] for name, value in arguments.items() if id(value) in made
+        }
+        return self._writers[frame]
 
     def _watched(self, node: Any, item: Definition, around: list[ast.stmt]) -> Any:
         """Return a copy of the tree that reports to this trace. `around` ends with the node's statement."""
@@ -147,12 +182,14 @@ def name_of(node: ast.AST) -> str:
     return ""
 
 
+@functools.lru_cache(1000)
 def reads(node: ast.AST) -> list[str]:
     is_update = isinstance(node, ast.AugAssign)
     read = (part for part in parts(node) if is_update or not _is_stored(part))
     return [name for name in map(name_of, read) if name]
 
 
+@functools.lru_cache(1000)
 def writes(node: ast.stmt) -> list[str]:
     """A call whose result is not kept is taken to change its object and its arguments."""
     targets: list[ast.AST] = [part for part in parts(node) if _is_stored(part)]
@@ -174,7 +211,3 @@ def _root(node: ast.AST) -> str:
 
 def _is_stored(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Store)
-
-
-def _is_branch(node: ast.stmt) -> bool:
-    return isinstance(node, (*LOOPS, ast.If))

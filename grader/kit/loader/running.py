@@ -40,6 +40,8 @@ class Options:
     stand_ins: dict[str, Any] = field(default_factory=dict)
     # Where the modules' own files lie, which gives them their `__file__`.
     folder: Path = Path(PACKAGE)
+    # Goes before the name of each file in a traceback, to tell this code's lines from the student's.
+    origin: str = ""
     # Load a notebook as it stood after the cell of this task.
     after: str = ""
     # Leave out a notebook's trials and experiments. For a check that runs inside that notebook.

@@ -286,7 +286,7 @@ class Work:
     def _parse(self, module: str) -> list[Statement]:
         statements: list[Statement] = []
         for label, text in self.sources.get(module, []):
-            file = file_name(module, label)
+            file = self._options.origin + file_name(module, label)
             remember(file, text)
             readable, unreadable = parse(label, file, text, self._classes)
             statements += readable

@@ -1,5 +1,7 @@
 """Explaining in the sandbox: what a result gets, and what explaining can never do."""
 
+import ast
+
 import pytest
 
 from grader.grades.results import Line
@@ -8,6 +10,7 @@ from grader.grading.grader import Grader
 from grader.grading.settings import Settings
 from grader.intake.notebooks import notebook_pieces
 from grader.intake.submission import NOTEBOOK, Submission
+from grader.kit.checks.failure import show
 from grader.lesson import TEMPLATE, load_lesson
 from grader.verify import locating
 
@@ -57,7 +60,7 @@ def test_a_notebooks_line_is_counted_in_its_cell_past_ipythons_own_lines(grader)
 
 def test_a_fault_in_explaining_changes_no_score_and_is_told_to_the_instructor(grader, monkeypatch):
     sound = graded(grader)
-    monkeypatch.setattr(explaining, "recording", lambda *_: 1 / 0)
+    monkeypatch.setattr(explaining, "guide", lambda *_: 1 / 0)
     task = graded(grader)
     assert (task.status, task.score, task.checks) == ("failed", sound.score, sound.checks)
     assert "ZeroDivisionError" in task.detail and "ZeroDivisionError" not in task.message
@@ -70,6 +73,62 @@ def test_an_edit_that_ends_python_costs_no_other_task(grader):
     result = grader.grade(small.submission(layers=layers))
     assert small.statuses(result) == dict.fromkeys(small.statuses(result), "passed") | {"affine": "failed"}
     assert "ended Python" not in small.task(result, "affine").message
+
+
+def test_a_fault_that_only_hidden_cases_show_is_told_on_a_fresh_case_with_its_line(grader):
+    task = graded(grader, WRONG.replace("product - b", "product + b * (len(b) < 5)"))
+    assert task.lines == [Line("layers.py", 5)] and task.account.expected
+    outline = grader.suite.outline("layers.affine")
+    scored = [
+        {name: show(value) for name, value in case.items()}
+        for check in grader.suite.checks_of(outline, "hidden")
+        for case in check.inputs(grader.suite.seed)
+    ]
+    assert task.account.inputs.keys() == scored[0].keys() and task.account.inputs not in scored
+
+
+def test_the_expected_value_of_a_scored_case_is_shown_to_the_instructor_alone(grader):
+    outline = grader.suite.outline("layers.affine")
+    mark = float(grader.suite.checks_of(outline, "hidden")[0].inputs(grader.suite.seed)[-1]["x"].sum())
+    task = graded(grader, WRONG.replace("product - b", f"product + b + (float(x.sum()) == {mark})"))
+    assert task.account.inputs and task.full_account.expected
+    assert not task.account.expected and task.full_account.expected not in task.message
+
+
+def test_the_clues_shapes_are_those_of_the_call_that_is_shown(grader):
+    account = graded(grader, WRONG.replace("product - b", "product + torch.zeros(7) + b")).account
+    rows, columns = (len(ast.literal_eval(account.inputs[name])) for name in "xb")
+    assert f"product ({rows}, {columns})" in account.fact
+
+
+def test_a_syntax_error_has_its_line(grader):
+    assert graded(grader, WRONG.replace("product - b", "product + * b")).lines == [Line("layers.py", 5)]
+
+
+def test_a_fault_behind_a_stand_in_gets_its_line_and_nothing_else_comes_out(grader):
+    vectors = """import torch
+
+def row_lengths(x):
+    return x.sum(1)
+
+def unit_rows(x):
+    lengths = row_lengths(x)
+    assert len(x) < 0 or lengths.min() >= 0, "words of my own"
+    return x * lengths[:, None]
+"""
+    task = small.task(grader.grade(small.submission(vectors=vectors)), "unit_rows")
+    assert (task.stand_ins, task.lines) == (["vectors.row_lengths"], [Line("vectors.py", 9)])
+    assert "a fault of its own" in task.message
+    assert not (task.account.got or task.account.inputs or task.account.error)
+
+
+def test_an_error_inside_a_stand_in_is_not_taken_for_the_students_line_of_the_same_number(grader):
+    padding = "    x = x\n" * 40
+    vectors = (
+        f"def unit_rows(x):\n{padding}    return x / row_lengths(None)\n\ndef row_lengths(x):\n    return x\n"
+    )
+    task = small.task(grader.grade(small.submission(vectors=vectors)), "unit_rows")
+    assert task.stand_ins and task.lines[0] == Line("vectors.py", 42)
 
 
 def test_a_line_is_quoted_from_the_submission_and_never_from_the_sandbox(grader):

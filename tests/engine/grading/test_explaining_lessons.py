@@ -2,11 +2,11 @@
 
 import pytest
 
-from grader.grading.recording import recording
 from grader.grading.suite import Suite
 from grader.kit.checks.attempt import attempt
 from grader.kit.diagnosis.explain import explain
 from grader.lesson import DEFAULT_LESSON, load_lesson
+from grader.release.recordings import recording
 
 SLIPS = {
     "attention": [
@@ -21,10 +21,6 @@ SLIPS = {
 }
 
 
-def fail(error):
-    raise error
-
-
 @pytest.mark.parametrize("lesson", SLIPS)
 def test_a_slip_is_located_on_its_own_line(lesson):
     suite = Suite(load_lesson(DEFAULT_LESSON / "examples" / lesson))
@@ -34,5 +30,5 @@ def test_a_slip_is_located_on_its_own_line(lesson):
         work = suite.trusted_work(suite.sources() | {task.module: [(f"{task.module}.py", source)]})
         ask = suite.asker(work, task)
         made = attempt(suite.checks_of(task, "public"), suite.student(task, ask, "public"), every_case=True)
-        account = explain(task, made, ask, recorded, on_error=fail)
+        account = explain(task, made, ask, recorded)
         assert [wrong in place.code for place in account.places] == [True], account.text()

@@ -100,11 +100,11 @@ def test_written_out_is_judged_by_what_runs(grader):
     assert grader.grade(submission(vectors=VECTORS + "# torch.linalg.vector_norm\n")).score == 10
 
 
-def test_a_failure_is_shrunk_and_shows_the_students_line(grader):
+def test_a_failure_shows_a_small_input_and_the_students_line(grader):
     message = task(
         grader.grade(submission(layers=LAYERS.replace("x @ W.T + b", "x @ V.T + b"))), "affine"
     ).message
-    assert re.search(r"x = \[\[-?[01]\.0\]\]\n", message)
+    assert re.search(r"x = \[\[.{,30}\]\]\n", message)
     assert "layers.py, line 4: return x @ V.T + b" in message
     assert "grader" not in message
 

@@ -9,8 +9,7 @@ from typer.testing import CliRunner
 from grader.cli import make_app
 from grader.errors import InputError
 from grader.release.stubs import read_solutions
-from grader.verify.mutants import RECORDS, misses_of, read_records
-from grader.verify.mutations import mutants_of
+from grader.verify.mutants import RECORDS, misses_of, mutants_of, read_records
 
 from ..support.small import copy_lesson
 
@@ -61,7 +60,7 @@ def mutants(lesson):
 )
 def test_each_kind_of_change_is_made(lesson, body, key):
     solve(lesson, body)
-    assert key in [mutant.key for mutant in mutants(lesson)]
+    assert key in mutants(lesson)
 
 
 def test_a_mutant_differs_from_the_solution_inside_its_task_alone(lesson):
@@ -70,25 +69,25 @@ def test_a_mutant_differs_from_the_solution_inside_its_task_alone(lesson):
         return [*map(ast.dump, [*before, own.args, own.body[0], after])], ast.dump(own)
 
     rest, own = parts(read_solutions(lesson)["vectors"].text)
-    found = [parts(mutant.source) for mutant in mutants(lesson)]
+    found = [parts(source) for source in mutants(lesson).values()]
     assert all(other == rest for other, _ in found)
     assert len({own, *(changed for _, changed in found)}) == len(found) + 1 > 10
 
 
 def test_assertions_annotations_and_modules_are_left_alone(lesson):
     solve(lesson, "assert x > 0\ny: tuple[int, str] = torch.linalg.thing")
-    assert [mutant.key for mutant in mutants(lesson)] == ["y: tuple[int, str] = torch.linalg.thing -> pass"]
+    assert list(mutants(lesson)) == ["y: tuple[int, str] = torch.linalg.thing -> pass"]
 
 
 def test_keys_outlive_a_change_of_layout(tmp_path, lesson):
     other = copy_lesson(tmp_path / "other")
     solve(other, "# A remark.\n\nreturn torch.sqrt(\n    (x ** 2).sum(dim = 1)\n)")
-    assert [mutant.key for mutant in mutants(other)] == [mutant.key for mutant in mutants(lesson)]
+    assert list(mutants(other)) == list(mutants(lesson))
 
 
 def test_the_same_change_in_two_places_has_two_keys(lesson):
     solve(lesson, "f()\ng()\nf()")
-    assert [mutant.key for mutant in mutants(lesson)] == ["f() -> pass", "g() -> pass", "f() -> pass #2"]
+    assert list(mutants(lesson)) == ["f() -> pass", "g() -> pass", "f() -> pass #2"]
 
 
 @pytest.mark.parametrize(
