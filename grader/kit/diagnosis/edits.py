@@ -72,8 +72,8 @@ def _edits_in(item: Definition, trace: Trace) -> Iterator[Edit]:
     }
     mutations: dict[ast.AST, list[ast.AST]] = {}
     modules = [name for name, value in item.namespace.items() if inspect.ismodule(value)]
-    for node, new in tree.mutations(modules):
-        mutations.setdefault(node, []).append(new)
+    for node, mutated in tree.mutations(modules):
+        mutations.setdefault(node, []).append(mutated)
     for statement, variables in trace.variables.items():
         if statement not in tree.parents or _is_remark(statement):
             continue
