@@ -31,10 +31,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=1000, help="the first seed")
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--only", default="", help="the start of one experiment's name")
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.seeds)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for experiment in EXPERIMENTS:
+        for experiment in (each for each in EXPERIMENTS if each.__name__.startswith(options.only)):
             missed, seconds = [], []
             for seed in seeds:
                 began = cpu_seconds()
@@ -47,6 +48,8 @@ def main() -> None:
                 f"{experiment.__name__}: {held}; CPU {median(seconds):.1f} s, at most {max(seconds):.1f}",
                 flush=True,
             )
+        if not "length_experiment".startswith(options.only):
+            return
         began = cpu_seconds()
         with contextlib.redirect_stdout(io.StringIO()):
             results = lab.collect(length_runs(vars(cells), seeds), lab.RUNS, jobs=1)

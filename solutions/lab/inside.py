@@ -17,6 +17,8 @@ CELLS = {"RNN": "recurrence.rnn_forward", "LSTM": "cells.lstm_cell", "GRU": "cel
 BATCH = 16
 # A gate with this bias and no weights is wide open.
 OPEN = 20.0
+# On some seeds the usual gradient is longer than 1, and a line there would cut most updates.
+LINE = 5.0
 
 
 class Network:
@@ -315,7 +317,7 @@ def _spectrum(namespace: Namespace, network: Network, length: int) -> tuple[Tens
 def spikes_experiment(namespace: Namespace, *, length: int = 40, steps: int = 400, seed: int = 0) -> None:
     """Train your rnn_forward with your clip_gradients, and watch the gradient's norm at each update."""
     check(length=length, steps=steps, seed=seed)
-    say(heading := f"Your rnn_forward trains for {steps} updates, and your clip_gradients clips at 1.")
+    say(heading := f"Your rnn_forward trains for {steps} updates, and your clip_gradients clips at {LINE:g}.")
     arriving, leaving = [], []
     with trying("rnn_forward or clip_gradients"):
         clip = find(namespace, "clipping.clip_gradients")
@@ -323,18 +325,20 @@ def spikes_experiment(namespace: Namespace, *, length: int = 40, steps: int = 40
         network = Network(namespace, "RNN", units=8, inputs=1)
         # Every eigenvalue starts a little outside the unit circle, where the cliffs are.
         network.weights["W"][:, :8] = torch.nn.init.orthogonal_(torch.empty(8, 8), gain=1.3)
+        # A bias would push the units to where tanh is flat, and some seeds would never meet a cliff.
+        network.weights["b"].zero_()
         for _ in network.learn(partial(sign_loss, network), growing(length, steps), lr=0.005):
-            arriving.append(float(clip(network.parameters(), 1.0)))
+            arriving.append(float(clip(network.parameters(), LINE)))
             leaving.append(math.hypot(*(torch.linalg.norm(w.grad).item() for w in network.parameters())))
     middle = sorted(arriving)[steps // 2]
     rows = [
-        ["the gradient's norm", "median", "largest", "above 1"],
+        ["the gradient's norm", "median", "largest", f"above {LINE:g}"],
         *(
             [
                 name,
                 f"{sorted(norms)[steps // 2]:.3g}",
                 f"{max(norms):.3g}",
-                f"{sum(n > 1.001 for n in norms)} of {steps}",
+                f"{sum(n > 1.001 * LINE for n in norms)} of {steps}",
             ]
             for name, norms in (("before clipping", arriving), ("after clipping", leaving))
         ),
@@ -342,10 +346,10 @@ def spikes_experiment(namespace: Namespace, *, length: int = 40, steps: int = 40
 
     def draw(axes: Any) -> None:
         axes.vlines(range(steps), positive(leaving), positive(arriving), color=ORANGE, linewidth=1)
-        cut = [norm if norm > 1 else math.nan for norm in arriving]
+        cut = [norm if norm > LINE else math.nan for norm in arriving]
         axes.semilogy(cut, "o", color=ORANGE, markersize=3.5, label="the norm that your function returned")
         axes.semilogy(positive(leaving), "o", color=BLUE, markersize=2.5, label="the norm that it left")
-        axes.axhline(1, color="black", linestyle="--", linewidth=1, label="the clipping line")
+        axes.axhline(LINE, color="black", linestyle="--", linewidth=1, label="the clipping line")
         axes.set(title="The gradient at each update", xlabel="update", ylabel="norm of all the gradients")
         axes.figure.legend(loc="outside lower center", ncols=3)
 
@@ -354,8 +358,8 @@ def spikes_experiment(namespace: Namespace, *, length: int = 40, steps: int = 40
         "the usual size or more: that is a cliff. Your function cuts every one above the line back to it."
     )
     present("spikes", heading, rows, draw, look_for=look_for)
-    is_cut = all(math.isclose(min(a, 1), b, rel_tol=0.01) for a, b in zip(arriving, leaving, strict=True))
+    is_cut = all(math.isclose(min(a, LINE), b, rel_tol=0.01) for a, b in zip(arriving, leaving, strict=True))
     doubt_unless(
-        is_cut and middle < 1 < max(arriving) and max(arriving) > 10 * middle,
+        is_cut and middle < LINE < max(arriving) and max(arriving) > 10 * middle,
         "rnn_forward and clip_gradients",
     )
