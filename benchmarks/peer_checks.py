@@ -32,8 +32,8 @@ from grader.kit.checks.student import Probe, Student  # noqa: E402
 from grader.kit.loader.outline import TaskOutline, builds_on  # noqa: E402
 from grader.kit.loader.statements import parse, reach  # noqa: E402
 from grader.kit.loader.time_limit import OutOfTime, cpu_budget  # noqa: E402
-from grader.kit.loader.torch_state import restore_settings, tune_for_grading  # noqa: E402
 from grader.kit.loader.work import Options, Work  # noqa: E402
+from grader.kit.state import restore_settings, tune_for_grading  # noqa: E402
 from grader.lesson import load_lesson  # noqa: E402
 
 gc.freeze()

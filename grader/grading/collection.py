@@ -13,7 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any, Literal
 
 from ..errors import InputError, KitError
-from ..kit.checks import probes
+from ..kit import probes
 from ..kit.checks.cases import Case, Cases
 from ..kit.checks.check import Check, collect
 from ..kit.checks.run_probe import Probes

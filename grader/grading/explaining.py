@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ..grades.results import Line, TaskResult
 from ..intake.submission import Submission
@@ -26,11 +25,9 @@ from ..kit.loader.text import printable, shorten
 from ..sandbox.session import Session
 from .known_mistakes import diagnose
 from .recording import guide
+from .rig import Rig
 from .scoring import stand_in_message
 from .suite import Suite
-
-if TYPE_CHECKING:
-    from .grader import Grader
 
 ANSWER_LENGTH = 20_000
 TROUBLE = "The score stands, but the grader failed while it looked for the cause:"
@@ -42,7 +39,7 @@ _SECONDS_TO_LOCATE = 6
 class Failed:
     """A failed task, and its explanation as far as that has got. No score can change here."""
 
-    grader: "Grader"
+    rig: Rig
     task: TaskOutline
     graded: Attempt
     result: TaskResult
@@ -53,7 +50,7 @@ class Failed:
 
     def investigate(self, session: Session, seconds: float) -> None:
         """Find a case that scores nothing to tell of, the known mistake, and the lines."""
-        suite, task, result = self.grader.suite, self.task, self.result
+        suite, task, result = self.rig.suite, self.task, self.result
         if self.graded.review:
             return
         try:
@@ -73,7 +70,7 @@ class Failed:
                     ask,
                     guide(suite, task, "hidden" if is_scored else "public"),
                     partial(_place, session),
-                    searches=self.grader.settings.search,
+                    searches=self.rig.settings.search,
                     quotes=not (is_scored or result.stand_ins),
                 )
         except Exception as error:
@@ -82,7 +79,7 @@ class Failed:
             self._trouble = printable(f"\n{TROUBLE}\n{cause}")
 
     def write_up(self, submission: Submission) -> None:
-        result, account, level = self.result, self._account, self.grader.feedback
+        result, account, level = self.result, self._account, self.rig.feedback
         if review := self.graded.review:
             result.message, result.detail = review.seen, printable(shorten(review.answer, ANSWER_LENGTH))
             return
@@ -93,7 +90,7 @@ class Failed:
         )
         if level == "score":
             return
-        if self._told is self.graded and self.grader.lesson.has_hidden_tests:
+        if self._told is self.graded and self.rig.lesson.has_hidden_tests:
             account = replace(account, expected="", differs=[], steps=None)
         result.account = account if level == "input" else account.without_values()
         result.message = result.account.text()
@@ -111,7 +108,7 @@ class Failed:
 
     def _try_unscored_cases(self, ask: Ask) -> Attempt:
         """Tell of a public case, or else of a fresh one, if one fails. Return the public attempt."""
-        suite, task = self.grader.suite, self.task
+        suite, task = self.rig.suite, self.task
         checks = suite.checks_of(task, "public")
         made = public = attempt(checks, suite.student(task, ask, "public"), every_case=True)
         if not (task.form_only or public.stopped or any(check.weight for check, _ in public.failures)):

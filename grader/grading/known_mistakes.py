@@ -10,7 +10,7 @@ from ..kit.checks.student import Student
 from ..kit.checks.values import plain
 from ..kit.diagnosis.fingerprints import same_behaviour
 from ..kit.loader.outline import TaskOutline
-from ..kit.loader.torch_state import restore_settings
+from ..kit.state import restore_settings
 from ..lesson.catalogue import Answer
 from .suite import Side, Suite, short_hash
 

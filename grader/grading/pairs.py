@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from ..kit.checks import probes
+from ..kit import probes
 from ..kit.checks.attempt import attempt
 from ..kit.checks.failure import Failure
 from ..kit.checks.student import Student
 from ..kit.checks.values import leaves
 from ..kit.loader.methods import function_of
 from ..kit.loader.outline import TaskOutline
-from ..kit.loader.torch_state import restore_settings
+from ..kit.state import restore_settings
 from .suite import Side, Suite
 
 # What a task leaves in its arguments, and then each of the first parts of its result.

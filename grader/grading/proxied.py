@@ -18,7 +18,7 @@ import msgspec
 import psutil
 
 from ..errors import KitError
-from ..kit.checks import probes
+from ..kit import probes
 from ..kit.checks.failure import Overran, Stopped
 from ..kit.checks.ordinary.bench import Bench, Test
 from ..kit.checks.ordinary.notebooks import Cell, run_test_cell
@@ -26,7 +26,7 @@ from ..kit.checks.ordinary.outcome import Outcome, report
 from ..kit.checks.values import Malformed, plain
 from ..kit.loader.statements import Statement
 from ..kit.loader.time_limit import OutOfTime, cpu_budget
-from ..kit.loader.torch_state import restore_settings
+from ..kit.state import restore_settings
 from ..lesson.hidden import hidden_lines
 from ..sandbox.proxies.client import Client, Ended
 from ..sandbox.proxies.end import READY

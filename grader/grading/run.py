@@ -7,7 +7,6 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -29,12 +28,10 @@ from ..sandbox.session import Killed, Session
 from .attention import attend
 from .explaining import ANSWER_LENGTH, Failed, lines_of
 from .pairs import got_sound_values, pairs
+from .rig import Rig
 from .scoring import grader_error, make_result, score, stand_in_message, unscored
 from .task_keys import digest_of
 from .tries import Try, best_try, failed_among
-
-if TYPE_CHECKING:
-    from .grader import Grader
 
 _NOT_STARTED = "Not started."
 _TABLE_LENGTH = 4000
@@ -46,16 +43,16 @@ class Run:
 
     def __init__(
         self,
-        grader: "Grader",
+        rig: Rig,
         submission: Submission,
         tasks: list[TaskOutline],
         explain: bool,
         earlier: Result | None,
     ) -> None:
-        self._grader = grader
+        self._rig = rig
         self._explains = explain
-        self._suite = grader.suite
-        self._lesson = grader.lesson
+        self._suite = rig.suite
+        self._lesson = rig.lesson
         self._submission = submission
         self._tasks = tasks
         self._results: dict[str, TaskResult] = {}
@@ -71,7 +68,7 @@ class Run:
         wanted = [task.name for task in self._suite.tasks if task.name in names]
         # The lesson's own data wins, so that no student grades on data of their own making.
         files = submission.files | self._suite.data
-        self._session = grader.open(Load("", self._suite.given | submission.modules, wanted, files=files))
+        self._session = rig.open(Load("", self._suite.given | submission.modules, wanted, files=files))
         self._findings = list(self._session.loaded.findings)
         self._not_run = Finding("not_run")
 
@@ -133,7 +130,7 @@ class Run:
         deadline = self._spent() + self._lesson.limits.submission_seconds / 2
         for task, best in self._failed:
             tell()
-            failed = Failed(self._grader, task, best.made, best.result)
+            failed = Failed(self._rig, task, best.made, best.result)
             if self._spent() < deadline:
                 bases = [self._suite.outline(id) for id in best.result.stand_ins]
                 with self._open(task, best.after, bases) as session:
@@ -147,7 +144,7 @@ class Run:
                 result = unscored(
                     entry, "failed", printable(shorten(f"It could not be defined. {obstacle}", 600))
                 )
-                result.lines = lines_of(obstacle, self._submission) * (self._grader.feedback != "score")
+                result.lines = lines_of(obstacle, self._submission) * (self._rig.feedback != "score")
                 return result
             return unscored(entry, "not_started", _NOT_STARTED)
         if self._is_out_of_time():
@@ -161,7 +158,7 @@ class Run:
         best = self._best_try(task, self._session)
         if best.result.status == "failed" and task.name in loaded.rebound and not self._is_out_of_time():
             best = self._or_as_it_stood(task, best, loaded.rebound[task.name])
-        self._grader.attempts[task.id] = best.made
+        self._rig.attempts[task.id] = best.made
         is_blank = task.name in loaded.blank or is_untouched(task, self._submission.modules)
         if is_blank and not (best.has_passed or best.result.score):
             return unscored(entry, "not_started", _NOT_STARTED)
@@ -180,7 +177,7 @@ class Run:
         if self._overruns or task.carried or task.name in loaded.rebound:
             return ""
         failed = failed_among(builds_on(task, self._suite.tasks, loaded.uses), self._results)
-        return digest_of(self._grader.task_keys[task.id], self._digest, [base.id for base in failed])
+        return digest_of(self._rig.task_keys[task.id], self._digest, [base.id for base in failed])
 
     def _or_as_it_stood(self, task: TaskOutline, final: Try, rebound: dict[str, str]) -> Try:
         """Try a notebook's task again, without what later cells did to the names that it uses."""
@@ -234,7 +231,7 @@ class Run:
         result = tried.result
         result.stand_ins = [base.id for base in bases]
         result.detail = stand_in_message(result)
-        result.message = "" if self._grader.feedback == "score" else result.detail
+        result.message = "" if self._rig.feedback == "score" else result.detail
         # No words of the student's choosing may come out of a child that held the reference.
         tried.findings = [Finding(found.kind, names=[task.name]) for found in tried.findings]
         result.error = ""
@@ -255,12 +252,12 @@ class Run:
             kept = {*names, *(used for name in names for used in uses[name])} - {task.name}
             request.wanted = [task.name, *(need.partition(".")[2] for need in task.needs)]
             request.stand_ins, request.stand_in_sources = names, self._suite.sources(keep=kept)
-        with contextlib.closing(self._grader.open(request)) as session:
+        with contextlib.closing(self._rig.open(request)) as session:
             yield session
             self._spent_elsewhere += session.spent
 
     def _try(self, task: TaskOutline, session: Session) -> Try:
-        checks = self._suite.checks_of(task, "hidden", self._grader.settings.full)
+        checks = self._suite.checks_of(task, "hidden", self._rig.settings.full)
         needed = failed_among(builds_on(task, self._suite.tasks, self._session.loaded.uses), self._results)
         is_sound = False
         with session.task(task.name, self._seconds(task)) as ask:
@@ -297,7 +294,7 @@ class Run:
 
     def _seconds(self, task: TaskOutline) -> float:
         limits = self._lesson.limits
-        if self._grader.settings.full and any(check.full for check in self._suite.checks["hidden"][task.id]):
+        if self._rig.settings.full and any(check.full for check in self._suite.checks["hidden"][task.id]):
             return limits.full_cpu_seconds
         seconds = self._lesson.task(task.id).cpu_seconds or limits.cpu_seconds
         shrunken = seconds * limits.cpu_seconds_after_overruns / limits.cpu_seconds
@@ -307,7 +304,7 @@ class Run:
         return self._session.spent + self._spent_elsewhere
 
     def _is_out_of_time(self) -> bool:
-        return not self._grader.settings.full and self._spent() > self._lesson.limits.submission_seconds
+        return not self._rig.settings.full and self._spent() > self._lesson.limits.submission_seconds
 
 
 def _table(submission: Submission, path: str) -> str:

@@ -9,20 +9,20 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from ..drawing import drawn
 from ..errors import KitError
 from ..kit.checks.cases import Case
 from ..kit.checks.check import Check
 from ..kit.checks.ordinary.checks import beside_the_code
-from ..kit.checks.probes import TESTS, name_of
 from ..kit.checks.run_probe import Probes, probes_in, serve
 from ..kit.checks.student import Ask, Probe, Student
 from ..kit.checks.values import encode, plain
 from ..kit.loader.outline import TaskOutline
-from ..kit.loader.torch_state import tune_for_grading
 from ..kit.loader.work import Options, Work
+from ..kit.probes import TESTS, name_of
+from ..kit.state import tune_for_grading
 from ..lesson import Lesson
 from ..lesson.catalogue import Answer, read_catalogue
-from ..lesson.drawing import drawn
 from ..lesson.hidden import handed_out
 from ..lesson.selection import select
 from . import public_files

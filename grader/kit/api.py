@@ -4,11 +4,11 @@ from .checks.cases import Case, Numbers, Unsuitable, exactly, listed
 from .checks.check import check, rule
 from .checks.compare import expect
 from .checks.failure import Failure, NeedsReview, require
-from .checks.probes import Refused, Task, gradients, gradients_of
 from .checks.same import same, script
 from .checks.steps import Steps
 from .checks.student import Student
 from .checks.values import plain
+from .probes import Refused, Task, gradients, gradients_of
 
 __all__ = [
     "Case",

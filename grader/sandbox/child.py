@@ -17,13 +17,12 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from ..kit.checks.probes import TESTS
 from ..kit.checks.run_probe import Probes, serve
 from ..kit.loader.findings import Finding
 from ..kit.loader.importer import loaded_modules
-from ..kit.loader.stand_ins import load_with_stand_ins
-from ..kit.loader.torch_state import restore_settings
-from ..kit.loader.work import Options, Work
+from ..kit.loader.work import Options, Work, load_with_stand_ins
+from ..kit.probes import TESTS
+from ..kit.state import restore_settings
 from . import private_copy
 from .confine import Confinement, Exposed
 from .protocol import IS_CLEAN, NOTES, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message

@@ -18,7 +18,7 @@ import msgspec
 
 from ..kit.checks.run_probe import probes_in
 from ..kit.diagnosis import inspection
-from ..kit.loader.torch_state import tune_for_grading
+from ..kit.state import tune_for_grading
 from . import self_check
 from .child import Child
 from .confine import Confinement, Exposed, adopt_orphans

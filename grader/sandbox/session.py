@@ -14,10 +14,10 @@ import msgspec
 from ..errors import KitError
 from ..kit.checks.cases import Case
 from ..kit.checks.failure import Overran, Stopped
-from ..kit.checks.probes import name_of
 from ..kit.checks.student import Ask, Probe
 from ..kit.checks.values import Malformed
 from ..kit.loader.findings import Finding
+from ..kit.probes import name_of
 from . import private_copy, scratch
 from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .routes import Process, SandboxFault, expect_greeting

@@ -4,8 +4,8 @@ import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
+from .. import probes
 from ..loader.outline import TaskOutline
-from . import probes
 from .check import RULE_COST, Check
 from .compare import expect, measuring
 from .failure import Failure, NeedsReview, Stopped, require

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .. import probes
 from ..loader.outline import TaskOutline
-from ..loader.torch_state import seed_everything
 from ..loader.work import Work, message_of
-from . import probes
+from ..state import seed_everything
 from .cases import Case
 from .values import Malformed, plain
 

@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from . import probes
+from .. import probes
 from .cases import Case, Cases
 from .check import Check, as_test
 from .compare import ATOL, RTOL

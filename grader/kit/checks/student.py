@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from .. import probes
 from ..loader.outline import TaskOutline
 from ..loader.text import shorten
-from . import probes
 from .cases import Case
 from .compare import ATOL, RTOL, expect
 from .failure import Failure, Stopped

@@ -23,13 +23,13 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from ..checks import probes
+from .. import probes
 from ..checks.cases import Case
-from ..checks.probes import Task
 from ..checks.run_probe import answer, same
 from ..checks.values import leaves, plain
 from ..loader.methods import function_of
-from ..loader.torch_state import seed_everything
+from ..probes import Task
+from ..state import seed_everything
 from .edits import Edit, applied, edits_of
 from .facts import Facts
 from .matching import Matcher, computes, digests_in, is_telling, same_as

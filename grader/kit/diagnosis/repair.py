@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..checks import probes
+from .. import probes
 from ..checks.attempt import Attempt
 from ..checks.cases import Case
 from ..checks.check import Check

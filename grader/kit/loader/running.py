@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..state import changed_setting, restore_settings
 from . import annotations, kernel
 from .definitions import Definition, index
 from .findings import Finding, hindrance_of, is_out_of_memory
@@ -20,7 +21,6 @@ from .stand_ins import StandIns
 from .statements import Statement
 from .text import shorten
 from .time_limit import OutOfTime, cpu_budget
-from .torch_state import changed_setting, restore_settings
 
 _SLOW_STATEMENTS = 3
 _POSTPONED = __future__.annotations.compiler_flag

@@ -3,35 +3,11 @@
 import ast
 import functools
 import inspect
-from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 from .methods import graft
 from .statements import Statement
-
-if TYPE_CHECKING:
-    from .work import Work
-
-
-def load_with_stand_ins(
-    load: Callable[[dict[str, Any]], "Work"],
-    reference: "Work",
-    failed: Collection[str],
-    handout: "Work",
-    supplied: Collection[str],
-) -> "Work":
-    """Load work with the reference in place of its `failed` tasks, and the handout's `supplied` ones."""
-    functions = {name: handout.find(name) for name in supplied} | {
-        name: reference.find(name) for name in failed
-    }
-    work = load(functions)
-    # Supplied code may call a task that is the student's to write.
-    uses = handout.uses()
-    called = {used for name in supplied for used in uses[name]}
-    for namespace, key, stub in handout.stubs():
-        if stub.__name__ in called:
-            namespace[key] = work.find(stub.__name__)
-    return work
 
 
 class StandIns:

@@ -3,11 +3,12 @@
 import importlib
 import re
 from collections import ChainMap
-from collections.abc import Collection, MutableMapping
+from collections.abc import Callable, Collection, MutableMapping
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
+from ..state import as_it_stands, keep_scripts_in_python, restore_settings, seed_everything
 from . import annotations, kernel
 from .definitions import index, stray_answer, words_after
 from .files import Sources as Sources
@@ -20,7 +21,6 @@ from .running import Options as Options
 from .running import Runner, without_scratch
 from .running import message_of as message_of
 from .statements import Statement, is_unchanged, needs, parse, reach
-from .torch_state import as_it_stands, keep_scripts_in_python, restore_settings, seed_everything
 
 
 class Work:
@@ -299,3 +299,24 @@ class Work:
             statements = kernel.unguarded(statements, names, self._options.only_what_tasks_use)
         self._parsed[module] = statements
         return statements
+
+
+def load_with_stand_ins(
+    load: Callable[[dict[str, Any]], Work],
+    reference: Work,
+    failed: Collection[str],
+    handout: Work,
+    supplied: Collection[str],
+) -> Work:
+    """Load work with the reference in place of its `failed` tasks, and the handout's `supplied` ones."""
+    functions = {name: handout.find(name) for name in supplied} | {
+        name: reference.find(name) for name in failed
+    }
+    work = load(functions)
+    # Supplied code may call a task that is the student's to write.
+    uses = handout.uses()
+    called = {used for name in supplied for used in uses[name]}
+    for namespace, key, stub in handout.stubs():
+        if stub.__name__ in called:
+            namespace[key] = work.find(stub.__name__)
+    return work

@@ -23,7 +23,6 @@ from ..checks.failure import Failure, Overran, row
 from ..checks.ordinary.bench import KIT, Layout, Test
 from ..checks.ordinary.checks import OTHER_TASKS, as_check, beside_the_code, laid_out
 from ..checks.ordinary.notebooks import Cell, is_untouched
-from ..checks.probes import TESTS as TESTS_PROBE
 from ..checks.run_probe import frames_of, probes_in, serve
 from ..checks.student import Ask, Probe, Student
 from ..checks.values import decode
@@ -33,8 +32,9 @@ from ..loader.files import Sources, read_sources
 from ..loader.outline import PACKAGE, TaskOutline, builds_on
 from ..loader.text import shorten
 from ..loader.time_limit import OutOfTime, cpu_budget
-from ..loader.torch_state import restore_settings
 from ..loader.work import Options, Work
+from ..probes import TESTS as TESTS_PROBE
+from ..state import restore_settings
 
 # The hidden folder that holds the kit, inside the package of tests.
 _KIT = Path(__file__).resolve().parents[2]

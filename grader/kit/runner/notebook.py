@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from ..loader.outline import PACKAGE
-from ..loader.torch_state import restore_settings
+from ..state import restore_settings
 from . import debugging, screen
 from .hand_in import hand_in
 from .local import EXERCISES, Refusal, read_outline, recorded, require_working_torch

@@ -2,10 +2,10 @@
 
 import pytest
 
+from grader.drawing import drawn
 from grader.grading import suite
 from grader.grading.cache import Cache, cache_root
 from grader.grading.grader import Grader
-from grader.lesson.drawing import drawn
 
 from ..support import small
 

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from grader.kit.checks import probes
+from grader.kit import probes
 from grader.kit.loader.outline import TaskOutline
 
 

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from ...loader.files import Sources
-from ...loader.torch_state import as_it_stands, seed_everything
+from ...state import as_it_stands, seed_everything
 from .notebooks import Cell, cells_in, in_order, run_cell, run_test_cell
 from .outcome import Outcome
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .. import probes
+from ... import probes
 from ..cases import exactly
 from ..check import Check
 from ..failure import Failure, NeedsReview
