@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 
 from ..grades.results import Result
 from ..intake.submission import Submission
-from ..sandbox.torch_setup import slow_imports
 from .attention import attend
 from .rig import Rig
 from .run import Run
@@ -39,7 +38,7 @@ class Grader(Rig):
             result = make_result(self.lesson, submission, rows)
             attend(result, submission)
         else:
-            self.route.preload(slow_imports(text for file in submission.modules.values() for _, text in file))
+            self.preload(submission.modules)
             result = Run(self, submission, tasks, explain, earlier).result(on_progress and progress)
         self.suite.cache.save()
         return self._completed(result)

@@ -30,6 +30,7 @@ from ..lesson.solutions import parse as parsed
 from ..sandbox.proxies.names import tools_among
 
 _RENAMED = "_hidden.py"
+_LIBRARY = re.compile(r"(?:import|from) +((?:numpy|scipy|matplotlib|sympy)\b[\w.]*)(?: +import +(\w+))?")
 
 
 @dataclasses.dataclass
@@ -139,6 +140,14 @@ class Tests:
 
     def cell_of(self, test: Test) -> str:
         return self.lesson.task(test.task).cell
+
+    @cached_property
+    def libraries(self) -> list[str]:
+        """What every student will import too, among the libraries that are known to survive a fork."""
+        found = _LIBRARY.findall("\n".join(text for file in self.sources.values() for _, text in file))
+        return sorted(
+            {f"{start}.{inner}" if inner else start for start, inner in found} | {s for s, _ in found}
+        )
 
     @cached_property
     def tools(self) -> list[Statement]:

@@ -24,7 +24,7 @@ from ..sandbox.torch_setup import lighten_optimisers, slow_imports
 from .cache import Cache, cache_root
 from .proxied import Rehearsal, TestingSession, rehearse
 from .settings import Settings
-from .suite import Suite
+from .suite import Sources, Suite
 from .task_keys import task_keys
 
 _SELF_CHECK_SECONDS = 30
@@ -94,6 +94,10 @@ class Rig:
     def close(self) -> None:
         self.route.close()
 
+    def preload(self, sources: Sources) -> None:
+        libraries = self.suite.tests.libraries if self.suite.tests else []
+        self.route.preload([*libraries, *slow_imports(text for file in sources.values() for _, text in file)])
+
     def open(self, request: Load) -> Session:
         arguments = (self.route.start, self._setup, self.folder, request)
         tests = self.suite.tests
@@ -102,7 +106,7 @@ class Rig:
     @cached_property
     def rehearsal(self) -> Rehearsal:
         def work_out() -> object:
-            self.route.preload(slow_imports(text for file in sources.values() for _, text in file))
+            self.preload(sources)
             request = Load("", sources, [task.name for task in self.suite.tasks], files=self.suite.data)
             return msgspec.to_builtins(
                 rehearse(self.suite, self.route.start, self._setup, self.folder, request)
