@@ -3,7 +3,8 @@
     python benchmarks/locating.py benchmarks/faults/held_out.toml
 
 Each answer is graded as a submission, in the sandbox, and its task's `lines` are compared with those that
-carry `# FAULT`. The answers are synthetic and model-labelled. The marks are removed before grading.
+carry `# FAULT`. The marks are removed before grading. A model wrote and labelled the answers from the stubs
+alone. Tune on tune.toml, and write a fresh set before measuring again.
 The seconds include what is worked out once for a lesson, unless an earlier run has left that in the cache.
 """
 
@@ -65,7 +66,8 @@ def main(answers: list[dict]) -> None:
                 print(f"{found:7}{answer['id']:32}{seconds:5.2f} s  {shown} of {faulty}")
     for name, count in sorted(counts.items()):
         print(f"{count:4} {name}")
-    print(f"CPU seconds for explaining: median {statistics.median(times):.2f}, worst {max(times):.2f}")
+    slow = sum(seconds > 3 for seconds in times)
+    print(f"CPU seconds: median {statistics.median(times):.2f}, worst {max(times):.2f}, {slow} above 3")
 
 
 if __name__ == "__main__":

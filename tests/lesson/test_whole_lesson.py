@@ -114,3 +114,20 @@ def test_an_experiment_survives_a_right_helper_that_gives_nan_outside_its_contra
         ("passed", False),
         ("passed", True),
     ]
+
+
+@pytest.mark.long
+def test_an_experiments_own_fault_gets_its_line_beside_failed_earlier_tasks(grader):
+    tasks = ["memory_task", "Reader", "accuracy"]
+    only = [
+        *(f"memory.{name}" for name in tasks),
+        "ex3_memory.set_forget_bias",
+        "ex3_memory.memory_accuracies",
+    ]
+    work = read_submission(DEFAULT_LESSON / "examples/class/s003", grader.lesson)
+    data, *_, experiment = grader.grade(work, only).tasks
+    assert [place.code for place in data.account.places] == ["torch.manual_seed(seed)  # reproducable"]
+    assert [place.code for place in experiment.account.places] == [
+        "found.append(accuracy(net, data, labels))"
+    ]
+    assert len(experiment.stand_ins) == 4 and "a fault of its own" in experiment.message

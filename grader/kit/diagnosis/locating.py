@@ -55,7 +55,11 @@ def locate(made: Attempt, ask: Ask, guide: Guide, raised_at: list[Line]) -> Loca
     if fact := _fact(seen, made, search.start.failure, bool(raised_at)):
         return fact
     repair = search.run([(rank, _lines(lines)) for rank, *lines in seen["edits"]])
-    return _choose(seen, repair, known, raised_at)
+    location = _choose(seen, repair, known, raised_at)
+    if not location.lines and made.changed and seen["facts"].get("changed"):
+        # It may be a second fault, but it is one for certain.
+        return _told("changed", seen)
+    return location
 
 
 def _choose(seen: dict[str, Any], repair: Repair, known: dict[str, Any], raised_at: list[Line]) -> Location:
@@ -97,11 +101,13 @@ def _fact(seen: dict[str, Any], made: Attempt, again: Failure, has_raised: bool)
         "nan": facts.has_nan(failure.got),
         "cut": not failure.raised and (is_zero or "differentiated" in seen["facts"]),
     }
-    for kind, sentence in facts.SENTENCES.items():
-        if seen["facts"].get(kind) and symptoms.get(kind, not has_raised):
-            lines = _lines(seen["facts"][kind])[:2]
-            return Location(lines, sentence + facts.OF_A_SECOND_LINE.get(kind, "") * (len(lines) == 2))
-    return None
+    kinds = (kind for kind in facts.SENTENCES if seen["facts"].get(kind))
+    return next((_told(kind, seen) for kind in kinds if symptoms.get(kind, not has_raised)), None)
+
+
+def _told(kind: str, seen: dict[str, Any]) -> Location:
+    lines = _lines(seen["facts"][kind])[:2]
+    return Location(lines, facts.SENTENCES[kind] + facts.OF_A_SECOND_LINE.get(kind, "") * (len(lines) == 2))
 
 
 def _raised(line: Line, seen: dict[str, Any], repair: Repair) -> Location:
@@ -131,7 +137,7 @@ def _repaired(repair: Repair, astray: list[Line], suspects: list[Line]) -> Locat
     # An edit may leave a second fault, or make up for one on an earlier line.
     may_make_up = lines[0] in suspects and lines[0] not in astray and len(suspects) <= _MOST_SUSPECTS
     others = [line for line in astray if line not in lines]
-    if len(lines) == 1 and others and (may_make_up or not repair.is_whole):
+    if len(lines) == 1 and others and (not repair.is_whole or (may_make_up and not repair.is_common)):
         lines, fact = [*lines, others[0]], f"{fact} No right value comes of {{1}} either."
     return Location(lines, fact, is_mended and len(repair.rounds) == 1)
 

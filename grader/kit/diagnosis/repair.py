@@ -21,6 +21,7 @@ _WORK_OF_A_QUESTION = 500
 _FOR_A_SECOND_LINE = 25_000
 # An edit that is much less likely than one that mends the task is not tried.
 _RANKS_APART = 3
+_UNCOMMON = 2
 _BATCH = 40
 _MOST_EDITS = 3
 
@@ -52,6 +53,8 @@ class Repair:
     # For each edit that it takes, the lines where one serves.
     rounds: list[list[Line]] = field(default_factory=list)
     is_whole: bool = False
+    # The first edit undoes a common slip, and so is unlikely to make up for a fault elsewhere.
+    is_common: bool = False
 
 
 @dataclass
@@ -80,11 +83,10 @@ class Search:
         # The case that is told of comes first, and the other failing ones next, since most edits end there.
         order = sorted(made.cases, key=lambda item: (item[2] is not told, item[0] is not lead, not item[2]))
         self._trials = [(check, index) for check, index, _ in order]
-        self._passing = [(check, index) for check, index, failure in order if not failure]
         self.start = self._try([], self._trials, BUDGET)
 
     def run(self, edits: list[Candidate]) -> Repair:
-        """Return the edits that mend every case, or else those that mend a part and break nothing."""
+        """Return the edits that mend every case, or else those that mend a case or a part of its result."""
         trials, start, kept, partial = list(self._trials), self.start, list[int](), 0
         rounds: list[list[Line]] = []
         # An edit may well crash the process, or run into a limit.
@@ -98,12 +100,10 @@ class Search:
                 kept.append(numbers[0])
                 rounds.append([line for number in numbers for line in edits[number][1]])
                 if start.passed == len(trials):
-                    return Repair(rounds, is_whole=True)
+                    return Repair(rounds, is_whole=True, is_common=edits[kept[0]][0] < _UNCOMMON)
                 # A right value on the way is worth following up, but no evidence by itself.
                 partial = len(kept) if start.passed > before.passed or start.results > 0 else partial
-            if partial and not self._run(kept[:partial], self._passing, BUDGET // 4).failure:
-                return Repair(rounds[:partial])
-        return Repair()
+        return Repair(rounds[:partial])
 
     def _try_each(
         self, edits: list[Candidate], kept: list[int], trials: list[Trial], start: Outcome
