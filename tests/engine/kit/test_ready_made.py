@@ -1,5 +1,7 @@
 """Noticing torch's own layers in a task that is there to be written out."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 
@@ -21,6 +23,7 @@ class Mine(torch.nn.RNNCell):
     ],
 )
 def test_what_ran_is_named(function, named):
-    task = probes.Task(TaskOutline("m.f", ["x"]), lambda name: function, {"call": probes.call})
+    work = SimpleNamespace(find=lambda name: function)
+    task = probes.Task(TaskOutline("m.f", ["x"]), work, {"call": probes.call})
     forbidden = [r"torch\.nn\.modules\.rnn\.forward", r"torch\.nn\.utils\..*\.clip_grad_value_"]
     assert probes.ready_made(task, "call", {"x": torch.ones(2)}, forbidden) == named
