@@ -17,7 +17,8 @@ from ..kit.checks.attempt import Attempt, attempt
 from ..kit.checks.check import RULE_COST
 from ..kit.checks.failure import Overran
 from ..kit.checks.ordinary.notebooks import is_untouched
-from ..kit.loader.files import places_of
+from ..kit.loader.cells import first_line
+from ..kit.loader.files import is_notebook, places_of
 from ..kit.loader.findings import LACKS, Finding, folded
 from ..kit.loader.methods import function_of
 from ..kit.loader.outline import TaskOutline, builds_on
@@ -111,7 +112,8 @@ class Run:
         result = make_result(self._lesson, self._submission, list(rows.values()))
         result.confinement = session.confinement
         failed = [task.name for task in self._tasks if rows[task.id].status == "failed"]
-        notes = [*self._notes, *folded(loaded.notes[:NOTES], failed, loaded.note_count)]
+        located = _with_first_lines(loaded.notes[:NOTES], self._submission)
+        notes = [*self._notes, *folded(located, failed, loaded.note_count)]
         result.load_notes = [printable(shorten(note, 500)) for note in notes]
         for item in self._lesson.explanations:
             text = shorten((loaded.explanations | self._submission.written).get(item.id, ""), ANSWER_LENGTH)
@@ -312,3 +314,16 @@ def _table(submission: Submission, path: str) -> str:
     content = submission.files.get(places_of(submission.files).get(path, ""), b"")
     lines = content[: 4 * _TABLE_LENGTH].decode("utf-8-sig", "replace").splitlines()
     return shorten(printable("\n".join(lines)), _TABLE_LENGTH).rstrip()
+
+
+def _with_first_lines(notes: list[Finding], submission: Submission) -> list[Finding]:
+    """A student cannot find a cell by its number alone."""
+    cells = dict(
+        piece for name, pieces in submission.modules.items() if is_notebook(name) for piece in pieces
+    )
+    return [
+        replace(note, where=f"{note.where} ({first_line(cells[note.where])})")
+        if note.where in cells
+        else note
+        for note in notes
+    ]

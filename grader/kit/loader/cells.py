@@ -39,8 +39,12 @@ def named_pieces(cells: list[Any]) -> list[tuple[str, str]]:
 def cell_name(source: str) -> str:
     if defined := re.search(r"(?m)^(?:def|class) +(\w{1,80})", source):
         return f"the cell of {defined[1]}"
+    return f"the cell that begins {first_line(source)}"
+
+
+def first_line(source: str) -> str:
     first = source.strip().partition("\n")[0]
-    return f"the cell that begins `{shorten(first, 40)}`"
+    return f"`{shorten(first, 40)}`"
 
 
 def cell_id(cell: Any) -> str:

@@ -291,8 +291,10 @@ def test_work_for_another_part_says_how_to_grade_it(tmp_path):
 def test_harmless_notes_are_folded_into_one_line(grade):
     scratch = [f"plot(run_{number})" for number in range(94)]
     needed, folded = grade(in_cells("ONE = 1 / 0", AFFINE.replace("+ b", "+ b * ONE"), *scratch)).load_notes
-    assert needed.startswith("Skipped cell 4, line 1: it raised ZeroDivisionError")
-    assert folded.startswith("Skipped 94 top-level statements that no failed task uses: cell 6, line 1")
+    assert needed.startswith("Skipped cell 4 (`ONE = 1 / 0`), line 1: it raised ZeroDivisionError")
+    assert folded.startswith(
+        "Skipped 94 top-level statements that no failed task uses: cell 6 (`plot(run_0)`)"
+    )
 
 
 def test_a_hidden_input_cannot_be_carried_out_in_a_files_name(grade):
