@@ -27,12 +27,8 @@ class Database:
         self._engine = create_engine(url, poolclass=NullPool)
         # By student, and then by notebook.
         self.sheets: dict[str, dict[str, Sheet]] = defaultdict(lambda: defaultdict(Sheet))
-        notebook, handed_in, grade, comment = (
-            api.SubmittedNotebook,
-            api.SubmittedAssignment,
-            api.Grade,
-            api.Comment,
-        )
+        notebook, handed_in = api.SubmittedNotebook, api.SubmittedAssignment
+        grade, comment = api.Grade, api.Comment
         notebooks = (
             select(handed_in.student_id, api.Notebook.name)
             .join_from(notebook, handed_in, notebook.assignment_id == handed_in.id)

@@ -17,6 +17,7 @@ from .arithmetic import Grade, make_grade
 from .attempts import read_attempts
 from .course import POLICY, ROSTER, Course, Settings, course_of, policy_in, read_settings
 from .history import History
+from .lateness import deadline
 from .marks import Marks
 from .overrides import Complaint, Override, Rank
 from .policy import Policy
@@ -121,15 +122,11 @@ class Folder:
             latest.complaints.append(chosen.complaint(f"{owner} has no attempt after number {at + 1}."))
         if self.policy.keep_higher and not (chosen or latest.holds or latest.excused or any(doubts.values())):
             for each in (self.attempts[name] for name in self._candidates(seat)):
-                for at in range(len(each.all)):
-                    grades = [
-                        self._grade(student, each.student, r, rows, slip_days_spent)
-                        for r in each.gradings(at)
-                    ]
-                    doubts["not graded"] |= not grades and bool(each.all[at].files)
-                    fit = (
-                        grade for grade in grades if grade.maximum == latest.maximum and not grade.complaints
-                    )
+                for at, attempt in enumerate(each.all):
+                    results = list(each.gradings(at))
+                    doubts["not graded"] |= bool(attempt.files) and not results
+                    grades = (self._grade(student, each.student, r, rows, slip_days_spent) for r in results)
+                    fit = (g for g in grades if g.maximum == latest.maximum and not g.complaints)
                     # Of two with one score, the one that spends fewer slip days is the better.
                     best = max([best, *fit], key=lambda grade: (grade.so_far, -grade.lateness.slip_days))
         best.passed_over, best.rivals = None if best is latest else latest, rivals
@@ -143,16 +140,16 @@ class Folder:
     def absence(self, person: Person) -> str:
         """Why somebody who has no grade is not to be given a zero. Empty if there is no reason."""
         seat = self.seating.seat(person)
-        rows, due = self._rows.get(seat, []), (person.deadline, self.policy.due)
+        rows = self._rows.get(seat, [])
+        granted = [person.deadline, *(row.extension for row in self._for_everyone)]
+        due = deadline(self.policy, [each for each in granted if each])
         reasons = {
             "dropped": seat.own,
             "excused": any(row.score == "excused" and not row.task for row in rows + self._facts(person)),
             CONTESTED: person in self._contested or seat.complaints,
             NOT_HERE: any(row.has_work for row in person.listed),
             "extension": any(row.extension for row in rows) or any(row.is_extended for row in person.listed),
-            "not due yet": any(
-                seconds(self.policy.local(t)) > datetime.now(UTC).timestamp() for t in due if t
-            ),
+            "not due yet": due and seconds(due) > datetime.now(UTC).timestamp(),
         }
         return next((reason for reason, applies in reasons.items() if applies), "")
 
@@ -163,23 +160,20 @@ class Folder:
     @cached_property
     def strangers(self) -> dict[str, list[Person]]:
         """Submissions that fit several people or nobody in the roster, each with those whom it fits."""
-        seats = {name: self.seats[name] for name in self.students if not self.seats[name].is_group}
-        is_course = self.seating.is_course
-        return {
-            n: s.person.maybe
-            for n, s in seats.items()
-            if s.person.maybe or (is_course and "line" not in s.person.known_as)
-        }
+        people = {name: self.seats[name].person for name in self.students if not self.seats[name].is_group}
+        unlisted = {name for name in people if self.seating.is_course and "line" not in people[name].known_as}
+        return {name: person.maybe for name, person in people.items() if person.maybe or name in unlisted}
 
     def one(self, typed: str) -> str:
         """The student, dropped or not, whom a person means by what they typed."""
         found = [typed] if typed in self.seats else [s for s in self.seats if fold(s) == fold(typed)]
         seats = self.seating.find(typed)
-        if len(found := found or [name for name, seat in self.seats.items() if seat in seats]) != 1:
-            cause = f"there is no result for {seats[0].person}." if len(seats) == 1 and not found else ""
-            raise InputError(
-                f"In {self.out}, {cause or self.seating.unknown(typed, seats or self.seating.near(typed))}"
-            )
+        found = found or [name for name in (*self.students, *self.dropped) if self.seats[name] in seats]
+        if len(seats) == 1 and not found:
+            raise InputError(f"In {self.out}, there is no result for {seats[0].person}.")
+        if len(found) != 1:
+            cause = self.seating.unknown(typed, seats or self.seating.near(typed))
+            raise InputError(f"In {self.out}, {cause}")
         return found[0]
 
     def rulings(self, student: str) -> list[Override]:

@@ -33,7 +33,7 @@ def judge(
 ) -> Lateness:
     """`entered`, from overrides.csv, goes before the time in the download. `slip_days` are those left."""
     given, is_waived = entered or origin.submitted_at, "waived" in extensions
-    due = _deadline(policy, extensions)
+    due = deadline(policy, extensions)
     submitted = policy.local(given) if given else None
     if given and origin.zone and not entered:
         submitted = _in_named_zone(given, origin.zone, policy)
@@ -50,7 +50,7 @@ def judge(
     if is_waived:
         return Lateness("waived", submitted, f"{facts} The deadline was waived.")
     if due:
-        facts += f" Due {describe_time(due)}{'' if due == _deadline(policy, []) else ', by extension'}."
+        facts += f" Due {describe_time(due)}{'' if due == deadline(policy, []) else ', by extension'}."
     if submitted is None:
         # A download that marks late work shows the rest to be on time.
         state: State = "marked late" if origin.marked_late else "no time"
@@ -73,7 +73,7 @@ def _in_named_zone(time: datetime, abbreviation: str, policy: Policy) -> datetim
     return next((reading for reading in readings if reading.tzname() == abbreviation.upper()), None)
 
 
-def _deadline(policy: Policy, extensions: list[Extension]) -> datetime | None:
+def deadline(policy: Policy, extensions: list[Extension]) -> datetime | None:
     """The latest of the course's and the student's own."""
     dates = [policy.local(each) for each in extensions if isinstance(each, datetime)]
     if policy.due:

@@ -275,11 +275,8 @@ def moving(folder: Folder, student: str, drop: bool) -> Iterator[None]:
         raise InputError(
             f"{student} handed nothing in. Excuse them in overrides.csv, or take them out of their group."
         )
-    if (
-        not drop
-        and student not in folder.dropped
-        and not any(e.state.dropped for e in folder.history.entries(student))
-    ):
+    was_dropped = student in folder.dropped or any(e.state.dropped for e in folder.history.entries(student))
+    if not drop and not was_dropped:
         raise InputError(f"{student} is not dropped from {folder.out}.")
     if not (old := folder.attempts[student].result):
         write_atomically(old := result_path(folder.out, student), folder.blank("grader_error").to_json())

@@ -100,11 +100,8 @@ class Entry:
     def read(self) -> Submission:
         """Read the files. Threads may call this at once; bad content sets `problem` and never raises."""
         attempts = [copy.copy(upload.attempt) for upload in self.hand_in.uploads]
-        walk, choices, origin = (
-            self._walk(self.hand_in.uploads),
-            list[str](),
-            copy.deepcopy(self.hand_in.origin),
-        )
+        walk, origin = self._walk(self.hand_in.uploads), copy.deepcopy(self.hand_in.origin)
+        choices: list[str] = []
         codes = read_code(walk.code, walk, self.wanted)
         chosen = choose(codes, self.wanted, choices)
         graded, faults = list(chosen.values()), list(map(str, walk.faults))

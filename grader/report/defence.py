@@ -13,11 +13,7 @@ from .screen import Screen, one_line
 
 
 def print_grade(folder: Folder, student: str) -> None:
-    grade, entries, dropped = (
-        folder.grade(student),
-        folder.history.entries(student),
-        student in folder.dropped,
-    )
+    grade, dropped = folder.grade(student), student in folder.dropped
     screen, result, now = Screen(), grade.result, state_of(grade, dropped)
     out_of = "" if dropped or grade.excused else f" out of {plain(grade.maximum)}"
     screen.say(
@@ -50,7 +46,7 @@ def print_grade(folder: Folder, student: str) -> None:
             tested = [plain(each.score) for each in islice(folder.attempts[grade.owner].gradings(at), 1)]
             when = describe_time(grade.policy.local(attempt.time)) if attempt.time else "no time"
             screen.say(f"  {at + 1}: {when}, {f'tested {tested[0]}' if tested else 'not graded'}")
-    _print_history(screen, grade, entries, now)
+    _print_history(screen, grade, folder.history.entries(student), now)
 
 
 def _print_tasks(screen: Screen, grade: Grade) -> None:

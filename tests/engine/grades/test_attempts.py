@@ -235,6 +235,9 @@ def test_order_repeats_and_kills_change_no_grade(teacher, monkeypatch, seed):
             expected[user].append(max(options)[0])
             left[user] += max(options)[1]
     chance.shuffle(steps)
+    # The files' own dates say nothing once they have been copied.
+    for path in sorted(teacher.root.glob("hw*")):
+        os.utime(path, (1.77e9 + chance.randrange(10**5),) * 2)
     for step in [*steps, ["report", "course"]]:
         if isinstance(step, tuple):
             teacher.decide(*step[1], out=step[0])

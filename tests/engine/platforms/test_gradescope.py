@@ -150,6 +150,7 @@ def test_exports_give_each_student_one_grade_by_their_own_deadline(teacher, orde
         path.unlink()
     grades = [(row["name"], row["score"]) for row in teacher.rows("course/hw1")]
     assert grades == [("Bo Fern", "8"), ("Ada Quill", "9"), ("Cy Moss", "8")]
+    assert "Ada Quill): 9 out of 10" in teacher.run("explain", "course/hw1", "Ada Quill")
 
 
 def test_an_upload_without_code_is_not_a_silent_zero(root):

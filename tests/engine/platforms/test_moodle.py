@@ -1,8 +1,13 @@
 """Moodle's download and worksheet together: times, extensions, groups and zeros."""
 
 import os
+import threading
+import time
+import zipfile
 
 import pytest
+
+from grader.grades.store import locked
 
 from ..support.teaching import LATE, extended, moodle_download, moodle_time, worksheet
 from ..support.teaching import real_teacher as real_teacher
@@ -109,6 +114,25 @@ def test_no_zero_goes_to_work_that_came_after_the_download_or_to_an_open_extensi
     path = sheet(graded, aquill=5, bfern=9, **absent, eyew=None)
     assert graded.upload(path, "--zero-missing") == [100, None, None, 0, 0]
     assert "Bo Fern (5502): handed in, but not graded here" in graded.said
+
+
+def test_no_zero_is_given_while_the_whole_class_has_an_extension(graded):
+    graded.decide("*,,,2100-01-01")
+    assert graded.upload(sheet(graded, aquill=5, bfern=None), "--zero-missing") == [100, None]
+
+
+def test_an_export_waits_for_another_that_is_writing(graded):
+    path, is_held = sheet(graded, aquill=5), threading.Event()
+
+    def other():
+        with locked(graded.root / "out"):
+            is_held.set()
+            time.sleep(0.3)
+
+    threading.Thread(target=other).start()
+    is_held.wait()
+    assert graded.upload(path, "--feedback-zip", "back.zip") == [100]
+    assert len(zipfile.ZipFile("back.zip").namelist()) == 1
 
 
 def test_a_resubmission_holds_the_grade_until_it_is_downloaded(graded):

@@ -143,7 +143,7 @@ def test_visibility_is_refused_for_other_formats(tmp_path):
         release(tmp_path / "out", Format.nbgrader, Visibility.hidden)
 
 
-def test_release_warns_while_others_can_read_the_answers(root, tmp_path, capsys, monkeypatch):
+def test_release_closes_the_answers_or_stops(root, tmp_path, capsys, monkeypatch):
     real = os.stat
 
     def as_if_shared(path, **options):
