@@ -19,6 +19,7 @@ COMMANDS = {
     "grade": "grade",
     "mark": "mark",
     "report": "report",
+    "quiz": "quiz",
     "changes": "history",
     "explain": "history",
     "drop": "history",

@@ -16,6 +16,7 @@ from typing import NoReturn
 
 import msgspec
 
+from ..integrity import observing
 from ..kit.checks.run_probe import probes_in
 from ..kit.diagnosis import inspection
 from ..kit.state import tune_for_grading
@@ -96,7 +97,7 @@ def _prepare(channel: Channel, warm: bool) -> Child:
     for module in modules if warm else []:
         vars(module).get("warm_up", lambda: None)()
     try:
-        child = Child(setup, Confinement(setup), probes_in([self_check, inspection, *modules]))
+        child = Child(setup, Confinement(setup), probes_in([self_check, inspection, observing, *modules]))
     except Exposed as cause:
         channel.send({"exposed": str(cause)})
         os._exit(0)
