@@ -12,10 +12,10 @@ import sys
 from types import FrameType
 from typing import Any
 
-from ..kit.checks.probes import Task
 from ..kit.checks.values import leaves
 from ..kit.diagnosis.mutator import Tree
 from ..kit.diagnosis.own_code import Definition, own_code
+from ..kit.probes import Task
 from .planting import is_a_slip, parsed
 from .replay import NO_VALUE, NOTHING, Call, Run, chance
 from .working_out import ask_for
