@@ -91,7 +91,10 @@ class Failed:
         if level == "score":
             return
         if self._told is self.graded and self.rig.lesson.has_hidden_tests:
-            account = replace(account, expected="", differs=[], steps=None)
+            # An assertion's own text holds what it expects. An ordinary test's report has left that out.
+            check, failure = self.graded.failures[0]
+            error = account.error if failure.raised or check.is_ordinary else ""
+            account = replace(account, expected="", differs=[], steps=None, error=error)
         result.account = account if level == "input" else account.without_values()
         result.message = result.account.text()
         result.lines = _lines(account.places, submission)

@@ -3,6 +3,7 @@
 import ast
 
 import pytest
+import torch
 
 from grader.grades.results import Line
 from grader.grading import explaining
@@ -10,6 +11,7 @@ from grader.grading.grader import Grader
 from grader.grading.settings import Settings
 from grader.intake.notebooks import notebook_pieces
 from grader.intake.submission import NOTEBOOK, Submission
+from grader.kit.checks.check import Check
 from grader.kit.checks.failure import show
 from grader.lesson import TEMPLATE, load_lesson
 from grader.verify import locating
@@ -93,6 +95,15 @@ def test_the_expected_value_of_a_scored_case_is_shown_to_the_instructor_alone(gr
     task = graded(grader, WRONG.replace("product - b", f"product + b + (float(x.sum()) == {mark})"))
     assert task.account.inputs and task.full_account.expected
     assert not task.account.expected and task.full_account.expected not in task.message
+
+
+def test_a_hidden_assertion_does_not_show_what_it_expects(grader, monkeypatch):
+    def body(student):
+        assert student(torch.ones(1, 1), torch.ones(1, 1), torch.ones(1)).item() > 4321
+
+    monkeypatch.setitem(grader.suite.checks["hidden"], ONLY[0], [Check(ONLY[0], "is large", body, weight=1)])
+    task = graded(grader, small.LAYERS)
+    assert "4321" in task.detail and "4321" not in task.message and "is large" in task.message
 
 
 def test_the_clues_shapes_are_those_of_the_call_that_is_shown(grader):
