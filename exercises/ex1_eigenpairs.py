@@ -33,6 +33,8 @@ def tenth_power(v: Tensor) -> Tensor:
     v may have any sign and scale. Within 1% of the result's length is enough. Leave v unchanged.
     For [[5, 0], [0, 7]] and v = [-2, 0] the answer would be [-19531250, 0].
 
+    Range: v's entries are from 1e-6 to 200 in size.
+
     >>> tenth_power(torch.linalg.eigh(torch.tensor([[2., 1.], [1., 2.]])).eigenvectors[:, 0]).shape
     torch.Size([2])
     """
@@ -44,6 +46,8 @@ def torch_eigenpairs(W: Tensor) -> list[tuple[float, Tensor]]:
 
     W is (n, n), real, not always symmetric, and has distinct real eigenvalues. Return real numbers
     and real vectors: a complex type fails. Any order, sign and scale. Leave W unchanged.
+
+    Range: n is at least 1, and an eigenvalue may be 0 or negative.
 
     >>> pairs = torch_eigenpairs(torch.tensor([[5., 1.], [0., 7.]]))
     >>> sorted((round(float(value)), round(float(v[1] / v[0]))) for value, v in pairs)

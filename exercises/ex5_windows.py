@@ -21,6 +21,9 @@ def window_errors(
     as train_forecaster does, and test on the second. Use the default `hidden`, `lr` and `batch_size`,
     and train in this process. Leave the series unchanged.
 
+    Range: each window and epochs are at least 1, seed is 0 or more, and the series gives both parts a
+    row. Report the error after the last epoch. Keep the defaults, and leave `windows` unchanged.
+
     >>> sorted(window_errors(torch.linspace(0, 1, 20), windows=(2, 4), epochs=1))
     [2, 4]
     """

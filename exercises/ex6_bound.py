@@ -10,6 +10,8 @@ def cell_path_gradient(forget_gates: Tensor) -> Tensor:
     Shapes: forget_gates (T, n_h), each from 0 to 1, both ends included; the result is (n_h,).
     Leave the gates unchanged.
 
+    Range: T is from 1 to 120, n_h is at least 1, and a product counts however small it is.
+
     >>> cell_path_gradient(torch.tensor([[0.5, 1.], [0.5, 0.], [0.5, 1.]]))
     tensor([0.1250, 0.0000])
     """
@@ -18,6 +20,8 @@ def cell_path_gradient(forget_gates: Tensor) -> Tensor:
 
 def bound(max_gate: float, steps: int) -> float:
     """Return the tightest bound on that gradient over `steps` steps, if no gate exceeds `max_gate`.
+
+    Range: max_gate is from 0.01 to 1, and steps from 1 to 200.
 
     >>> bound(0.5, 3)
     0.125

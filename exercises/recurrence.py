@@ -11,6 +11,8 @@ def rnn_forward(xs: Tensor, W_xh: Tensor, W_hh: Tensor, b: Tensor) -> Tensor:
     Write it out, with none of torch's recurrent layers or cells. Gradients must reach all four
     arguments, so stay in torch. Leave the arguments unchanged.
 
+    Range: T is from 1 to 210, n_x and n_h are at least 1, and a sum inside tanh is from -40 to 40.
+
     >>> xs, W_xh = torch.tensor([[1.], [0.]]), torch.tensor([[1.], [0.]])
     >>> W_hh = torch.tensor([[0., 1.], [2., 0.]])
     >>> rnn_forward(xs, W_xh, W_hh, torch.zeros(2))  # h_1 = [0.7616, 0], h_2 = tanh([0, 2 * 0.7616])
@@ -26,6 +28,9 @@ def bptt_jacobian(hs: Tensor, W_hh: Tensor) -> Tensor:
     (n_h, n_h). The step that ends in state h has the Jacobian diag(1 - h^2) W_hh, and the chain rule
     joins the steps. Leave the arguments unchanged.
 
+    Range: hs has from 1 to 60 rows, with entries from -1 to 1, both included. W_hh is any matrix, and a
+    result counts however small it is.
+
     >>> hs = torch.tensor([[0.5, 0.], [0., 0.]])
     >>> bptt_jacobian(hs, torch.tensor([[0., 1.], [2., 0.]]))
     tensor([[2.0000, 0.0000],
@@ -36,6 +41,8 @@ def bptt_jacobian(hs: Tensor, W_hh: Tensor) -> Tensor:
 
 def rnn_parameter_count(n_x: int, n_h: int) -> int:
     """Return how many numbers the layer of `rnn_forward` learns: one bias vector, no output layer.
+
+    Range: n_x and n_h are at least 1.
 
     >>> rnn_parameter_count(n_x=1, n_h=16)
     288

@@ -15,6 +15,8 @@ def rnn_states(xs: Tensor, W_xh: Tensor, W_hh: Tensor, b: Tensor) -> Tensor:
     Write it out, with none of torch's recurrent layers or cells. Gradients must reach all four
     arguments, so stay in torch. Leave the arguments unchanged.
 
+    Range: T is from 1 to 130, n_x and n_h are at least 1, and a sum inside tanh is from -40 to 40.
+
     >>> xs, W_xh = torch.tensor([[1.], [0.]]), torch.tensor([[1.], [0.]])
     >>> rnn_states(xs, W_xh, torch.tensor([[0., 1.], [2., 0.]]), torch.zeros(2))
     tensor([[0.7616, 0.0000],
@@ -36,6 +38,8 @@ def rnn_outputs(hs: Tensor, W_hy: Tensor, b_y: Tensor) -> Tensor:
     Shapes: hs (T, n_h), W_hy (n_y, n_h), b_y (n_y,); the result is (T, n_y).
     Gradients must reach all three arguments, so stay in torch. Leave the arguments unchanged.
 
+    Range: every size is at least 1, hs is from -1 to 1, and W_hy from -8 to 8.
+
     >>> rnn_outputs(torch.tensor([[1., 0.], [0., 1.]]), torch.tensor([[2., 3.]]), torch.tensor([10.]))
     tensor([[12.],
             [13.]])
@@ -52,8 +56,12 @@ def rnn_step_backward(
 
     `h` is that step's new state, and `dh` the whole gradient that reaches it.
     Shapes: x (n_x,); dh, h_prev and h (n_h,); W_xh (n_h, n_x); W_hh (n_h, n_h).
-    Derive it: autograd (backward, torch.autograd, torch.func) and torch's recurrent layers and cells
-    earn nothing here. NumPy is fine. Do not clip or round. Leave the arguments unchanged.
+    Derive it: autograd (backward, torch.autograd, torch.func), numerical differentiation (finite
+    differences, a complex step) and torch's recurrent layers and cells earn nothing here. NumPy is fine.
+    Do not clip or round. Leave the arguments unchanged.
+
+    Range: every size is at least 1, h is from -1 to 1, both included, dh is of a scale from 1e-7 to 1e6,
+    and an entry of x may be as small as 1e-12.
 
     >>> dh, x, h_prev, h = torch.tensor([[2.], [3.], [-1.], [0.5]])
     >>> rnn_step_backward(dh, x, h_prev, h, W_xh=torch.tensor([[4.]]), W_hh=torch.tensor([[2.]]))
@@ -78,8 +86,12 @@ def rnn_backward(
     `hs` is what rnn_states gave, so it does not hold h_0 = 0. dhs[t] is the gradient that reaches hs[t]
     directly from the loss, not through later steps. Follow every gradient back to the first step.
     Shapes: dhs and hs (T, n_h), xs (T, n_x), W_xh (n_h, n_x), W_hh (n_h, n_h).
-    Derive it: autograd (backward, torch.autograd, torch.func) and torch's recurrent layers and cells
-    earn nothing here. NumPy is fine. Do not clip or round. Leave the arguments unchanged.
+    Derive it: autograd (backward, torch.autograd, torch.func), numerical differentiation (finite
+    differences, a complex step) and torch's recurrent layers and cells earn nothing here. NumPy is fine.
+    Do not clip or round. Leave the arguments unchanged.
+
+    Range: T is from 1 to 130, hs from -1 to 1, where 1 is included, dhs is 0 or of a scale from 1e-7 to
+    1e6, and an entry of xs may be as small as 1e-12.
 
     >>> dhs, xs, hs = torch.tensor([[0.], [1.]]), torch.tensor([[1.], [-2.1]]), torch.tensor([[0.5], [0.]])
     >>> dxs, *rest = rnn_backward(dhs, xs, hs, W_xh=torch.tensor([[0.5]]), W_hh=torch.tensor([[2.]]))
@@ -115,8 +127,12 @@ def cell_state_backward(
 
     The gates and the candidate are already squashed, and their gradients are for those squashed values.
     `dc_new` is the gradient that reaches c_new other than through h_new. Every shape is (n_h,).
-    Derive it: autograd (backward, torch.autograd, torch.func) and torch's recurrent layers and cells
-    earn nothing here. NumPy is fine. Do not clip or round. Leave the arguments unchanged.
+    Derive it: autograd (backward, torch.autograd, torch.func), numerical differentiation (finite
+    differences, a complex step) and torch's recurrent layers and cells earn nothing here. NumPy is fine.
+    Do not clip or round. Leave the arguments unchanged.
+
+    Range: n_h is at least 1, the gates are from 0 to 1, both included, and the candidate lies within -1
+    to 1. c is from 1e-12 to 100 in size, and the two gradients are 0 or of a scale from 1e-7 to 1e6.
 
     >>> dh_new, dc_new, c, f, i, o, candidate = torch.tensor([[4.], [1.], [2.], [.25], [1.], [.5], [-.5]])
     >>> cell_state_backward(dh_new, dc_new, c, f, i, o, candidate)  # here c_new is 0

@@ -28,6 +28,9 @@ def lstm_cell(
     Write it out, with none of torch's recurrent layers or cells. Gradients must reach every
     argument, so stay in torch. Leave the arguments unchanged.
 
+    Range: n_x and n_h are at least 1, c is from -1000 to 1000, and x, h, the weights and the biases make
+    sums from -40 to 40.
+
     >>> x, h, c = torch.tensor([1.]), torch.tensor([0.]), torch.tensor([2.])
     >>> W, W_c, b = torch.zeros(1, 2), torch.tensor([[0., 1.]]), torch.zeros(1)
     >>> lstm_cell(x, h, c, W, W, W_c, W, b, b, b, b)  # every gate is 0.5, the candidate tanh(1)
@@ -58,6 +61,8 @@ def gru_cell(x: Tensor, h: Tensor, W_z: Tensor, W_r: Tensor, W_h: Tensor) -> Ten
     torch's recurrent layers or cells. Gradients must reach every argument, so stay in torch.
     Leave the arguments unchanged.
 
+    Range: n_x and n_h are at least 1, h is from -3 to 3, and x and the weights make sums from -40 to 40.
+
     >>> x, h = torch.tensor([1.]), torch.tensor([1.])
     >>> W_z, W_r, W_h = torch.tensor([[0., 2.]]), torch.zeros(1, 2), torch.tensor([[1., 0.]])
     >>> gru_cell(x, h, W_z, W_r, W_h)  # z = 0.8808, r = 0.5
@@ -75,6 +80,8 @@ def gru_cell(x: Tensor, h: Tensor, W_z: Tensor, W_r: Tensor, W_h: Tensor) -> Ten
 def lstm_parameter_count(n_x: int, n_h: int) -> int:
     """Return how many numbers `lstm_cell` learns, in all its weights and biases.
 
+    Range: n_x and n_h are at least 1.
+
     >>> lstm_parameter_count(n_x=1, n_h=16)
     1152
     """
@@ -89,6 +96,8 @@ def cell_gradient(cell: nn.LSTMCell, xs: Tensor) -> float:
     Run `cell` over xs, shape (T, 1, n_x), from h_0 = c_0 = 0. Let autograd find the gradient of
     sum(c_T) by c_0, through every path, and return the mean of its absolute values over the units.
     The cell may have any size. Leave xs and the cell's weights unchanged; `.grad` may be left on them.
+
+    Range: T is from 1 to 70, xs is from -1 to 1, and a result counts however small it is.
 
     >>> cell = nn.LSTMCell(1, 2)
     >>> for parameter in cell.parameters():

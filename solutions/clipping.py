@@ -18,6 +18,8 @@ def clip_gradients(parameters: Iterable[Tensor], max_norm: float) -> float:
     whose `.grad` is None; with no gradients at all the norm is 0. Leave the parameters' own values
     unchanged. Write it out, with none of torch's clipping utilities.
 
+    Range: max_norm is from 0.001 to 7, and the norm from 0 to 1e7.
+
     >>> a, b = torch.zeros(1, requires_grad=True), torch.zeros(1, requires_grad=True)
     >>> a.grad, b.grad = torch.tensor([3.]), torch.tensor([4.])
     >>> clip_gradients([a, b], max_norm=1.), a.grad, b.grad

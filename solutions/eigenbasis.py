@@ -13,6 +13,8 @@ def eigen_coordinates(V: Tensor, x: Tensor) -> Tensor:
     Shapes: V (d, d), with independent columns of any length and at any angles; x and the result (d,).
     Leave the arguments unchanged.
 
+    Range: d is at least 1, and V's entries are of a scale from 1e-6 to 1000.
+
     >>> eigen_coordinates(torch.tensor([[1., 1.], [0., 2.]]), torch.tensor([3., 4.]))
     tensor([1., 2.])
     """
@@ -27,6 +29,9 @@ def power_from_eigenpairs(lams: Tensor, V: Tensor, x: Tensor, n: int) -> Tensor:
     Shapes: lams, x and the result (d,); V (d, d), with independent columns of any length and at any
     angles. The eigenvalues are real, in any order, and may be negative, zero or repeated. n is 0 or
     more, and W^0 is the identity. Leave the arguments unchanged.
+
+    Range: d is at least 1, lams is from -2 to 2, n from 0 to 121, V's scale from 0.001 to 2, and the
+    result's from 1e-10 to 1e19.
 
     >>> V = torch.tensor([[1., 1.], [0., 2.]])
     >>> power_from_eigenpairs(torch.tensor([2., -1.]), V, torch.tensor([3., 4.]), n=3)

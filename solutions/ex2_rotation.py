@@ -12,6 +12,8 @@ ROTATION_EXPLANATION = ""
 def rotation(degrees: float) -> Tensor:
     """Return the (2, 2) matrix that turns column vectors anticlockwise by `degrees`.
 
+    Range: degrees is from -60 to 405, and need not be whole.
+
     >>> (rotation(90) @ torch.tensor([2., 1.])).round()
     tensor([-1.,  2.])
     """
@@ -27,6 +29,8 @@ def has_real_eigenvectors(W: Tensor) -> bool:
     """Return whether the real (2, 2) matrix W has a real eigenvector. Leave W unchanged.
 
     No test comes near the boundary between yes and no, except with exact multiples of the identity.
+
+    Range: W is zero, or has entries of a scale from 0.01 to 200.
 
     >>> has_real_eigenvectors(torch.tensor([[1., 5.], [0., 2.]]))
     True
@@ -44,6 +48,8 @@ def length_after(x: Tensor, degrees: float, n: int) -> float:
     """Return the Euclidean length of R^n x, where R turns by `degrees`.
 
     x has shape (2,), and n may be 0. Leave x unchanged.
+
+    Range: x's entries are up to 4 in size, degrees is from -100 to 212.5, and n from 0 to 50.
 
     >>> round(length_after(torch.tensor([3., 4.]), 30, 0), 4)
     5.0

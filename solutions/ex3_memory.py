@@ -18,6 +18,8 @@ def set_forget_bias(lstm: nn.LSTM, value: float) -> None:
     and `bias_hh_l0`, and adds them; each holds the gates in the order input, forget, candidate, output.
     Leave every other number as it is, and keep the parameters trainable.
 
+    Range: value may be positive, 0 or negative, and an int or a float.
+
     >>> lstm = nn.LSTM(1, 1)
     >>> _ = set_forget_bias(lstm, 3.)
     >>> round((lstm.bias_ih_l0 + lstm.bias_hh_l0)[1].item(), 4)
@@ -41,6 +43,9 @@ def memory_accuracies(
     memory_task(length, n, seed=0), and test it on memory_task(length, n, seed=1).
     Use the default `hidden` and `lr`, and train in this process.
 
+    Range: there is at least one seed, each 0 or more, and length, n and steps are at least 1. Report the
+    accuracy after the last step. Keep the defaults, and leave `seeds` unchanged.
+
     >>> len(memory_accuracies("gru", seeds=[0, 1], length=3, n=8, steps=2))
     2
     """
@@ -63,6 +68,8 @@ def reliability(accuracies: Sequence[float], threshold: float = 0.9) -> float:
     """Return the share, from 0 to 1, of the runs whose accuracy is at or above the threshold.
 
     `accuracies` is a list with at least one number. Leave it unchanged.
+
+    Range: the accuracies and the threshold are from 0 to 1, both included. Keep the defaults.
 
     >>> reliability([1.0, 0.5, 0.95, 0.48])
     0.5

@@ -22,6 +22,9 @@ def train_clipped(
     to `max_norm`, with your clip_gradients or with torch's. Keep the weights of the last update.
     Leave x and target unchanged.
 
+    Range: N is at least 1, steps is from 1 to 400, max_norm and lr are positive, and a logit is from -25
+    to 15. Keep the defaults.
+
     >>> model = nn.Sequential(nn.Linear(1, 1), nn.Flatten(0))
     >>> x, target = torch.tensor([[[9.]], [[-9.]]]), torch.tensor([1., 0.])
     >>> _ = train_clipped(model, x, target, max_norm=0.5, steps=50, lr=0.1)
@@ -49,6 +52,10 @@ def compare_clipping(
     train_reader does and the other as train_clipped does, for `steps` steps on
     memory_task(length, n, seed=0); both are tested on memory_task(length, n, seed=1).
     Use the default `hidden` and `lr`, and train in this process.
+
+    Range: there is at least one seed, each 0 or more; length, n and steps are at least 1, and max_norm is
+    1e-10 or more. Report the accuracy after the last step. Keep the defaults, and leave `seeds`
+    unchanged.
 
     >>> results = compare_clipping(seeds=[0, 1], length=3, n=8, steps=2)
     >>> len(results["plain"]), len(results["clipped"])

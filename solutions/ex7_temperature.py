@@ -19,6 +19,8 @@ def sample_sentences(model: nn.Module, temperature: float, count: int = 40, long
     Keep it as it came, even if it is empty, a repeat, or has spaces at its ends. Set no seed here.
     `model` is any module with CharModel's input and output. Leave its weights unchanged.
 
+    Range: count and longest are at least 1, and temperature is from 0 to 3. Keep the defaults.
+
     >>> from .language import CharModel
     >>> from .sentences import ALPHABET
     >>> len(sample_sentences(CharModel(len(ALPHABET)), temperature=1., count=3))
@@ -35,6 +37,8 @@ def text_scores(sentences: Sequence[str]) -> tuple[float, float]:
 
     `correct` is the share of the list that `is_sentence` accepts, repeats included. `varied` is the
     number of different strings in it, accepted or not, divided by its length. Leave the list unchanged.
+
+    Range: a sentence is any string, the empty one too.
 
     >>> text_scores(["a cat sings.", "a cat sings.", "a cat sings.", "a cat sing."])
     (0.75, 0.5)

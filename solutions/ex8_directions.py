@@ -20,6 +20,9 @@ class ReviewReader(nn.Module):
     hidden state that each direction has after the whole review; two are joined, forward first.
     Gradients must reach all three layers. Keep no state between calls, and leave the input unchanged.
 
+    Range: N, T and every size are at least 1, ids are from 0 to vocab_size - 1, and a logit may be of any
+    size. Keep the defaults.
+
     >>> ReviewReader(vocab_size=10, bidirectional=False)(torch.tensor([[4, 0, 9]])).shape
     torch.Size([1])
     """
@@ -48,6 +51,9 @@ def direction_accuracies(
     WORDS with the default sizes, `teach` it for `steps` updates on make_reviews(place, length, n, seed=0),
     and test it on make_reviews(place, length, n, seed=1). Its accuracy is the share, from 0 to 1, of
     reviews where logit > 0 agrees with the label. Train in this process, and leave `seeds` unchanged.
+
+    Range: there is at least one seed, each 0 or more, and length, n and steps are at least 1. Keep the
+    defaults.
 
     >>> found = direction_accuracies("last", seeds=[0, 1], length=1, n=8, steps=1)
     >>> len(found["one_way"]), len(found["two_way"])

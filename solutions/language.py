@@ -13,6 +13,9 @@ class CharModel(nn.Module):
     hidden state at every position. Logits are not squashed. Gradients must reach all three layers.
     Keep no state between calls, and leave the input unchanged.
 
+    Range: N, T and every size are at least 1, ids are from 0 to vocab_size - 1, and a logit may be of any
+    size. Keep the defaults.
+
     >>> CharModel(vocab_size=10)(torch.tensor([[4, 0, 9]])).shape
     torch.Size([1, 3, 10])
     """
@@ -39,6 +42,8 @@ def next_token_loss(logits: Tensor, ids: Tensor) -> Tensor:
     The mean is over all rows, and all positions that have a next id. Every id counts, 0 too.
     Gradients must reach the logits, so stay in torch. Leave the arguments unchanged.
 
+    Range: N is at least 1, vocab_size at least 2, and the logits are from -40 to 40.
+
     >>> logits = torch.tensor([[[0., 0.], [9., -9.]]])
     >>> next_token_loss(logits, torch.tensor([[0, 1]]))  # one guess, at even odds: log 2
     tensor(0.6931)
@@ -53,11 +58,14 @@ def generate(model: nn.Module, start: list[int], length: int, temperature: float
     """Return a list of `length` new ids that follow the non-empty list `start`, without `start` itself.
 
     Each id is chosen from the model's logits for the next position, given all ids so far. At
-    temperature 0 it is the likeliest. At any other, however small, it is drawn from
+    temperature 0 it is the likeliest. At any other, it is drawn from
     softmax(logits / temperature), over all the ids. No id ends the text early.
     `model` is any module that maps ids (N, T) to logits (N, T, vocab_size): call it, and not its layers.
     Any source of random numbers will do, but every id and every call needs a fresh draw, so set no
     seed here. Leave `start` and the model's weights unchanged.
+
+    Range: start has from 1 to 530 ids, length is from 1 to 140, temperature is 0 or from 0.005 to 3, and
+    the logits are from -60 to 45. Keep the defaults.
 
     >>> count_on = lambda ids: nn.functional.one_hot((ids + 1) % 4, 4).float()
     >>> generate(count_on, start=[0, 1], length=5)

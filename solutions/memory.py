@@ -14,6 +14,8 @@ def memory_task(length: int, n: int = 2000, seed: int = 0) -> tuple[Tensor, Tens
     The same seed gives the same data, and another seed other signs and other noise. Leave torch's
     global random state alone: draw from a generator of your own.
 
+    Range: length and n are at least 1, and seed is 0 or more. Keep the defaults.
+
     >>> x, target = memory_task(length=5, n=3)
     >>> x.shape, target.shape, x[:, 0, 0].abs()
     (torch.Size([3, 5, 1]), torch.Size([3]), tensor([1., 1., 1.]))
@@ -34,6 +36,9 @@ class Reader(nn.Module):
     one layer of that class with input size 1 and `hidden` units (either `batch_first` setting, and
     torch's defaults otherwise), and `head`, one nn.Linear with a bias. Gradients must reach both, and
     the input. Keep no state between calls, and leave the input unchanged.
+
+    Range: N and hidden are at least 1, T is from 1 to 210, and a logit may be of any size. Keep the
+    defaults.
 
     >>> Reader(nn.GRU, hidden=4)(torch.zeros(1, 20, 1)).shape
     torch.Size([1])
@@ -60,6 +65,8 @@ def accuracy(model: nn.Module, x: Tensor, target: Tensor) -> float:
     `model` maps x (N, T, 1) to logits (N,); target (N,) holds 0s and 1s. Leave the model's weights,
     x and target unchanged.
 
+    Range: N is at least 1, and a logit is 0 or from 0.01 to 100 in size.
+
     >>> x = torch.tensor([0.2, -1., 3., -2.]).reshape(4, 1, 1)
     >>> accuracy(nn.Flatten(0), x, torch.tensor([1., 0., 0., 0.]))  # this model's logit is its input
     0.75
@@ -77,6 +84,9 @@ def train_reader(model: nn.Module, x: Tensor, target: Tensor, steps: int = 400, 
     `model` is any module that maps x (N, T, 1) to logits (N,); target is (N,). Make exactly `steps`
     updates, each on all the rows, with one torch.optim.Adam that has its defaults apart from `lr`.
     Keep the weights of the last update. Leave x and target unchanged.
+
+    Range: N is at least 1, steps is from 1 to 400, lr is positive, and a logit is from -25 to 15. Keep
+    the defaults.
 
     >>> model = nn.Sequential(nn.Linear(1, 1), nn.Flatten(0))
     >>> x, target = torch.tensor([[[1.]], [[-1.]]]), torch.tensor([1., 0.])

@@ -19,6 +19,9 @@ def train_on_stream(
     Shapes: xs (T, N, n_x) and ys (T, N, n_y), time first, as `rnn` reads them. The last chunk may be
     short. The state starts at zero and runs on through the whole stream, but gradients stop at the
     start of their chunk. The loss is the chunk's mean squared error between head(state) and ys.
+
+    Range: every size and chunk are at least 1, chunk may exceed T, and lr is positive. Keep the default,
+    and leave xs and ys unchanged.
     """
     # BEGIN SOLUTION
     optimiser = torch.optim.Adam([*rnn.parameters(), *head.parameters()], lr=lr)
@@ -43,6 +46,9 @@ def train_tagger(
 
     Shapes: xs (N, T, n_x) and tags (N, T), int64, one sequence a row; `rnn` reads time first.
     head(state) holds a logit for each tag. The loss is the mean cross-entropy over all rows and steps.
+
+    Range: every size and steps are at least 1, and lr is positive. Keep the default, and leave xs and
+    tags unchanged.
     """
     # BEGIN SOLUTION
     optimiser = torch.optim.Adam([*rnn.parameters(), *head.parameters()], lr=lr)
@@ -67,6 +73,9 @@ def train_to_recall(
 
     Shapes: xs (N, T, n_x) and ys (N, n_y). Each pass starts from a zero state. The loss is the mean
     squared error between head(last state) and ys, and each update follows its whole gradient.
+
+    Range: every size and steps are at least 1, T is up to 130, and lr is positive. Keep the default, and
+    leave xs and ys unchanged.
     """
     # BEGIN SOLUTION
     optimiser = torch.optim.Adam([*cell.parameters(), *head.parameters()], lr=lr)
@@ -92,6 +101,9 @@ def train_on_padded(
     Shapes: xs (N, T, n_x) and ys (N, T, n_y), rows first, as `rnn` reads them; lengths (N,), int64.
     Row i has lengths[i] real steps, from 1 to T, and then padding with any finite values. The loss is
     the mean squared error between head(state) and ys over the real steps of all rows, taken together.
+
+    Range: every size and steps are at least 1, and lr is positive. Keep the default, and leave xs, ys and
+    lengths unchanged.
     """
     # BEGIN SOLUTION
     optimiser = torch.optim.Adam([*rnn.parameters(), *head.parameters()], lr=lr)

@@ -14,6 +14,9 @@ class SentimentRNN(nn.Module):
     state is the one it has after reading the whole review. Gradients must reach all three layers.
     Keep no state between calls, and leave the input unchanged.
 
+    Range: N, T and every size are at least 1, ids are from 0 to vocab_size - 1, and a logit may be of any
+    size. Keep the defaults.
+
     >>> SentimentRNN(vocab_size=10, embed_dim=3, hidden=4)(torch.tensor([[4, 0, 9]])).shape
     torch.Size([1])
     """

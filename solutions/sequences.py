@@ -11,6 +11,8 @@ def gru_parameter_count(n_x: int, n_h: int) -> int:
 
     It has no biases. Each of W_z, W_r and W_h maps a state joined with an input to n_h numbers.
 
+    Range: n_x and n_h are at least 1.
+
     >>> gru_parameter_count(n_x=1, n_h=16)
     816
     """
@@ -26,6 +28,8 @@ def lstm_weights(cell: nn.LSTMCell) -> dict[str, Tensor]:
     and acts on [h, x], state first; each b is (n_h,). The tensors may be detached.
     The cell may have any size, and it has biases: help(nn.LSTMCell) tells how it stores them.
     Leave its parameters unchanged and trainable.
+
+    Range: the cell's input and hidden sizes are at least 1.
 
     >>> weights = lstm_weights(nn.LSTMCell(2, 3))
     >>> weights["W_f"].shape, weights["b_o"].shape
@@ -47,6 +51,8 @@ def lstm_last_states(xs: Tensor, lengths: Tensor, weights: dict[str, Tensor]) ->
     keys of lstm_weights, in any order. Write it out, with none of torch's recurrent layers or cells;
     you may call your `lstm_cell`. Gradients must reach xs and every weight, so stay in torch.
     Leave the arguments unchanged.
+
+    Range: N, n_x and n_h are at least 1, T is from 1 to 70, and a sum inside a gate is from -40 to 40.
 
     >>> W, b = torch.tensor([[0., 1.]]), torch.zeros(1)
     >>> weights = {f"W_{gate}": W for gate in "fico"} | {f"b_{gate}": b for gate in "fico"}
@@ -72,6 +78,8 @@ def forecast_ahead(model: nn.Module, window: Tensor, steps: int) -> Tensor:
     `window` is 1-D, oldest first. `model` maps a window of shape (1, T, 1) to its next value, shape
     (1, 1). Each forecast is fed back in as the newest value, and the oldest drops out, so the window
     keeps its length. Leave `window` and the model's weights unchanged.
+
+    Range: the window has at least 1 value, and steps is from 1 to more than the window's length.
 
     >>> add_up = lambda x: x.sum(dim=1)
     >>> forecast_ahead(add_up, torch.tensor([1., 1.]), steps=4)

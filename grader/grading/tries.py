@@ -32,6 +32,11 @@ class Try:
     def has_raised(self) -> bool:
         return any(failure.raised for _, failure in self.made.failures)
 
+    @property
+    def has_misread(self) -> bool:
+        """It looked for another layout than it was handed, which no wrong value explains."""
+        return any(f.raised == "KeyError" or "values to unpack" in f.error for _, f in self.made.failures)
+
 
 def failed_among(bases: list[TaskOutline], results: Mapping[str, TaskResult]) -> list[TaskOutline]:
     return [base for base in bases if base.id in results and results[base.id].status != "passed"]
@@ -73,23 +78,25 @@ def best_try(
     if replaced and not first.has_passed and (first.has_raised or not leans_on_a_fault):
         alone = run([])
         tries += [] if leans_on_a_fault else [alone]
-        # An error that only the stand-ins bring out may mean that they lack what the student's own keep.
-        givers = {giver for giver, _ in pairs()}
-        may_keep = any(base.id in givers or base.owner != base.name for base in replaced)
-        if first.has_raised and (alone.has_passed or may_keep):
+        # The task may look into what the student's own tasks keep, which the stand-ins lay out otherwise.
+        gives = [base for base in replaced if any(base.id == giver for giver, _ in pairs())]
+        may_keep = alone.has_passed or gives or any(base.owner != base.name for base in replaced)
+        takes_it_itself = partners and any(joined([base]) == [base] for base in gives)
+        if (first.has_raised and may_keep) or takes_it_itself:
             suspects = [] if same_behaviour(first.made.trace, alone.made.trace) else replaced
     # A right task may still trip over another right one, which returns float64, say.
-    if len(others) > len(replaced) and may_go_on():
-        tries.append(run(others))
+    if others and may_go_on():
+        wider = [base for base in others if base in replaced or all(base.id not in pair for pair in pairs())]
+        tries += [run(wider)] if wider != replaced else []
     best = max(tries, key=lambda item: item.result.score + item.has_passed)
     at_fault = [base for base in failed if base in partners]
     # The student's form may happen to be the reference's, which would show this task to be right.
     if partners and may_go_on() and (together := run(bases)).has_passed:
-        if at_fault:
+        if at_fault and not first.has_misread:
             return together
-        best.findings.append(_about("misfit", task, partners))
-    if not (first.got_sound_values and all([base.id, task.id] in pairs() for base in at_fault)):
-        suspects += at_fault
+        best.findings.append(_about("entangled" if at_fault else "misfit", task, at_fault or partners))
+    elif not (first.got_sound_values and all([base.id, task.id] in pairs() for base in at_fault)):
+        suspects = [*suspects, *at_fault]
     if suspects:
         best.findings.append(_about("entangled", task, suspects))
     return best

@@ -8,9 +8,10 @@ from .checks.same import same, script
 from .checks.steps import Steps
 from .checks.student import Student
 from .checks.values import plain
-from .probes import Refused, Task, gradients, gradients_of
+from .probes import DIFFERENCES, Refused, Task, gradients, gradients_of
 
 __all__ = [
+    "DIFFERENCES",
     "Case",
     "Failure",
     "NeedsReview",

@@ -6,14 +6,17 @@ answer and passes no verdict. The first line of its docstring is what a student 
 
 import ast
 import builtins
+import contextlib
+import functools
 import inspect
 import itertools
+import linecache
 import math
 import re
 import sys
 import textwrap
 from collections.abc import Callable
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -23,14 +26,18 @@ from torch.overrides import TorchFunctionMode
 
 from .checks.values import Opaque, plain, with_arrays
 from .loader.methods import function_of
-from .loader.outline import TaskOutline
-from .loader.statements import Statement
+from .loader.outline import PACKAGE, TaskOutline
+from .loader.statements import Statement, parse
 
 # The key of a script's code in its case, and that of what a task returns beside what it updates.
 SCRIPT = "script"
 RESULT = "the result"
 # The name among the probes of what runs an ordinary test.
 TESTS = "ordinary tests"
+# Among the forbidden patterns, this one stands for finite differences and the complex step.
+DIFFERENCES = "numerical differentiation"
+# A difference quotient divides by a constant this small, or multiplies by one this large. No derivation does.
+_STEP, _FACTOR = 0.02, 1000
 
 
 class Refused(Exception):
@@ -164,10 +171,16 @@ def ready_made(task: Task, probe: str, case: dict[str, Any], forbidden: list[str
                 used.append(name)
             return func(*args, **(kwargs or {}))
 
-    def python_calls(frame: FrameType, event: str, argument: Any) -> None:
+    def python_calls(frame: FrameType, event: str, argument: Any) -> Any:
         name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
         if name.startswith("torch.") and pattern.fullmatch(name):
             used.append(_shown_name(frame))
+        return returns if DIFFERENCES in forbidden and name.startswith(f"{PACKAGE}.") else None
+
+    def returns(frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "return" and _differentiates(frame):
+            used.append(DIFFERENCES)
+        return returns
 
     with Operators():
         _traced(python_calls, task, probe, case)
@@ -188,8 +201,32 @@ def received(task: Task, probe: str, case: dict[str, Any]) -> list[Any]:
     return calls
 
 
+def _differentiates(frame: FrameType) -> bool:
+    """Tell whether a function that is about to return has taken a complex step or a difference quotient."""
+    for divisor in _divisors(frame.f_code):
+        with contextlib.suppress(Exception):
+            step = eval(divisor, frame.f_globals, frame.f_locals)
+            if isinstance(step, float) and abs(step) <= _STEP:
+                return True
+    return "imag" in frame.f_code.co_names
+
+
+@functools.cache
+def _divisors(code: CodeType) -> list[str]:
+    """Return each divisor in a function that is a product of names and numbers, as `2 * eps` is."""
+    lines, found = {line for _, _, line in code.co_lines()}, []
+    statements, _ = parse("", "", "".join(linecache.getlines(code.co_filename)))
+    for node in (node for statement in statements for node in ast.walk(statement.node)):
+        match node if getattr(node, "lineno", 0) in lines else None:
+            case ast.BinOp(_, ast.Div(), divisor) | ast.AugAssign(_, ast.Div(), divisor):
+                found.append(ast.unparse(divisor))
+            case ast.BinOp(ast.Constant(n), ast.Mult()) | ast.BinOp(_, ast.Mult(), ast.Constant(n)):
+                found += [repr(1 / n)] if isinstance(n, int | float) and n >= _FACTOR else []
+    return [text for text in found if re.fullmatch(r"(?:e[-+]|[\w.* ])+", text)]
+
+
 def _traced(
-    on_call: Callable[[FrameType, str, Any], None], task: Task, probe: str, case: dict[str, Any]
+    on_call: Callable[[FrameType, str, Any], Any], task: Task, probe: str, case: dict[str, Any]
 ) -> None:
     previous = sys.gettrace()
     sys.settrace(on_call)

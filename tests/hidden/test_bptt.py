@@ -3,6 +3,7 @@ from grader.kit.api import check, gradients, rule
 
 from ..public import deeper_inputs, inputs, probes
 from ..public.deeper_properties import CELL, SEQUENCE, STEP, is_derived
+from . import extremes
 from .derivatives import by_autograd, by_differences, cell_problem, gives, sequence_problem, step_problem
 
 STATES, OUTPUTS = "bptt.rnn_states", "bptt.rnn_outputs"
@@ -30,6 +31,11 @@ def test_rnn_states_lets_the_first_of_many_steps_count(student, case):
     student.agrees(case, gradients, rtol=1e-3, atol=1e-3)
 
 
+@rule(STATES, drawn(extremes.rnn, T=[2], examples=0))
+def test_rnn_states_lets_the_states_saturate(student, case):
+    student.agrees(case, rtol=0, atol=6e-7)
+
+
 @rule(STATES, drawn(inputs.rnn, T=[1, 4], n_x=[2], n_h=[3], examples=0), cost=1)
 def test_rnn_states_is_written_out(student, case):
     student.avoids(case, probes.READY_MADE)
@@ -45,7 +51,7 @@ def test_rnn_outputs_gives_every_argument_its_gradient(student, case):
     student.agrees(case, gradients)
 
 
-STEPS = drawn(deeper_inputs.step, n_x=SIZES, n_h=SIZES, size=[1, 300, 1e-7], reach=[0.9, 0.99], examples=2)
+STEPS = drawn(deeper_inputs.step, n_x=SIZES, n_h=SIZES, size=[1, 1e6, 1e-7], reach=[0.9, 0.99], examples=2)
 
 
 @check(ONE_STEP, STEPS)
@@ -68,6 +74,11 @@ def test_rnn_step_backward_agrees_with_finite_differences(student, case):
     gives(student, case, STEP, by_differences(*step_problem(case)))
 
 
+@rule(ONE_STEP, drawn(extremes.step, examples=0))
+def test_rnn_step_backward_is_exact_for_tiny_and_saturated_values(student, case):
+    student.agrees(case, rtol=2e-3, atol=1e-20)
+
+
 @rule(ONE_STEP, drawn(deeper_inputs.step, n_x=[1, 4], n_h=[1, 5], examples=0), cost=1)
 def test_rnn_step_backward_is_derived_by_hand(student, case):
     is_derived(student, case)
@@ -78,7 +89,7 @@ SEQUENCES = drawn(
     T=range(2, 7),
     n_x=SIZES,
     n_h=SIZES,
-    size=[1, 300, 1e-7, 1],
+    size=[1, 1e6, 1e-7, 1],
     loss_at=["every step", "every step", "every other step", "the last step"],
     examples=2,
 )
@@ -109,12 +120,17 @@ def test_rnn_backward_agrees_with_finite_differences(student, case):
     gives(student, case, SEQUENCE, by_differences(*sequence_problem(case)))
 
 
+@rule(BACKWARD, drawn(extremes.sequence, examples=0))
+def test_rnn_backward_is_exact_for_tiny_and_saturated_values(student, case):
+    student.agrees(case, rtol=2e-3, atol=1e-20)
+
+
 @rule(BACKWARD, drawn(deeper_inputs.sequence, T=[1, 6], n_x=[2], n_h=[3], examples=0), cost=1)
 def test_rnn_backward_is_derived_by_hand(student, case):
     is_derived(student, case)
 
 
-@check(CELL_STATE, drawn(deeper_inputs.cell_update, n_h=SIZES, dh=[0], dc=[1, 300], examples=1))
+@check(CELL_STATE, drawn(deeper_inputs.cell_update, n_h=SIZES, dh=[0], dc=[1, 1e6], examples=1))
 def test_cell_state_backward_follows_the_cell_path(student, case):
     gives(student, case, CELL, by_autograd(*cell_problem(case)))
 
@@ -139,6 +155,11 @@ def test_cell_state_backward_adds_the_two_paths(student, case):
 @check(CELL_STATE, drawn(deeper_inputs.cell_update, n_h=[3], examples=0))
 def test_cell_state_backward_agrees_with_finite_differences(student, case):
     gives(student, case, CELL, by_differences(*cell_problem(case)))
+
+
+@rule(CELL_STATE, drawn(extremes.cell_update, examples=0))
+def test_cell_state_backward_is_exact_for_tiny_and_saturated_values(student, case):
+    student.agrees(case, rtol=2e-3, atol=1e-20)
 
 
 @rule(CELL_STATE, drawn(deeper_inputs.cell_update, n_h=[1, 5], examples=0), cost=1)

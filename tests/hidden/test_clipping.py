@@ -14,7 +14,7 @@ def clips(student, case):
 
 @check(
     CLIP,
-    drawn(inputs.gradients_to_clip, shapes=SHAPES, excess=[2, 1.01, 50, 3], max_norm=[1.0, 0.3, 7.0, 0.02]),
+    drawn(inputs.gradients_to_clip, shapes=SHAPES, excess=[2, 1.01, 1e6, 3], max_norm=[1.0, 0.3, 7.0, 0.02]),
 )
 def test_clip_gradients_scales_all_by_one_factor_down_to_the_limit(student, case):
     clips(student, case)

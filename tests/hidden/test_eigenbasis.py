@@ -14,7 +14,7 @@ def test_eigen_coordinates_rebuild_x_from_slanted_columns(student, case):
 
 @check(
     COORDINATES,
-    drawn(deeper_inputs.basis, d=[3, 2], size=[1e-4, 1, 1000], zero_corner=[False, True], examples=0),
+    drawn(deeper_inputs.basis, d=[3, 2], size=[1e-6, 1, 1000], zero_corner=[False, True], examples=0),
 )
 def test_eigen_coordinates_take_any_independent_columns(student, case):
     agrees_at_its_own_scale(student, case)
@@ -42,7 +42,10 @@ def test_power_from_eigenpairs_takes_negative_zero_and_repeated_eigenvalues_and_
 @check(
     POWER,
     drawn(
-        deeper_inputs.powers, lams=[(0.2, -0.5, 0.48), (1.45, -1.5), (1, -0.99)], n=[31, 40, 121], examples=0
+        deeper_inputs.powers,
+        lams=[(0.2, -0.5, 0.48), (1.45, -1.5), (1, -0.99), (2, -1.99)],
+        n=[31, 40, 121, 61],
+        examples=0,
     ),
 )
 def test_power_from_eigenpairs_keeps_every_term_of_a_high_power(student, case):

@@ -20,8 +20,8 @@ def test_set_forget_bias_makes_the_two_biases_add_up_and_touches_nothing_else(st
     student.agrees(case, probes.open_gate)
 
 
-def follows_the_protocol(student, case):
-    runs, seen = protocols.follows_memory_protocol(student, case)
+def follows_the_protocol(student, case, *probe):
+    runs, seen = protocols.follows_memory_protocol(student, case, *probe)
     replay.memory_run_is_real(runs[-1], seen, nn.GRU if case["kind"] == "gru" else nn.LSTM)
 
 
@@ -29,7 +29,8 @@ def follows_the_protocol(student, case):
     ACCURACIES, exactly({"kind": "lstm", "seeds": [6, 0], "length": 3, "n": 173, "steps": 3}, SOON_LEARNED)
 )
 def test_memory_accuracies_trains_and_tests_a_default_lstm_for_each_seed(student, case):
-    follows_the_protocol(student, case)
+    # Only the last weights count, so a model that has learned is made to forget.
+    follows_the_protocol(student, case, *[experiment_probes.memory_setback] * (case["length"] == 1))
 
 
 @check(ACCURACIES, exactly({"kind": "lstm_open", "seeds": [41, 12], "length": 2, "n": 109, "steps": 3}))
@@ -41,6 +42,12 @@ def test_memory_accuracies_opens_the_forget_gate_before_training(student, case):
 @check(ACCURACIES, exactly({"kind": "gru", "seeds": [7, 20, 2], "length": 2, "n": 229, "steps": 8}))
 def test_memory_accuracies_trains_and_tests_a_gru_for_each_seed(student, case):
     follows_the_protocol(student, case)
+
+
+@rule(ACCURACIES, exactly({"kind": "gru", "seeds": [1], "length": 1, "n": 2, "steps": 1}))
+def test_memory_accuracies_has_the_right_defaults(student, case):
+    for full in protocols.hidden_defaults(student, case):
+        protocols.trains_for_memory(student, full)
 
 
 @rule(ACCURACIES, exactly({"kind": "lstm"}, {"kind": "lstm_open"}, {"kind": "gru"}), full=True)

@@ -11,8 +11,8 @@ from .findings import question_checks
 ERRORS = "ex5_windows.window_errors"
 
 
-def follows_the_protocol(student, case):
-    for window, (run, reported) in protocols.follows_window_protocol(student, case).items():
+def follows_the_protocol(student, case, *probe):
+    for window, (run, reported) in protocols.follows_window_protocol(student, case, *probe).items():
         replay.window_run_is_real(run, reported, case["series"], window)
 
 
@@ -29,6 +29,17 @@ def test_window_errors_trains_on_the_past_and_tests_on_the_future(student, case)
 )
 def test_window_errors_seeds_a_new_model_for_each_window(student, case):
     follows_the_protocol(student, case)
+
+
+@rule(ERRORS, drawn(inputs.window_study, length=[24], windows=[(2,)], epochs=[3], seed=[1], examples=0))
+def test_window_errors_reports_the_error_after_the_last_epoch(student, case):
+    follows_the_protocol(student, case, experiment_probes.window_setback)
+
+
+@rule(ERRORS, drawn(inputs.window_study, length=[110], windows=[(2,)], epochs=[1], seed=[1], examples=0))
+def test_window_errors_has_the_right_defaults(student, case):
+    for full in protocols.hidden_defaults(student, case):
+        protocols.follows_window_protocol(student, full)
 
 
 @rule(ERRORS, full=True)

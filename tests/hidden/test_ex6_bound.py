@@ -31,12 +31,12 @@ def test_cell_path_gradient_keeps_a_tiny_product(student, case):
     ),
 )
 def test_cell_path_gradient_takes_gates_that_are_shut_or_wide_open(student, case):
-    student.agrees(case)
+    student.agrees(case, atol=0)
 
 
 @check(
     "ex6_bound.bound",
-    drawn(limits, max_gate=[0.5, 0.9, 0.99, 1.0, 0.75, 0.95], steps=[1, 50, 7, 3, 200, 20], examples=0),
+    drawn(limits, max_gate=[0.5, 0.9, 0.99, 1.0, 0.01, 0.95], steps=[1, 50, 7, 200, 15, 20], examples=0),
 )
 def test_bound_has_one_factor_for_each_step(student, case):
     student.agrees(case, atol=0)

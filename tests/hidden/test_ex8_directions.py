@@ -33,6 +33,11 @@ def test_reviewreader_keeps_no_state_between_calls(student, case):
     protocols.keeps_no_state(student, case)
 
 
+@rule(READER, readers())
+def test_reviewreader_puts_no_cap_on_what_its_head_gives(student, case):
+    protocols.has_no_cap(student, case)
+
+
 @check(READER, readers())
 def test_reviewreader_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)
@@ -52,6 +57,12 @@ def test_direction_accuracies_trains_on_one_set_and_tests_on_another(student, ca
 @check(ACCURACIES, exactly({"place": "middle", "seeds": [12, 0, 5], "length": 3, "n": 29, "steps": 1}))
 def test_direction_accuracies_seeds_a_new_model_for_each_run(student, case):
     compares_directions(student, case)
+
+
+@rule(ACCURACIES, exactly({"place": "last", "seeds": [1], "length": 1, "n": 2, "steps": 1}))
+def test_direction_accuracies_has_the_right_defaults(student, case):
+    for full in protocols.hidden_defaults(student, case):
+        compares_directions(student, full)
 
 
 globals().update(question_checks("ex8_directions.direction_findings"))

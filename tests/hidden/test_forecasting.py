@@ -2,7 +2,7 @@ from grader.drawing import drawn
 from grader.kit.api import check, rule
 
 from ..public import inputs, probes, properties, protocols
-from . import replay, short_runs
+from . import extremes, replay, short_runs
 
 FORECASTER, TRAIN = "forecasting.Forecaster", "forecasting.train_forecaster"
 SIZES = range(1, 6)
@@ -25,6 +25,11 @@ def test_naive_mse_is_the_error_of_repeating_the_last_value(student, case):
     student.agrees(case)
 
 
+@rule("forecasting.naive_mse", drawn(extremes.scaled, size=[1e-6, 1e6], examples=0))
+def test_naive_mse_takes_values_of_any_size(student, case):
+    student.agrees(case, atol=0)
+
+
 @rule(FORECASTER, drawn(inputs.forecaster, N=[1], T=[1], hidden=[5, None], examples=0))
 def test_forecaster_has_one_lstm_layer_and_a_linear_head(student, case):
     student.agrees(case, probes.layers)
@@ -45,6 +50,11 @@ def test_forecaster_keeps_no_state_between_calls(student, case):
     protocols.keeps_no_state(student, case)
 
 
+@rule(FORECASTER, drawn(inputs.forecaster, N=[3], T=[2], hidden=[4], examples=0))
+def test_forecaster_puts_no_cap_on_what_its_head_gives(student, case):
+    protocols.has_no_cap(student, case)
+
+
 @check(FORECASTER, drawn(inputs.forecaster, N=[3], T=[12], hidden=[2], examples=0))
 def test_forecaster_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)
@@ -59,12 +69,12 @@ def test_forecaster_lets_the_gradient_reach_every_step_of_a_long_window(student,
     TRAIN,
     drawn(
         inputs.forecaster_training,
-        N=[8, 1],
+        N=[8, 1, 3],
         T=[3],
-        epochs=[4, 2],
+        epochs=[4, 2, 2],
         batch_size=[8, 11],
         lr=[0.07, None],
-        size=[9, 1],
+        size=[9, 1, 1e4],
         examples=0,
     ),
     weight=2,
@@ -89,6 +99,6 @@ def test_train_forecaster_learns_a_sine_wave(student):
     short_runs.learns_to_forecast(student)
 
 
-@rule(TRAIN, drawn(inputs.nothing_to_learn, epochs=[22], examples=0))
+@rule(TRAIN, drawn(inputs.nothing_to_learn, epochs=[None], rows=[14], examples=0))
 def test_train_forecaster_does_not_stop_early_or_go_back(student, case):
     protocols.runs_to_the_end(student, case)

@@ -3,6 +3,7 @@ from grader.kit.api import check, gradients, listed, rule
 
 from ..public import deeper_inputs, inputs, probes, protocols
 from ..public.deeper_sampling import draws_from_the_softmax, writes_the_likeliest
+from . import extremes
 
 MODEL, LOSS, GENERATE = "language.CharModel", "language.next_token_loss", "language.generate"
 SIZES = range(1, 6)
@@ -33,6 +34,11 @@ def test_charmodel_keeps_no_state_between_calls(student, case):
     protocols.keeps_no_state(student, case)
 
 
+@rule(MODEL, models())
+def test_charmodel_puts_no_cap_on_what_its_head_gives(student, case):
+    protocols.has_no_cap(student, case)
+
+
 @check(MODEL, models())
 def test_charmodel_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)
@@ -55,6 +61,11 @@ def test_next_token_loss_is_the_mean_over_all_rows_and_positions(student, case):
 @check(LOSS, drawn(deeper_inputs.guesses, N=range(1, 4), T=range(2, 6), vocab_size=[4], examples=0))
 def test_next_token_loss_gives_the_logits_their_gradient(student, case):
     student.agrees(case, gradients)
+
+
+@rule(LOSS, drawn(extremes.guesses, examples=0))
+def test_next_token_loss_charges_a_confident_wrong_guess_in_full(student, case):
+    student.agrees(case)
 
 
 @check(
@@ -92,7 +103,8 @@ def test_generate_draws_every_id_afresh_from_the_softmax(student, case):
     listed(
         deeper_inputs.sampling,
         vocab_size=[100, 64],
-        temperature=[0.005, 3.0],
+        temperature=[0.005, 3.0, 0.05],
+        shift=[40, -40, -40],
         start=[1, 4],
         length=[12],
         calls=[50],
@@ -100,4 +112,9 @@ def test_generate_draws_every_id_afresh_from_the_softmax(student, case):
     weight=2,
 )
 def test_generate_divides_the_logits_by_the_temperature(student, case):
+    draws_from_the_softmax(student, case)
+
+
+@rule(GENERATE, listed(extremes.one_sure_id))
+def test_generate_never_draws_an_id_that_has_no_chance(student, case):
     draws_from_the_softmax(student, case)

@@ -4,7 +4,7 @@ from grader.drawing import drawn
 from grader.kit.api import check, exactly, rule
 
 from ..public import inputs, probes, properties, protocols
-from . import short_runs
+from . import extremes, short_runs
 
 MEMORY_TASK, READER, ACCURACY, TRAIN = (
     f"memory.{name}" for name in ("memory_task", "Reader", "accuracy", "train_reader")
@@ -64,6 +64,11 @@ def test_reader_keeps_no_state_between_calls(student, case):
     protocols.keeps_no_state(student, case)
 
 
+@rule(READER, drawn(inputs.reader, N=[3], T=[2], hidden=[4], cell=["GRU"], examples=0))
+def test_reader_puts_no_cap_on_what_its_head_gives(student, case):
+    protocols.has_no_cap(student, case)
+
+
 @check(READER, drawn(inputs.reader, N=[3], T=[12, 4, 3], hidden=[2], cell=CELLS, examples=0))
 def test_reader_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)
@@ -74,7 +79,10 @@ def test_reader_lets_the_gradient_reach_every_step_of_a_long_sequence(student, c
     student.agrees(case, probes.connected_steps)
 
 
-@check(ACCURACY, drawn(inputs.logits, N=[1, 2, 7, 45, 301, 1037], low=[-2, -0.4], high=[2, 0.4], examples=0))
+@check(
+    ACCURACY,
+    drawn(inputs.logits, N=[1, 2, 7, 45, 301, 1037], low=[-2, -0.4, -100], high=[2, 0.4, 100], examples=0),
+)
 def test_accuracy_is_the_share_of_rows_whose_sign_is_right(student, case):
     student.agrees(case, probes.score)
 
@@ -92,7 +100,7 @@ def test_accuracy_reads_a_logit_of_zero_as_no(student, case):
         T=[3],
         steps=[4, 1, 2],
         lr=[0.07, None, 0.1],
-        size=[50, 1, 1],
+        size=[50, 1, 1e5],
         examples=0,
     ),
     weight=2,
@@ -106,6 +114,11 @@ def test_train_reader_learns_a_short_memory_task(student):
     short_runs.learns_to_remember(student)
 
 
-@rule(TRAIN, drawn(inputs.nothing_to_learn, steps=[55], examples=0))
+@rule(TRAIN, drawn(extremes.confident, logit=[-25.0, 15.0], examples=0))
+def test_train_reader_learns_from_a_confident_wrong_answer(student, case):
+    protocols.takes_the_same_steps(student, case)
+
+
+@rule(TRAIN, drawn(inputs.nothing_to_learn, steps=[None], examples=0))
 def test_train_reader_does_not_stop_early_or_go_back(student, case):
     protocols.runs_to_the_end(student, case)

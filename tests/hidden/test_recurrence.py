@@ -2,6 +2,7 @@ from grader.drawing import drawn
 from grader.kit.api import check, gradients, rule
 
 from ..public import inputs, probes
+from . import extremes
 
 RNN_FORWARD, JACOBIAN = "recurrence.rnn_forward", "recurrence.bptt_jacobian"
 SIZES = range(1, 6)
@@ -27,6 +28,11 @@ def test_rnn_forward_lets_the_first_of_many_steps_count(student, case):
     student.agrees(case, gradients, rtol=1e-3, atol=1e-3)
 
 
+@rule(RNN_FORWARD, drawn(extremes.rnn, T=[2], examples=0))
+def test_rnn_forward_lets_the_state_saturate(student, case):
+    student.agrees(case, rtol=0, atol=6e-7)
+
+
 @rule(RNN_FORWARD, drawn(inputs.rnn, T=[1, 4], n_x=[2], n_h=[3], examples=0), cost=1)
 def test_rnn_forward_is_written_out(student, case):
     student.avoids(case, probes.READY_MADE)
@@ -45,6 +51,11 @@ def test_bptt_jacobian_puts_the_newest_factor_on_the_left(student, case):
 @check(JACOBIAN, drawn(inputs.fading_states, steps=[60], examples=0))
 def test_bptt_jacobian_keeps_a_vanishing_product(student, case):
     student.agrees(case, atol=0)
+
+
+@rule(JACOBIAN, drawn(extremes.states, examples=0))
+def test_bptt_jacobian_lets_nothing_through_a_saturated_unit(student, case):
+    student.agrees(case, rtol=2e-3, atol=0)
 
 
 @check("recurrence.rnn_parameter_count", drawn(inputs.sizes, n_x=range(1, 40), n_h=range(1, 60)))

@@ -37,6 +37,11 @@ def test_sentimentrnn_keeps_no_state_between_calls(student, case):
     protocols.keeps_no_state(student, case)
 
 
+@rule(SENTIMENT, models())
+def test_sentimentrnn_puts_no_cap_on_what_its_head_gives(student, case):
+    protocols.has_no_cap(student, case)
+
+
 @check(SENTIMENT, models())
 def test_sentimentrnn_gives_every_layer_its_gradient(student, case):
     student.agrees(case, probes.backward)

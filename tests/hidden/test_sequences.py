@@ -3,6 +3,7 @@ from grader.kit.api import check, rule
 
 from ..public import deeper_inputs, deeper_probes, inputs, probes
 from ..public.deeper_properties import WEIGHTS, converts
+from . import extremes
 
 CONVERT, LAST_STATES, AHEAD = (
     "sequences.lstm_weights",
@@ -69,6 +70,11 @@ def test_lstm_last_states_gives_xs_and_every_weight_its_gradient(student, case):
 @check(LAST_STATES, drawn(deeper_inputs.long_padded, T=[70], examples=0))
 def test_lstm_last_states_lets_the_first_of_many_steps_count(student, case):
     student.agrees(case, deeper_probes.padded_gradients)
+
+
+@rule(LAST_STATES, drawn(extremes.padded, examples=1))
+def test_lstm_last_states_lets_the_gates_saturate(student, case):
+    student.agrees(case, rtol=0, atol=2e-6)
 
 
 @rule(LAST_STATES, drawn(deeper_inputs.padded, lengths=[(1,), (2, 3)], examples=0), cost=1)

@@ -48,7 +48,7 @@ def test_is_eigenpair_uses_the_tolerance_it_is_given(student, case):
     student.agrees(case)
 
 
-@check(RADIUS, drawn(inputs.spectrum, n=SIZES, largest=["positive", "negative"], size=[1, 1, 1e-4, 50]))
+@check(RADIUS, drawn(inputs.spectrum, n=SIZES, largest=["positive", "negative"], size=[1, 1, 1e-10, 1e6]))
 def test_spectral_radius_is_the_largest_real_eigenvalue_in_size(student, case):
     student.agrees(case, atol=0)
 
@@ -92,7 +92,7 @@ def test_with_spectral_radius_scales_by_one_positive_number(student, case):
 
 @check(
     "spectral.with_spectral_radius",
-    drawn(inputs.rescaling, n=[1, 3], largest=["negative"], radius=[0.9], size=[1, 1e-4]),
+    drawn(inputs.rescaling, n=[1, 3], largest=["negative"], radius=[0.9], size=[1, 1e-10, 1e6]),
 )
 def test_with_spectral_radius_takes_any_matrix(student, case):
     student.agrees(case, atol=1e-6)

@@ -8,6 +8,7 @@ import pytest
 
 from grader.grading.grader import Grader
 from grader.intake import read_class, read_submission
+from grader.intake.submission import Submission
 from grader.lesson import DEFAULT_LESSON, Limits, load_lesson
 
 
@@ -131,3 +132,12 @@ def test_an_experiments_own_fault_gets_its_line_beside_failed_earlier_tasks(grad
         "found.append(accuracy(net, data, labels))"
     ]
     assert len(experiment.stand_ins) == 4 and "a fault of its own" in experiment.message
+
+
+@pytest.mark.parametrize("name", ["lstm_cell", "gru_cell"])
+def test_joining_the_input_before_the_state_earns_partial_credit(grader, name):
+    sources = grader.suite.sources()
+    text = re.sub(r"\[((?:r \* )?h), x\]", r"[x, \1]", sources["cells"][0][1])
+    work = Submission(student="synthetic", modules=sources | {"cells": [("cells.py", text)]})
+    [row] = grader.grade(work, [f"cells.{name}"], explain=False).tasks
+    assert 0 < row.score < row.max_score / 2

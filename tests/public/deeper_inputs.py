@@ -20,7 +20,7 @@ def step(numbers, n_x, n_h, size=1, reach=0.9):
     return case | {"W_xh": numbers(n_h, n_x), "W_hh": numbers(n_h, n_h)}
 
 
-def _unrolled(dhs, xs, W_xh, W_hh, b):
+def unrolled(dhs, xs, W_xh, W_hh, b):
     states = [torch.zeros(1, len(b))]
     for x in xs:
         states.append(torch.rnn_tanh_cell(x[None], states[-1], W_xh, W_hh, b, b * 0))
@@ -31,7 +31,7 @@ def sequence(numbers, T, n_x, n_h, size=1, loss_at="every step"):
     dhs = numbers(T, n_h) * size
     unseen = {"every step": [], "the last step": range(T - 1), "every other step": range(T - 1, 0, -2)}
     dhs[list(unseen[loss_at])] = 0
-    case = _unrolled(dhs, **inputs.rnn(numbers, T, n_x, n_h))
+    case = unrolled(dhs, **inputs.rnn(numbers, T, n_x, n_h))
     if case["hs"].abs().max() > 0.99 or not dhs.any():
         raise Unsuitable
     return case
@@ -41,7 +41,7 @@ def long_sequence(numbers, T):
     """The loss looks at the last state only, and its gradient still shows at the first."""
     dhs = torch.zeros(T, 2)
     dhs[-1] = numbers(2, low=0.5)
-    return _unrolled(dhs, **inputs.long_rnn(numbers, T))
+    return unrolled(dhs, **inputs.long_rnn(numbers, T))
 
 
 def cell_update(numbers, n_h, dh=1, dc=1, memory=1, shut_or_open=False):
@@ -141,9 +141,10 @@ def _table_of_chances(numbers, vocab_size, temperature, rows):
     return _shuffled_rows(numbers, (chances.log() + 1.5) * temperature, rows)
 
 
-def sampling(numbers, vocab_size, temperature, rows=11, start=2, length=8, calls=80):
+def sampling(numbers, vocab_size, temperature, rows=11, start=2, length=8, calls=80, shift=0):
+    """`shift` is added to every logit, which changes no chance."""
     case = {"start": numbers.integers(start, below=vocab_size).tolist(), "length": length}
-    table = _table_of_chances(numbers, vocab_size, temperature, rows)
+    table = _table_of_chances(numbers, vocab_size, temperature, rows) + shift
     return case | {"temperature": temperature, "calls": calls, "table": table}
 
 

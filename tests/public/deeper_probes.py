@@ -9,7 +9,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook, register_op
 
 from grader.kit.api import Refused, gradients_of, plain
 
-from .probes import LAYERS, fill, flat
+from .probes import LAYERS, fill, flat, without_defaults
 from .training_probes import held_by, settings
 
 ALPHABET = "\n .acdeghiklnoprstw"
@@ -173,7 +173,7 @@ def watch_readers(task, **arguments):
             runs[optimiser]["model"] = calls[-1][0]
             runs[optimiser]["batches"].append(torch.cat([tokens for _, tokens in calls]))
             calls.clear()
-        if len(runs[optimiser]["batches"]) > 30:
+        if len(runs[optimiser]["batches"]) > arguments["steps"] + 30:
             raise Refused("A model was trained for far longer than was asked for.")
 
     # No test asks for this seed, so an experiment that forgets to seed cannot be right by luck.
@@ -183,7 +183,7 @@ def watch_readers(task, **arguments):
         register_optimizer_step_pre_hook(before_update),
         register_optimizer_step_post_hook(after_update),
     ):
-        result = task(**arguments)
+        result = task(**without_defaults(task, arguments))
     data = review_data(task, **arguments)
     trained = [
         _summary(task, run, optimiser, seeds, data) for optimiser, run in runs.items() if "model" in run

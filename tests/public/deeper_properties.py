@@ -2,7 +2,7 @@
 
 import torch
 
-from grader.kit.api import Failure, expect, require
+from grader.kit.api import DIFFERENCES, Failure, expect, require
 
 from . import deeper_probes, probes
 
@@ -21,7 +21,7 @@ def is_derived(student, case):
         if failure.fingerprint == ["ready-made"]:
             raise Failure(seen) from None
         raise
-    student.avoids(case, probes.READY_MADE)
+    student.avoids(case, [*probes.READY_MADE, DIFFERENCES])
 
 
 def agrees_at_its_own_scale(student, case):

@@ -1,6 +1,7 @@
 """Probes that watch an experiment: which models it trains, from which weights, on which data."""
 
 import contextlib
+import math
 from unittest.mock import patch
 
 import torch
@@ -9,7 +10,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook, register_op
 
 from grader.kit.api import Refused
 
-from .probes import CELLS, describe, flat
+from .probes import CELLS, describe, flat, without_defaults
 from .training_probes import Lessons, grads, held_by, rows_of, settings
 
 # Adam is blind to the scale of a gradient, so scaling it up changes nothing but makes any clipping show.
@@ -21,7 +22,9 @@ _UNUSED_SEED = 999
 class _Watcher:
     """Keeps a record of each recurrent model that an optimiser trains."""
 
-    def __init__(self, amplify):
+    def __init__(self, amplify, updates, setback):
+        """With a `setback`, the last of a model's `updates` turns its head upside down."""
+        self._updates, self._setback = updates, setback
         self.runs = {}
         self._amplify = amplify
         self._layers = []
@@ -39,7 +42,7 @@ class _Watcher:
                 stack.enter_context(patch.object(model_class, "forward", forward))
             stack.enter_context(register_optimizer_step_pre_hook(self._before_update))
             stack.enter_context(register_optimizer_step_post_hook(self._after_update))
-            return task(**arguments)
+            return task(**without_defaults(task, arguments))
 
     def _meet(self, layer):
         if layer not in self._layers:
@@ -91,9 +94,12 @@ class _Watcher:
         before = flat(self._before[p] for p in parameters).float()
         run = self.runs.setdefault(optimiser, {"layer": layer, "start": before, "inputs": []})
         run["inputs"].append(self._lessons.take(layer))
+        if self._setback and len(run["inputs"]) == self._updates:
+            for parameter in head:
+                parameter.detach().mul_(-20)
         run |= {"before": before, "gradient": grads(parameters), "end": flat(parameters).float()}
         run["settings"] = settings(optimiser)
-        if len(run["inputs"]) > 60:
+        if len(run["inputs"]) > self._updates + 60:
             raise Refused("A model was trained for far longer than was asked for.")
 
 
@@ -124,9 +130,9 @@ def _tensors(values):
     return [torch.as_tensor(value).float() for value in values]
 
 
-def memory_experiment(task, **arguments):
+def memory_experiment(task, setback=False, **arguments):
     """TASK(ARGUMENTS), watched while it trains"""
-    seeds, watcher = list(arguments["seeds"]), _Watcher(AMPLIFIED)
+    seeds, watcher = list(arguments["seeds"]), _Watcher(AMPLIFIED, arguments["steps"], setback)
     result = watcher.watch(task, task["Reader"], arguments)
     data = [_tensors(task["memory_task"](arguments["length"], arguments["n"], seed=seed)) for seed in (0, 1)]
 
@@ -159,9 +165,11 @@ def _same_rows(x, known):
     return x.shape == known.shape and (torch.equal(x, known) or torch.equal(x.sort(0)[0], known.sort(0)[0]))
 
 
-def window_experiment(task, **arguments):
+def window_experiment(task, setback=False, **arguments):
     """TASK(ARGUMENTS), watched while it trains"""
-    series, watcher = arguments["series"].clone(), _Watcher(1)
+    series = arguments["series"].clone()
+    batches = math.ceil((len(series) - min(arguments["windows"])) * 4 // 5 / 32)
+    watcher = _Watcher(1, arguments["epochs"] * batches, setback)
     result = watcher.watch(task, task["Forecaster"], arguments)
     summaries = []
     for run in watcher.runs.values():
@@ -175,6 +183,16 @@ def window_experiment(task, **arguments):
                 summary["forecasts"], summary["targets"] = model(X.clone()).flatten(), y.flatten()
         summaries.append(summary)
     return {"result": result, "runs": summaries}
+
+
+def memory_setback(task, **arguments):
+    """TASK(ARGUMENTS), where the test makes each model's last update a bad one"""
+    return memory_experiment(task, True, **arguments)
+
+
+def window_setback(task, **arguments):
+    """TASK(ARGUMENTS), where the test makes each model's last update a bad one"""
+    return window_experiment(task, True, **arguments)
 
 
 def at_full_speed(task, **arguments):

@@ -173,12 +173,15 @@ def same_rows(numbers, N, epochs, batch_size):
     return case | {"X": case["X"].repeat(N, 1, 1), "y": case["y"].repeat(N, 1)}
 
 
-def nothing_to_learn(numbers, steps=None, epochs=None):
-    """What tempts a loop to stop early: a loss that is tiny and never falls, and no row that is wrong."""
-    X, case = windows(numbers, 4, 2)["X"], {"weights": weights(numbers)}
-    if steps:
-        return case | {"x": X, "target": torch.zeros(4), "stuck_at": -14.0, "steps": steps}
-    return case | {"X": X, "y": torch.full((4, 1), 1e-4), "stuck_at": 0.0, "epochs": epochs}
+def nothing_to_learn(numbers, rows=None, **count):
+    """What tempts a loop to stop early: a loss that is tiny and never falls, and no row that is wrong.
+
+    `count` is `steps` or `epochs`. With `rows`, there are that many, and each is a batch.
+    """
+    X, case = windows(numbers, rows or 4, 2)["X"], {"weights": weights(numbers)} | given(**count)
+    if "steps" in count:
+        return case | {"x": X, "target": torch.zeros(len(X)), "stuck_at": -14.0}
+    return case | {"X": X, "y": torch.full((len(X), 1), 1e-4), "stuck_at": 0.0} | given(batch_size=rows and 1)
 
 
 def reader_training(numbers, N, T, steps, lr=0.1, size=1, max_norm=None):

@@ -49,6 +49,14 @@ def flat(tensors):
     return torch.cat([tensor.detach().flatten() for tensor in tensors])
 
 
+def without_defaults(task, arguments):
+    """Leave out each argument that is at its default, so that the function has to know it."""
+    defaults = task.outline.defaults
+    return {
+        name: value for name, value in arguments.items() if name not in defaults or value != defaults[name]
+    }
+
+
 def docstring(task):
     """TASK.__doc__"""
     return task.function.__doc__
@@ -141,6 +149,15 @@ def layers(task, x, weights, **arguments):
 def forward(task, x, weights, **arguments):
     """TASK(...)(x), with random weights put into the layers"""
     return _build(task, weights, arguments)(x)
+
+
+def forward_loudly(task, x, weights, **arguments):
+    """TASK(...)(x), with random weights, and those of the head times 10,000"""
+    model = _build(task, weights, arguments)
+    with torch.no_grad():
+        for parameter in model.head.parameters():
+            parameter *= 10_000
+    return model(x)
 
 
 def forward_again(task, x, weights, **arguments):

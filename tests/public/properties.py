@@ -131,7 +131,9 @@ def has_normal_noise(student, seed):
         "The noise does not have variance 1.",
         ["variance", bool(spread.mean() > 0)],
     )
-    bell = _is_chance((noise.abs() < 1).double().mean() - 0.6827, 5 * n, 0.47) and noise.abs().max() > 3.1
+    # A cap on the noise would give its largest value to many entries.
+    has_tails = noise.abs().max() > 3.1 and (noise.abs() == noise.abs().max()).sum() <= 2
+    bell = _is_chance((noise.abs() < 1).double().mean() - 0.6827, 5 * n, 0.47) and has_tails
     require(bell, "The noise has the right mean and variance, but not the shape of a normal distribution.")
     links = (x.T @ x / n).triu(1)
     require(_is_chance(links[0], n), "The noise gives the first step away.")

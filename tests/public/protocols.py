@@ -8,7 +8,7 @@ from grader.kit.api import Failure, expect, require
 from grader.kit.probes import signature
 
 from .experiment_probes import memory_experiment, window_experiment
-from .probes import forward, forward_again
+from .probes import forward, forward_again, forward_loudly
 from .properties import memory_data, visits_every_row
 from .training_probes import rows_of, stuck, trained, updates_asked_for
 
@@ -26,6 +26,13 @@ def keeps_no_state(student, case):
     except Failure:
         seen = "The result is not the one that a new model with the same weights gives in train mode."
         raise Failure(seen, got=later, expected=first) from None
+
+
+def has_no_cap(student, case):
+    """Against the model's own answer too."""
+    quiet, loud = student.run(case, forward), student.run(case, forward_loudly)
+    if isinstance(quiet, torch.Tensor) and quiet.is_floating_point():
+        expect(loud).close_to(quiet * 10_000, atol=0.1)
 
 
 def is_as_asked(what, found, wanted):
@@ -84,16 +91,24 @@ def _is_left_to_the_body(student, name):
 
 
 def runs_to_the_end(student, case):
-    seen, wanted = student.run(case, stuck), updates_asked_for(case)
-    require(seen["updates"] >= wanted, f"There were {seen['updates']} updates, not {wanted}.", "too few")
+    defaults = student.task.defaults
+    seen, wanted = student.run(case, stuck), updates_asked_for(defaults | case)
+    few = "too few" if seen["updates"] < wanted else "too many"
+    # A count that is given is held to by the other checks, and a fault costs once.
+    is_given = case.keys() & {"steps", "epochs"}
+    is_right = seen["updates"] >= wanted if is_given else seen["updates"] == wanted
+    require(is_right, f"There were {seen['updates']} updates, not {wanted}.", few)
     require(torch.equal(seen["final"], seen["last"]), "The weights were changed after the last update.")
-    # A run of the default length is slow, so it is made only where something could be hiding in it.
-    count = "steps" if "steps" in case else "epochs"
-    if seen["scheduled"] or _is_left_to_the_body(student, count):
-        seen = student.run({name: value for name, value in case.items() if name != count}, stuck)
-        wanted = updates_asked_for(case | {count: student.task.defaults[count]})
-        is_as_asked("the number of updates", seen["updates"], wanted)
-        is_as_asked("the optimiser", seen["settings"], f"Adam(lr={student.task.defaults['lr']})")
+    if not is_given:
+        is_as_asked("the optimiser", seen["settings"], f"Adam(lr={defaults['lr']})")
+
+
+def hidden_defaults(student, case):
+    """Yield the case once for each default that the signature hides, with that argument at its default."""
+    found = expect(student.run(probe=signature)).mapping("order", "defaults")["defaults"]
+    for name, default in student.task.defaults.items():
+        if isinstance(found, dict) and found.get(name) is None:
+            yield case | {name: default}
 
 
 def has_default_data(student):
@@ -207,9 +222,9 @@ def _check_forget_bias(run, seed, is_open):
     )
 
 
-def follows_memory_protocol(student, case):
+def follows_memory_protocol(student, case, probe=memory_experiment):
     """Return each seed's run, and all that the probe saw."""
-    seen, seeds, cell = student.run(case, memory_experiment), case["seeds"], _CELLS[case["kind"]]
+    seen, seeds, cell = student.run(case, probe), case["seeds"], _CELLS[case["kind"]]
     reported = expect(seen["result"]).vector(len(seeds)).tolist()
     _check_models(seen["runs"], cell, 16, 0.005)
     runs = [group[0] for group in _runs_of(seen["runs"], seeds, is_open=cell == "LSTM")]
@@ -220,9 +235,14 @@ def follows_memory_protocol(student, case):
     return runs, seen
 
 
-def follows_clipping_protocol(student, case):
+def trains_for_memory(student, case):
+    """Only the sizes and the count: after hundreds of updates, the gradients are too small to judge."""
+    _check_memory_training(student.run(case, memory_experiment)["runs"], case)
+
+
+def follows_clipping_protocol(student, case, probe=memory_experiment):
     """Return the plain runs, the clipped runs, and all that the probe saw. The limit must bite."""
-    seen, seeds, limit = student.run(case, memory_experiment), case["seeds"], case.get("max_norm", 1)
+    seen, seeds, limit = student.run(case, probe), case["seeds"], case.get("max_norm", 1)
     result = expect(seen["result"]).mapping("plain", "clipped")
     reported = [
         expect(result[arm], f"the list {arm!r}").vector(len(seeds)).tolist() for arm in ("plain", "clipped")
@@ -273,9 +293,9 @@ def _check_error(reported, run, cut, window):
         raise Failure(seen, got=reported, expected=float(errors[wanted]))
 
 
-def follows_window_protocol(student, case):
+def follows_window_protocol(student, case, probe=window_experiment):
     """Return each window's run and its reported error."""
-    seen, found = student.run(case, window_experiment), {}
+    seen, found = student.run(case, probe), {}
     result = expect(seen["result"]).mapping(*case["windows"])
     _check_models(seen["runs"], "LSTM", 32, 0.01)
     for window in case["windows"]:

@@ -41,6 +41,18 @@ class Small(nn.Module):
         return output.squeeze(1) if self.logits else output
 
 
+class Still(nn.Module):
+    """As a `Small` that is stuck, with one parameter: hundreds of its updates take no time."""
+
+    def __init__(self, small):
+        super().__init__()
+        self.bias, self.logits, self.stuck_at = small.outer.bias, small.logits, small.stuck_at
+
+    def forward(self, x):
+        output = self.bias - self.bias.detach() + self.stuck_at
+        return output.expand(len(x)) if self.logits else output.expand(len(x), 1)
+
+
 def _departs(value, usual):
     is_same = type(value) is type(usual) and value == usual
     return not is_same and np.any(np.not_equal(value, usual))
@@ -95,6 +107,8 @@ def watch_training(task, weights, gain=1, width=3, stuck_at=None, closely=True, 
     X = arguments.get("X", arguments.get("x"))
     known, lessons = X.clone(), Lessons()
     model = Small(X.shape[1], weights, "target" in arguments, gain, width, stuck_at)
+    if stuck_at is not None and not closely:
+        model = Still(model)
     # A function, so that a deep copy of the model reports here too.
     model.watch = (lambda x, outputs: lessons.report(x, outputs)) if closely else None
     parameters = list(model.parameters())
@@ -121,7 +135,6 @@ def watch_training(task, weights, gain=1, width=3, stuck_at=None, closely=True, 
         "optimisers": len(rates),
         "settings": kinds,
         "left out": sum(id(parameter) not in held for parameter in parameters),
-        "scheduled": any("initial_lr" in optimiser.param_groups[0] for optimiser in rates),
     }
 
 
@@ -154,7 +167,7 @@ def outcome(task, **case):
     seed_everything(case["weights"])
     seen = watch_training(task, closely=False, **case)
     return {"updates": len(seen["weights"]) - 1, "last": seen["weights"][-1]} | {
-        key: seen[key] for key in ("final", "settings", "scheduled")
+        key: seen[key] for key in ("final", "settings")
     }
 
 

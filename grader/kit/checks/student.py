@@ -12,7 +12,7 @@ from ..loader.outline import TaskOutline
 from ..loader.text import shorten
 from .cases import Case
 from .compare import ATOL, RTOL, expect
-from .failure import Failure, Stopped
+from .failure import Failure, Stopped, require
 from .values import encode, leaves, plain, with_arrays
 
 Probe = Callable[..., Any]
@@ -152,6 +152,7 @@ class Student:
         watched = {"probe": probes.name_of(probe), "case": case, "forbidden": list(forbidden)}
         used = self.run(watched, probes.ready_made)
         self._last = (probe, self._as_sent(case))
+        require(used != probes.DIFFERENCES, "This is there to be derived, but it differentiates numerically.")
         if used:
             raise Failure(
                 f"This task is there to be written out, but it ran torch's own {shorten(str(used), 60)}.",

@@ -205,6 +205,16 @@ def test_a_pair_that_cannot_run_loses_points(grade):
     assert "The fault may lie in either" in result.attention[0]
 
 
+def test_a_fault_in_the_output_does_not_excuse_a_pair_that_cannot_run(grade):
+    result = grade(**MINUS, cache="(x, W, b)", unpack="x, W = cache")
+    assert unpassed(result) == {"forward": "failed", "backward": "needs_review"}
+
+
+def test_a_cache_of_the_references_form_is_wrong_for_a_backward_pass_with_its_own(grade):
+    result = grade("def input_gradient(x, W, b):\n    return backward(x @ W + b, (x, W))[0]")
+    assert unpassed(result) == {"input_gradient": "failed"}
+
+
 def test_a_rule_that_the_lesson_does_not_ask_for_is_a_note(grade):
     result = grade(out="x @ W + b; b += 1")
     assert result.score == result.max_score
