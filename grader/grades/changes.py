@@ -31,7 +31,7 @@ def move(student: str, entries: list[Entry], since: int) -> Move | None:
     why = [reason for pair in pairwise(states) for reason in reasons(*pair)]
     change = hundredths(last.so_far - first.so_far)
     tested = [sum(outcome.score for outcome in state.tasks.values()) for state in (first, last)]
-    fell = change < 0 and (tested[1] < tested[0] or not is_same_work(first, last))
+    fell = change < 0 and (tested[1] < tested[0] or not (is_same_work(first, last) or last.holds))
     return Move(student, shown(first), shown(last), change, why, fell)
 
 

@@ -238,10 +238,10 @@ function showMark() {
   const mark = markOf(question, answer), doubt = doubtAbout(question, answer), focused = document.activeElement?.id;
   const same = twin() && `You have marked the same words for another student${question.worth ? `: ${pointsOf(question, markOf(question, twin()))} / ${question.worth}` : ""}.`;
   say("warning", doubt ? `${doubt} Press Enter to keep the mark shown, or change it.` : same && `${same} Press Enter to give that here too, or choose another.` || "");
-  const isOpen = unsettled(question, answer).length > 0, isInFormgrader = answer.rivals.some(other => !other.version);
-  say("dispute-state", isOpen ? "The markers disagree." : isInFormgrader ? "Your points and those in the formgrader have to be equal." : "Settled, once you save.");
-  $("dispute").classList.toggle("calm", !isOpen && !isInFormgrader);
-  $("overrule").hidden = !isOpen;
+  const isDisputed = unsettled(question, answer).length > 0, isInFormgrader = answer.rivals.some(other => !other.version);
+  say("dispute-state", isDisputed ? "The markers disagree." : isInFormgrader ? "Your points and those in the formgrader have to be equal." : "Settled, once you save.");
+  $("dispute").classList.toggle("calm", !isDisputed && !isInFormgrader);
+  $("overrule").hidden = !isDisputed;
   $("overrule").disabled = !givesPoints(question, mark);
   const comments = answer.students.flatMap(commentsOf).length;
   $("open-code").hidden = !page.code[answer.students[0].code].length;
@@ -400,5 +400,6 @@ for (const [id, read] of [["points", text => parsePoints(text)], ["comment", tex
 
 regroup();
 const [lastQuestion, lastAlias] = marks.position ?? [];
-const start = page.questions[lastQuestion] ?? page.questions[0];
+const isOpen = q => q.answers.some(a => !isDone(q, a));
+const start = [page.questions[lastQuestion], ...page.questions].find(q => q && isOpen(q)) ?? page.questions[lastQuestion] ?? page.questions[0];
 go(start, start.answers.find(a => a.students.some(student => student.alias === lastAlias)));
