@@ -23,8 +23,9 @@ from traitlets import Bool, Dict
 
 from ..errors import InputError, KitError
 from ..files import write_atomically
+from ..grades.arithmetic import Grade, make_grade
 from ..grades.folder import Folder
-from ..grades.results import UNSETTLED, Result, result_files
+from ..grades.results import Result, result_files
 from ..grades.store import Store
 from ..grading.batch import take
 from ..grading.settings import Settings
@@ -109,7 +110,7 @@ class KitExporter(NotebookExporter):
             return self.from_notebook_node(notebook, resources, **options)
         text, resources = super().from_filename(filename, resources, **options)
         if name == max(ours.released, key="{}.ipynb".format):
-            annotate(self._course, assignment, lesson, student, result)
+            annotate(self._course, assignment, lesson, student, _as_scored(result, ours.store.folder))
         # Last of all, as nbgrader's own steps put back what the release had.
         notebook = nbformat.reads(text, 4)
         if not lesson.notebooks:
@@ -180,13 +181,20 @@ class KitExporter(NotebookExporter):
             attempts = take(ours.store, entry)
             result.attempt = attempts.key([each.files for each in attempts.all].index(attempt.files))
             ours.store.put(result, submission.attachments, is_latest=result.attempt == attempts.key(-1))
-        for sentence in result.attention:
+        scored = _as_scored(result, ours.store.folder)
+        for sentence in scored.attention:
             self.log.warning("%s needs your attention: %s", student, sentence)
         self.log.info("%s: %g of %g, by the kit's hidden tests", student, result.score, result.max_score)
-        if unsettled := [task for task in result.tasks if task.status in UNSETTLED]:
+        if unsettled := scored.open_tasks:
             cause = result.problem or ", ".join(f"{task.id} ({task.status})" for task in unsettled)
             self.log.warning("%s needs a manual grade: %s", student, printable(cause))
         return result
+
+
+def _as_scored(result: Result, folder: Folder) -> Grade:
+    """Enough of a new result's grade to tell what a person has settled already."""
+    rows = folder.rulings(result.student) if result.student in folder.seats else []
+    return make_grade(result, rows + folder.marks.rows(result)[0], folder.policy)
 
 
 def _warm_worker(lesson: Lesson, settings: Settings) -> Worker:

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from sqlalchemy.pool import NullPool
 
 from ..errors import InputError
-from ..grades.results import Result
+from ..grades.arithmetic import Grade
 from ..grades.roster import Listed
 from ..lesson import Lesson
 from .cells import Cell, Sheet, grade_id
@@ -143,13 +143,13 @@ def name_and_time(course: CourseDirectory, assignment: str, student: str) -> tup
         return name, found.timestamp and found.timestamp.replace(tzinfo=UTC)
 
 
-def annotate(course: CourseDirectory, assignment: str, lesson: Lesson, student: str, result: Result) -> None:
+def annotate(course: CourseDirectory, assignment: str, lesson: Lesson, student: str, grade: Grade) -> None:
     """Raise the formgrader's flag on work in doubt. Only a person lowers it."""
     places = places_of(lesson)
     with Gradebook(course.db_url, course.course_id) as gradebook:
-        for notebook in notebooks_of(lesson) if result.attention else []:
+        for notebook in notebooks_of(lesson) if grade.attention else []:
             gradebook.find_submission_notebook(notebook, assignment, student).flagged = True
-        for item in result.explanations:
+        for item in grade.result.explanations:
             [(notebook, cell)] = places.get(grade_id(item.id), [(lesson.assignment, grade_id(item.id))])
             comment = gradebook.find_comment(cell, notebook, assignment, student)
             comment.auto_comment = None if item.text else "No response."

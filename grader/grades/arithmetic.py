@@ -192,6 +192,7 @@ class Grade:
                 steps.append(Step(f"{task.id.partition('.')[2]}, {how}", change, signed=True, about=task.id))
         for item in (item for item in result.explanations if item.manual_points or self.points(item)):
             how = "not marked yet" if item in self.unmarked else self._changes(item.id)
+            how = how or ("" if item.text.strip() else "nothing written")
             label = ", ".join(filter(None, [item.id.partition(".")[2], how]))
             steps.append(Step(label, self.points(item), item.manual_points or None, True, item.id))
         if WHOLE in self.scores:

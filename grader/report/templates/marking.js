@@ -211,17 +211,17 @@ function show() {
   $("before").hidden = !answer.oldMarks.length;
   const changes = answer.changes ?? [], isSame = changes.length && changes.every(([tag]) => tag === "span");
   $("changes").replaceChildren(...(isSame ? ["The words are the same. An attachment, or other code that they rest on, differs."] : changes.map(([tag, text]) => make(tag, {}, text))));
-  $("old-marks").replaceChildren(...answer.oldMarks.map(showOpinion));
+  $("old-marks").replaceChildren(...answer.oldMarks.map(other => showOpinion(other, answer.oldMarks.length > 1)));
   $("dispute").hidden = !answer.rivals.length;
-  $("rivals").replaceChildren(...answer.rivals.map(showOpinion));
+  $("rivals").replaceChildren(...answer.rivals.map(other => showOpinion(other, true)));
   showMark();
   const list = $("answers"), top = answer.row.offsetTop;
   if (top < list.scrollTop || top > list.scrollTop + list.clientHeight - 40) list.scrollTop = top - list.clientHeight / 3;
 }
 
-function showOpinion(other) {
+function showOpinion(other, isChoice) {
   const points = other.score === null ? "" : `: ${other.score} / ${question.worth}`;
-  const button = points && make("button", { className: "screen points", onclick: () => adopt(other) }, "Give these points");
+  const button = !isChoice ? "" : points && make("button", { className: "screen points", onclick: () => adopt(other) }, "Give these points");
   return make("blockquote", {}, make("p", { className: "line" }, make("b", {}, other.marker + points), button),
     make("p", { className: "prose", dir: "auto" }, other.reasons || "No reason given."));
 }

@@ -107,7 +107,7 @@ def cycle(tmp_path_factory):
         seen.grades = {student: grades(course, "rnn", student) for student in CODE}
         seen.first_export = export()
         mark(course, "rnn", "cy", "ex6_bound-proof", 3)
-        nbgrader(course, "autograde", "rnn", "--force", "--student=cy")
+        seen.second_log = nbgrader(course, "autograde", "rnn", "--force", "--student=cy")
         seen.second_export = export()
         nbgrader(course, "generate_feedback", "rnn")
         nbgrader(course, "release_feedback", "rnn", *exchange)
@@ -170,8 +170,10 @@ def test_a_grade_is_blank_until_marked_and_the_mark_survives_a_regrade(cycle, as
     assert cycle.first_export == {"ada": "100.0", "bo": "", "cy": ""}
     assert float(cycle.second_export["cy"]) == pytest.approx(as_folders["cy"].score + 3)
     assert cycle.second_export["bo"] == ""
+    assert "cy needs a manual grade" not in cycle.second_log
 
 
+@pytest.mark.long
 def test_a_mark_stays_with_the_words_that_it_was_given_for(cycle, tmp_path):
     course = shutil.copytree(cycle.course, tmp_path / "course")
     (path,) = (course / "submitted/cy/rnn").glob("*.ipynb")
