@@ -24,6 +24,7 @@ from ..kit.checks.ordinary.bench import Bench, Test
 from ..kit.checks.ordinary.notebooks import Cell, run_test_cell
 from ..kit.checks.ordinary.outcome import Outcome, report
 from ..kit.checks.values import Malformed, plain
+from ..kit.diagnosis import inspection
 from ..kit.loader.statements import Statement
 from ..kit.loader.time_limit import OutOfTime, cpu_budget
 from ..kit.state import restore_settings
@@ -113,7 +114,7 @@ class _RemoteBench(Bench):
         self.client.before_call = share
         self._session.renew()
         outcome = run_test_cell(cell, names, after)
-        for name, value in visible.items():
+        for name, value in visible.items() if self.is_scoring else ():
             if self.client.can_hand_over(value):
                 with contextlib.suppress(Exception):
                     names.hand_over(name, value)
@@ -181,7 +182,7 @@ class TestingSession(Session):
         self._tests = tests
         self._bench: _RemoteBench | None = None
         self._overruns: dict[str, int] = {}
-        self._is_scoring = False
+        self._is_scoring = self._is_edited = False
         super().__init__(*arguments)
 
     @property
@@ -203,8 +204,9 @@ class TestingSession(Session):
         return reply
 
     def ask(self, task: str, probe: Any, case: dict[str, Any]) -> Any:
-        self._is_scoring = probe is probes.ordinary_test
-        if not self._is_scoring:
+        self._is_edited = probe is inspection.edit or (self._is_edited and probe is not inspection.restore)
+        self._is_scoring = probe is probes.ordinary_test and not self._is_edited
+        if probe is not probes.ordinary_test:
             # A search for the faulty line may run a test many times. What it hears decides no score.
             reply = super().ask(task, probe, case)
             while isinstance(reply, bytes):
@@ -214,7 +216,8 @@ class TestingSession(Session):
         if cause := self._broken.get(test.number):
             raise KitError(cause)
         while True:
-            if self._stopped and self._overruns.get(task, 0) < _OVERRUNS and self._has_time():
+            may_go_on = self._is_scoring and self._overruns.get(task, 0) < _OVERRUNS
+            if self._stopped and may_go_on and self._has_time():
                 self._begin()
             was_stopped = bool(self._stopped)
             try:
@@ -224,7 +227,7 @@ class TestingSession(Session):
                     self._overruns[task] = self._overruns.get(task, 0) + 1
                 running, self._bench = self._bench and self._bench.running, None
                 # As in a kernel, a cell that had to be stopped costs only what needs it.
-                if running and not was_stopped:
+                if running and self._is_scoring and not was_stopped:
                     self.left_out.append(running)
                     if running.id != test.key:
                         continue
@@ -244,7 +247,7 @@ class TestingSession(Session):
         if greeting.endswith(b"!") or not self._bench:
             self._bench = _RemoteBench(self._tests, self)
         bench, client = self._bench, self._bench.client
-        bench.shrinks, client.doubt, client.last_call = self._is_scoring, "", None
+        bench.is_scoring, client.doubt, client.last_call = self._is_scoring, "", None
         self.renew()
         client.forget_states(is_sender=True)
         try:
@@ -267,6 +270,8 @@ class TestingSession(Session):
             restore_settings()
 
     def _report(self, bench: _RemoteBench, test: Test, outcome: Outcome) -> dict[str, Any]:
+        if not self._is_scoring:
+            return {"seen": "The test fails.", "credit": outcome.credit * (not outcome.error)}
         call, doubt = bench.client.last_call, bench.client.doubt
         with bench.inside(test.side):
             told = report(outcome, self._tests.layout.is_test_file, test.is_hidden and self.usual is not None)

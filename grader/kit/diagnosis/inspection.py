@@ -25,6 +25,7 @@ from torch.overrides import TorchFunctionMode
 
 from .. import probes
 from ..checks.cases import Case
+from ..checks.ordinary.notebooks import cells_in
 from ..checks.run_probe import answer, same
 from ..checks.values import leaves, plain
 from ..loader.methods import function_of
@@ -91,8 +92,14 @@ def extent(task: Task, others: list[str]) -> dict[str, Any]:
     nodes = [(item.statement.file, node) for item, top in functions for node in ast.walk(top)]
     _found.uses_linalg = any("linalg" in item.statement.mentions for item in code)
     called = (ast.unparse(node.func) for _, node in nodes if isinstance(node, ast.Call))
+    spans = [[item.statement.file, item.name, node.lineno, node.end_lineno] for item, node in functions]
+    # In an nbgrader notebook, all of the answer's cell is the task's.
+    cells = (
+        cell for cell in cells_in(task.outline.notebook, task.work.sources) if cell.id == task.outline.cell
+    )
+    spans += [[cell.file, task.outline.name, 1, cell.source.count("\n") + 1] for cell in cells]
     return {
-        "spans": [[item.statement.file, item.name, node.lineno, node.end_lineno] for item, node in functions],
+        "spans": spans,
         "open loops": [[file, node.lineno] for file, node in nodes if isinstance(node, ast.While)],
         "fits": _can_be_called(task),
         "order": probes.signature(task)["order"],

@@ -51,16 +51,11 @@ def test_the_guides_shortest_lesson_passes_verify_and_is_told_what_is_unproven(t
     assert not needs_verifying(draft.load())
 
 
-def test_a_new_lesson_with_the_guides_task_added_passes_verify(tmp_path):
-    assert run("grader", "new", "demo", cwd=tmp_path).returncode == 0
-    draft = Draft(tmp_path / "demo", source=None)
-    assert stale_stubs(draft.load()) == []
-    assert follow_the_guide(draft, "Add a task") == 5
-    said = run("grader", "stubs", "--lesson", "demo", cwd=tmp_path).stdout
-    assert said == "Wrote exercises/vectors.py\nTasks: 5. Points: 12.\n"
-    verified = run("grader", "verify", "--lesson", "demo", "--jobs", "1", cwd=tmp_path)
+def test_a_new_lesson_passes_verify_and_no_mutant_survives_its_tests(tmp_path):
+    new(tmp_path / "demo")
+    assert stale_stubs(load_lesson(tmp_path / "demo")) == []
+    verified = run("grader", "verify", "--lesson", "demo", "--jobs", "1", "--mutate", cwd=tmp_path)
     assert verified.returncode == 0, verified.stdout + verified.stderr
-    assert re.search(r"^center +1/1 +1 ", verified.stdout, re.MULTILINE)
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,11 @@ from grader.intake.notebooks import notebook_pieces
 from grader.intake.submission import NOTEBOOK, Submission
 from grader.kit.checks.check import Check
 from grader.kit.checks.failure import show
-from grader.lesson import TEMPLATE, load_lesson
+from grader.lesson import load_lesson
 from grader.verify import locating
 
 from ..support import small
+from ..support.authoring import SMALL
 
 WRONG = """import torch
 
@@ -29,7 +30,7 @@ ONLY = ["layers.affine"]
 
 @pytest.fixture(scope="module")
 def grader():
-    with Grader(load_lesson(TEMPLATE), Settings(feedback="input")) as grader:
+    with Grader(load_lesson(SMALL), Settings(feedback="input")) as grader:
         yield grader
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from grader.errors import InputError
-from grader.lesson import TEMPLATE, load_lesson
+from grader.lesson import load_lesson
 from grader.release.stubs import read_solutions
 
-from ..support.authoring import Draft
+from ..support.authoring import SMALL, Draft
 
 UNIT, LAST = 'id = "vectors.unit_rows"', 'id = "layers.cosines"'
 
@@ -79,7 +79,7 @@ def test_a_path_that_is_no_lesson_gets_advice(tmp_path):
     with pytest.raises(InputError, match="`grader new DIR` starts a lesson"):
         load_lesson(tmp_path)
     with pytest.raises(InputError, match="Give the lesson's folder"):
-        load_lesson(TEMPLATE / "lesson.toml")
+        load_lesson(SMALL / "lesson.toml")
 
 
 def test_the_total_follows_the_points(draft):
@@ -88,9 +88,9 @@ def test_the_total_follows_the_points(draft):
 
 
 def test_the_digest_follows_the_content_and_not_the_place(draft):
-    assert draft.load().digest() == load_lesson(TEMPLATE).digest()
+    assert draft.load().digest() == load_lesson(SMALL).digest()
     draft.edit("lesson.toml", "points = 2", "points = 1")
-    assert draft.load().digest() != load_lesson(TEMPLATE).digest()
+    assert draft.load().digest() != load_lesson(SMALL).digest()
 
 
 def test_a_lesson_inside_the_package_is_no_part_of_the_engine(draft, tmp_path, monkeypatch):

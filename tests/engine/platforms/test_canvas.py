@@ -7,10 +7,11 @@ import pytest
 
 from grader.grading import workers
 from grader.intake import read_class
-from grader.lesson import TEMPLATE, load_lesson
+from grader.lesson import load_lesson
 from grader.platforms import LAYOUTS
 from grader.platforms.canvas import site
 
+from ..support.authoring import SMALL
 from ..support.canvas_site import TOKEN, running_canvas
 from ..support.classes import PATIENCE, contents, run_here, start
 from ..support.downloads import write
@@ -40,7 +41,7 @@ class Term:
 
     def grade(self):
         assert self.fetch() == 0, self.said
-        assert self.command("grade", self.work, "--out", self.out, "--lesson", TEMPLATE) == 0, self.said
+        assert self.command("grade", self.work, "--out", self.out, "--lesson", SMALL) == 0, self.said
 
     def decide(self, *rows):
         (self.out / "overrides.csv").write_text("\n".join(["student,task,score,extension,comment", *rows]))
@@ -65,7 +66,7 @@ def term(tmp_path, capsys, monkeypatch):
 
 
 def submissions(term):
-    return {entry.student: entry.read() for entry in read_class(term.work, load_lesson(TEMPLATE), LAYOUTS)}
+    return {entry.student: entry.read() for entry in read_class(term.work, load_lesson(SMALL), LAYOUTS)}
 
 
 def test_every_page_of_submissions_arrives_with_its_time(term):
@@ -283,7 +284,7 @@ def test_a_students_own_deadline_counts_whenever_it_is_granted(term):
 def test_posting_reads_the_time_that_a_zip_only_marks_as_late(term, tmp_path):
     term.canvas.hand_in(101, WORK, at="2025-10-07T12:00:00Z")
     files = {f"quillada_LATE_101_900100{n}_{name}": WORK[name] for n, name in enumerate(WORK)}
-    term.command("grade", write(tmp_path / "a.zip", files), "--out", term.out, "--lesson", TEMPLATE, *LATE)
+    term.command("grade", write(tmp_path / "a.zip", files), "--out", term.out, "--lesson", SMALL, *LATE)
     assert (term.post("--confirm"), term.canvas.grades()[101]) == (0, 8)
 
 

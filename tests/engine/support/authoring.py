@@ -6,11 +6,13 @@ import shutil
 import pytest
 
 from grader.errors import InputError
-from grader.lesson import TEMPLATE, load_lesson
+from grader.lesson import DEFAULT_LESSON, load_lesson
+
+SMALL = DEFAULT_LESSON / "examples/vectors"
 
 
 class Draft:
-    def __init__(self, root, source=TEMPLATE):
+    def __init__(self, root, source=SMALL):
         self.root = root.resolve()
         if source:
             shutil.copytree(source, root, ignore=shutil.ignore_patterns("__pycache__"))

@@ -3,8 +3,9 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator, MutableMapping
+from collections.abc import Callable, Collection, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -112,7 +113,8 @@ class Bench:
     def __init__(self, layout: Layout, sources: Sources, work: Any) -> None:
         self.layout = layout
         self.is_collecting = False
-        self.shrinks = True
+        # Otherwise an edit of the code is being tried, and only the verdict matters.
+        self.is_scoring = True
         # The cell that is running, those to leave out, and the errors of the notebook's cells so far.
         self.running: Cell | None = None
         self.left_out: list[Cell] = []
@@ -162,7 +164,7 @@ class Bench:
                 AssertionError("The test makes its cases from your code, and this one is missing.")
             )
         with self.inside(test.side) as pytest:
-            pytest.shrinks = self.shrinks
+            pytest.shrinks = self.is_scoring
             seed_everything()
             return pytest.run(item)
 
@@ -213,7 +215,9 @@ class Bench:
                 part for path in root.rglob("*.py") for part in path.relative_to(root).with_suffix("").parts
             )
             self._tops |= {root.name, *own, *(name.partition(".")[0] for name in self._loaded[side])}
-        outer, path, here = _taken_out(self._tops), sys.path[:], Path.cwd()
+        clashing = self._tops & sys.modules.keys()
+        outer, path, here = _taken_out(clashing, sys.modules if clashing else ()), sys.path[:], Path.cwd()
+        last = next(reversed(sys.modules))
         sys.modules.update(self._loaded[side])
         if notebook:
             # `patch("__main__.helper")` is how a test cell replaces a function.
@@ -229,7 +233,7 @@ class Bench:
         finally:
             os.chdir(here)
             sys.path[:] = path
-            self._loaded[side] = _taken_out(self._tops)
+            self._loaded[side] = _taken_out(self._tops, takewhile(last.__ne__, reversed(sys.modules)))
             sys.modules.update(outer)
 
     def _around(self) -> Any:
@@ -248,6 +252,6 @@ class Bench:
         return views
 
 
-def _taken_out(tops: Collection[str]) -> dict[str, ModuleType]:
-    names = [name for name in sys.modules if name.partition(".")[0] in tops]
+def _taken_out(tops: Collection[str], among: Iterable[str]) -> dict[str, ModuleType]:
+    names = [name for name in among if name.partition(".")[0] in tops]
     return {name: sys.modules.pop(name) for name in names if not f"{name}.".startswith(f"{KIT}.")}

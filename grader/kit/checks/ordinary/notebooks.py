@@ -4,6 +4,8 @@ import ast
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
 from typing import Any, Literal
 
 from ...loader.cells import CELL_ID
@@ -90,18 +92,11 @@ def run_cell(namespace: dict[str, Any], file: str, source: str) -> BaseException
 
 def run_test_cell(cell: Cell, namespace: dict[str, Any], after: Callable[[ast.stmt], None]) -> Outcome:
     """A number that the cell ends in is its score, as in nbgrader. `after` is told of each statement."""
-    from _pytest.assertion.rewrite import rewrite_asserts
-
     remember(cell.file, cell.source)
     value: Any = None
     try:
-        for node in ast.parse(cell.source).body:
-            if isinstance(node, ast.Expr):
-                value = eval(compile(ast.Expression(node.value), cell.file, "eval"), namespace)
-            else:
-                rewrite_asserts(tree := ast.Module([node], []), cell.source.encode())
-                exec(compile(tree, cell.file, "exec"), namespace)
-                value = None
+        for node, code in _compiled(cell.file, cell.source):
+            value = eval(code, namespace)
             after(node)
     except KeyboardInterrupt:
         raise
@@ -109,3 +104,17 @@ def run_test_cell(cell: Cell, namespace: dict[str, Any], after: Callable[[ast.st
         return Outcome(error)
     is_score = type(value) in (int, float) and not cell.source.rstrip().endswith(";")
     return Outcome(credit=value / cell.points if is_score and 0 <= value < cell.points else 1)
+
+
+@lru_cache(maxsize=512)
+def _compiled(file: str, source: str) -> list[tuple[ast.stmt, CodeType]]:
+    """Return each statement with its code. That of an expression gives its value."""
+    from _pytest.assertion.rewrite import rewrite_asserts
+
+    def code(node: ast.stmt) -> CodeType:
+        if isinstance(node, ast.Expr):
+            return compile(ast.Expression(node.value), file, "eval")
+        rewrite_asserts(tree := ast.Module([node], []), source.encode())
+        return compile(tree, file, "exec")
+
+    return [(node, code(node)) for node in ast.parse(source).body]

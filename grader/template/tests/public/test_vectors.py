@@ -1,18 +1,18 @@
-from grader.kit.api import check, listed, rule
+"""Ordinary pytest. Students get this file, and each test counts for the task that it reaches."""
 
-from . import inputs
-
-
-@check("vectors.row_lengths", listed(inputs.rows, n=[1, 2, 3], d=[2, 2, 4]))
-def test_row_lengths_measures_each_row(student, case):
-    student.agrees(case)
+import pytest
+import torch
+from vectors import row_lengths, unit_rows
 
 
-@rule("vectors.row_lengths", listed(inputs.rows, n=[2], d=[3]), cost=1)
-def test_row_lengths_is_written_out(student, case):
-    student.avoids(case, inputs.NORMS)
+def test_row_lengths_measures_each_row():
+    assert row_lengths(torch.tensor([[3.0, 4.0], [0.0, -2.0]])).tolist() == pytest.approx([5, 2])
 
 
-@check("vectors.unit_rows", listed(inputs.nonzero_rows, n=[1, 2, 3], d=[2, 2, 4]))
-def test_unit_rows_scales_each_row_by_its_own_length(student, case):
-    student.agrees(case)
+def test_unit_rows_keeps_the_direction():
+    torch.testing.assert_close(unit_rows(torch.tensor([[3.0, -4.0]])), torch.tensor([[0.6, -0.8]]))
+
+
+def test_unit_rows_refuses_a_row_of_zeros():
+    with pytest.raises(ValueError):
+        unit_rows(torch.tensor([[1.0, 2.0], [0.0, 0.0]]))

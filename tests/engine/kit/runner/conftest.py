@@ -1,14 +1,16 @@
 import pytest
 
 from grader.grading.suite import Suite
-from grader.lesson import TEMPLATE, load_lesson
+from grader.lesson import load_lesson
 from grader.release.folder import folder_files
 from tests.engine.support.student_folder import Folder, WarmPython, bare_python
+
+from ...support.authoring import SMALL
 
 
 @pytest.fixture(scope="package")
 def suite():
-    return Suite(load_lesson(TEMPLATE))
+    return Suite(load_lesson(SMALL))
 
 
 @pytest.fixture(scope="package")
@@ -24,4 +26,4 @@ def python(tmp_path_factory):
 
 @pytest.fixture
 def folder(files, python, tmp_path):
-    return Folder(tmp_path / "handout", files, python, TEMPLATE)
+    return Folder(tmp_path / "handout", files, python, SMALL)
