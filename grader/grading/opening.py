@@ -4,16 +4,16 @@ import gc
 from typing import TYPE_CHECKING
 
 from ..lesson import Lesson
-from ..sandbox.routes import open_route
+from ..sandbox.routes import Route, open_route
 from .settings import Settings
 
 if TYPE_CHECKING:
     from .grader import Grader
 
 
-def open_grader(lesson: Lesson, settings: Settings) -> "Grader":
+def open_grader(lesson: Lesson, settings: Settings, route: Route | None = None) -> "Grader":
     # The sandbox goes first, so that the two interpreters import torch side by side.
-    route = open_route(settings.route)
+    route = route or open_route(settings.route)
     # Nothing that an import makes is garbage, so collecting it only costs time.
     gc.disable()
     try:

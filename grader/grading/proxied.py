@@ -39,7 +39,7 @@ from .suite import Suite
 
 # Once a task has overrun this often, its other tests are not tried.
 _OVERRUNS = 5
-_SECONDS_TO_IMPORT = 30
+_SECONDS_TO_IMPORT, _SECONDS_TO_COLLECT = 30, 3
 # The watchdog reads /proc while a test may have replaced `open`.
 vars(psutil._common)["open"] = builtins.open
 
@@ -125,7 +125,7 @@ class _RemoteBench(Bench):
         """Carry a test's patches over, and keep a test that chokes on a result from stalling the class."""
         import pytest
 
-        watched, seconds = self.client.watched, self._session.seconds * 2
+        watched, seconds = self.client.watched, self._session.seconds * 2 + _SECONDS_TO_COLLECT
         get_original, set_attribute = mock._patch.get_original, pytest.MonkeyPatch.setattr
 
         def watch(owner: Any, name: str, was: Any) -> None:
@@ -187,15 +187,15 @@ class TestingSession(Session):
 
     @property
     def seconds(self) -> float:
+        """The time for one test. After an overrun it is less, as for the tasks of other lessons."""
         limits = self._setup.limits
-        return self._seconds * (
-            limits.cpu_seconds_after_overruns / limits.cpu_seconds if self._overruns else 1
-        )
+        shrunken = limits.cpu_seconds_after_overruns * max(self._seconds / limits.cpu_seconds, 1)
+        return min(self._seconds, shrunken) if self._overruns else self._seconds
 
     def renew(self) -> None:
         """Each test and each cell has its own time, as long as the submission has any left."""
         if self._is_scoring and self.spent < self._setup.limits.submission_seconds:
-            self._watchdog.allow(min(self.seconds, self._seconds))
+            self._watchdog.allow(self.seconds)
 
     def exchange(self, message: bytes) -> bytes:
         if not isinstance(reply := self._ask(message), bytes):

@@ -27,8 +27,8 @@ from ..grades.results import Result
 from ..intake.submission import Submission
 from ..lesson import Lesson
 from ..sandbox import scratch
-from ..sandbox.launch import ONE_THREAD, import_path
-from ..sandbox.routes import SandboxFault
+from ..sandbox.launch import ONE_THREAD, clean_environment, import_path
+from ..sandbox.routes import ForkRoute, SandboxFault, forks
 from ..sandbox.temp_folders import TempFolder
 from .opening import open_grader
 from .scoring import grader_error, make_result
@@ -95,6 +95,7 @@ class Worker:
 
     def __init__(self, lesson: Lesson, settings: Settings) -> None:
         self._setup = (lesson, settings)
+        self._forks = forks(settings.route)
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
         # `close` may come from another thread, at any moment.
@@ -117,7 +118,7 @@ class Worker:
             self._end()
             process = self._start()
             try:
-                self._exchange(process, self._setup)
+                self._exchange(process, (self._environment(), *self._setup))
             except Exception as error:
                 self._end()
                 if isinstance(error, KitError):
@@ -125,17 +126,22 @@ class Worker:
                 raise
         return self._exchange(process, (job, arguments))
 
+    def _environment(self) -> dict[str, str]:
+        return {**os.environ, **ONE_THREAD, "PYTHONHASHSEED": "0", "TMPDIR": str(self._folder.path)}
+
     def _start(self) -> subprocess.Popen[bytes]:
-        code = "import sys; folder = sys.argv[1]; sys.path[:] = sys.argv[2:]; "
-        code += f"import {__name__} as w; w.serve(folder)"
+        code = "import gc, sys; gc.disable(); folder = sys.argv[1]; sys.path[:] = sys.argv[2:]; "
+        code += f"import {__name__} as w; w.serve(folder, {self._forks})"
         with self._changing:
             if self._is_closed:
                 raise WorkerDied("The run was stopped.")
             # A child that runs as another user must reach its own folder in here.
             self._folder = TempFolder(mode=0o711)
+            # A worker that forks the sandbox gets its environment only afterwards, as that may hold a token.
+            clean = clean_environment(self._folder.path) | {"TMPDIR": str(self._folder.path)}
             self._process = subprocess.Popen(
                 [sys.executable, "-c", code, str(self._folder.path), *import_path()],
-                env={**os.environ, **ONE_THREAD, "PYTHONHASHSEED": "0", "TMPDIR": str(self._folder.path)},
+                env=clean if self._forks else self._environment(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 # Ctrl-C goes to the coordinator alone, which then ends its workers in good order.
@@ -220,8 +226,10 @@ class Pool:
             self._idle.put(worker)
 
 
-def serve(folder: str) -> None:
+def serve(folder: str, forks_sandbox: bool) -> None:
     """The worker's side."""
+    # Before anything is read. The two then share one import of torch, and its memory.
+    route = ForkRoute(from_here=True) if forks_sandbox else None
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Standard input too: on Windows, importing NumPy waits for any read that is pending on it.
     for descriptor in (0, 1):
@@ -245,7 +253,9 @@ def serve(folder: str) -> None:
                 job, arguments = pickle.loads(request)
                 reply = job(opened[0], *arguments), None
             else:
-                opened.append(open_grader(*pickle.loads(request)))
+                environment, lesson, settings = pickle.loads(request)
+                os.environ.update(environment)
+                opened.append(open_grader(lesson, settings, route))
         except (InputError, KitError, OSError) as error:
             reply = None, error
         except Exception:

@@ -3,8 +3,11 @@
 import os
 import subprocess
 import sys
+import traceback
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from ..lesson import PACKAGE_DIR
 
@@ -34,16 +37,39 @@ def import_path() -> list[str]:
     return [own, *path] if PACKAGE_DIR.parent == Path.cwd() else [*path, own]
 
 
+def clean_environment(folder: Path) -> dict[str, str]:
+    passed_on = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    return {**passed_on, **_FIXED, "TORCHINDUCTOR_CACHE_DIR": str(folder)}
+
+
 def launch(entry: str, folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
     """Run a function of `parent` in a new interpreter."""
     code = "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; "
     code += f"from {__package__} import parent; parent.{entry}()"
-    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     return subprocess.Popen(
         [sys.executable, "-c", code, *import_path()],
-        env={**environment, **_FIXED, "TORCHINDUCTOR_CACHE_DIR": str(folder)},
+        env=clean_environment(folder),
         cwd=folder,
         start_new_session=True,
         bufsize=0,
         **streams,
     )
+
+
+def fork_parent(folder: Path, link: int, errors: int) -> psutil.Process:
+    """Make the warm parent from this process, which must have `clean_environment` and have read no secret."""
+    from . import parent
+
+    if pid := os.fork():
+        return psutil.Process(pid)
+    try:
+        os.setsid()
+        os.chdir(folder)
+        for source, target in ((link, 0), (os.open(os.devnull, os.O_WRONLY), 1), (errors, 2)):
+            os.dup2(source, target)
+        os.closerange(3, 1024)
+        parent.serve_forks()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import InputError, KitError
 from . import scratch
-from .launch import launch
+from .launch import fork_parent, launch
 from .protocol import Setup, as_message
 from .wire import Channel
 
@@ -81,12 +81,12 @@ class Route:
 
 
 class ForkRoute(Route):
-    def __init__(self) -> None:
-        """Start the parent at once: it imports torch while the caller does."""
+    def __init__(self, from_here: bool = False) -> None:
+        """Start the parent at once: it imports torch while the caller does, or is forked `from_here`."""
         super().__init__()
         self._is_ready = False
         self._preloads: list[str] = []
-        self._launch()
+        self._launch(from_here)
 
     def start(self, setup: Setup) -> Process:
         if self._is_ready and not self._is_alive():
@@ -111,11 +111,15 @@ class ForkRoute(Route):
         self._end()
         super().close()
 
-    def _launch(self) -> None:
+    def _launch(self, from_here: bool = False) -> None:
         self._link, theirs = socket.socketpair()
         with theirs:
             streams = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": self._errors}
-            self.parent = launch("serve_forks", self.folder, **streams)
+            self.parent = (
+                fork_parent(self.folder, theirs.fileno(), self._errors.fileno())
+                if from_here
+                else launch("serve_forks", self.folder, **streams)
+            )
         self._channel = Channel.over(self._link)
 
     def _is_alive(self) -> bool:
@@ -139,7 +143,10 @@ class ForkRoute(Route):
         self._link.close()
 
 
-def open_route(name: str | None) -> Route:
+def forks(name: str | None) -> bool:
     # macOS has fork, but its system libraries do not survive one.
-    forks = name == "fork" and hasattr(os, "fork") if name else sys.platform == "linux"
-    return ForkRoute() if forks else Route()
+    return name == "fork" and hasattr(os, "fork") if name else sys.platform == "linux"
+
+
+def open_route(name: str | None) -> Route:
+    return ForkRoute() if forks(name) else Route()
