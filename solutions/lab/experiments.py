@@ -162,8 +162,8 @@ def length_experiment(
             panels[0].legend(loc="center right")
 
     look_for = (
-        "At 20 steps the RNN learns quickly, and at 200 it stays at guessing. At 100 it is on the edge, "
-        "where the seed can decide. The model is the same each time: only the gradient's way is longer."
+        "At 20 steps most seeds learn quickly, and at 200 they stay at guessing. At 100 the RNN is on the "
+        "edge, where the seed decides. The model is the same each time: only the gradient's way is longer."
     )
     present("lengths", heading, _accuracy_rows(arms), draw, panels="abc", look_for=look_for)
     is_shown = median(arms["20 steps"]) >= 0.9 and median(arms["200 steps"]) < 0.6
