@@ -59,8 +59,8 @@ processor, write `"numpy<2"` in place of `numpy`. After the kernel restarts, run
 - Add, copy and move cells as you like. Tasks are found by name, and the last definition counts.
 - If this notebook corrects one that you have begun, keep the old one beside it under another name, and run
   `kit.take_work("old.ipynb")` here. It writes a third notebook with your work in it.
-- This notebook is worth {points}. Grading runs further checks, on other inputs. Each task has partial
-  credit, and a fault in one task costs nothing in those that build on it."""
+- This notebook is worth {points}. Grading runs further checks, on other inputs. A task earns a share
+  for each check that it passes, and a fault in one task costs nothing in those that build on it."""
 _ENDING = """\
 ## Before you hand in
 
