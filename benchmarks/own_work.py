@@ -80,8 +80,8 @@ def planted(lesson: Lesson, out: Path, path: Path) -> None:
 
 
 def scale(lesson: Lesson, out: Path) -> None:
-    """Each answer is one of the catalogue's with one line changed, so that much is rare and yet shared."""
-    chance, forms = random.Random(0), {task.id: list[str]() for task in lesson.tasks if "." not in task.name}
+    """A third of the tasks. Answers are the catalogue's with a line changed, so much is rare yet shared."""
+    chance, forms = random.Random(0), {task.id: list[str]() for task in lesson.tasks[::3]}
     for answer in read_catalogue(lesson, select(lesson).solutions):
         if answer.task.id in forms and (own := find_definition([("", answer.source)], answer.task.id)):
             lines = bare_lines(split_lines(answer.source), own.node)
@@ -94,11 +94,12 @@ def scale(lesson: Lesson, out: Path) -> None:
             yield f"s{number}", [("all.py", code)], dict.fromkeys(forms, "")
 
     rows = []
-    for size in (750, 1500, 3000):
+    for size in (300, 1000, 3000):
         started = time.process_time()
         pairs = find_pairs(out, students(size))
         seconds = time.process_time() - started
         rows.append([size, round(seconds, 1), round(1000 * seconds / size, 1), len(pairs)])
+        print(rows[-1], flush=True)
     publish("copies-scale", table(["students", "CPU seconds", "ms each", "pairs"], *rows), rows)
 
 

@@ -52,12 +52,10 @@ def quiz(
             except KitError as error:
                 faults[result.student] = str(error).strip().rpartition("\n")[2]
         place = write_quizzes(folder, quizzes, keep_others=bool(students))
-    lines = [f"{counted(sum(map(bool, quizzes.values())), 'quiz page')} in {place}."]
-    short = [
-        f"  {name}: {len(quizzes[name]) or 'none'}" for name in sorted(quizzes) if len(quizzes[name]) < count
-    ]
-    lines += [f"Too little working code for {counted(count, 'question')}:", *short] * bool(short)
-    print(printable("\n".join([*lines, f"Print class.html and key.html from {place / 'print'}."])))
+    lines = [f"{counted(sum(map(bool, quizzes.values())), 'page')} set. To print: {place / 'print'}"]
+    if short := [name for name in names if name in quizzes and len(quizzes[name]) < count]:
+        lines.append(f"Too little working code for {counted(count, 'question')}:")
+    print(printable("\n".join([*lines, *(f"  {name}: {len(quizzes[name]) or 'none'}" for name in short)])))
     if faults:
         raise KitError("\n".join(f"No quiz could be set for {name}. {faults[name]}" for name in faults))
 
@@ -65,6 +63,6 @@ def quiz(
 def _chosen(lesson: Lesson, typed: list[str] | None) -> list[str]:
     ids = [*(task.id for task in lesson.tasks), *(item.id for item in lesson.explanations)]
     found = {name: [id for id in ids if name in (id, *id.split(".", 1))] for name in typed or []}
-    for name in (name for name in found if not found[name]):
-        raise InputError(f"--task {name}: this lesson has no such task.{suggestion(name, ids)}")
+    for unknown in (name for name in found if not found[name]):
+        raise InputError(f"--task {unknown}: this lesson has no such task.{suggestion(unknown, ids)}")
     return [id for each in found.values() for id in each] or ids

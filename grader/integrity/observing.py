@@ -54,9 +54,8 @@ def offer(task: Task, kind: str, seed: int, own: list[int], slips: list[Any]) ->
     runs = [(c, run) for c in calls if not (run := c.run()).error and c.run().beside(run) == NOTHING]
     if kind == "planted":
         return next((slip for slip in slips if _is_clear(runs, code, *slip)), None)
-    if kind == "left_out":
-        return _left_out(runs, code, own)
-    return ask_for(kind, [call for call, _ in runs], code, own)
+    calls = [call for call, _ in runs]
+    return _left_out(runs, code, own) if kind == "left_out" else ask_for(kind, calls, code, own)
 
 
 def _effects(runs: Runs, code: Definition, form: ast.stmt, line: int) -> set[str]:

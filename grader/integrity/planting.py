@@ -31,13 +31,10 @@ def bare_lines(source: list[str], node: Node) -> Lines:
 
 def printed(lines: Lines, node: Node) -> Lines:
     """Leave out blank lines, and docstrings and other strings that only explain."""
-    shown = {number: text for number, text in lines.items() if text}
-    part: Any
-    for part in ast.walk(node):
-        is_remark = isinstance(part, ast.Expr) and isinstance(part.value, ast.Constant)
-        if is_remark and not lines[part.lineno][: part.col_offset].strip():
-            for number in range(part.lineno, (part.end_lineno or 0) + 1):
-                shown.pop(number, None)
+    shown, parts = {number: text for number, text in lines.items() if text}, ast.walk(node)
+    for part in (x for x in parts if isinstance(x, ast.Expr) and isinstance(x.value, ast.Constant)):
+        if not lines[part.lineno][: part.col_offset].strip():
+            shown = {n: text for n, text in shown.items() if not part.lineno <= n <= (part.end_lineno or 0)}
     return shown
 
 
@@ -72,13 +69,11 @@ def is_a_slip(node: ast.AST, new: ast.AST, parent: ast.AST | None = None) -> boo
         case ast.Constant(value=int(old)), ast.Constant(value=int(value)):
             is_chosen = old > 2 or isinstance(getattr(parent, "func", None), ast.Name)
             return not is_chosen and (value > 0 or isinstance(value, bool))
-        case ast.Attribute(attr="T"), _:
-            return True
         case ast.Call(), ast.Call() if (new.func, new.args) == (node.func, node.args):
             return True
         case ast.BinOp() | ast.AugAssign() | ast.Compare() | ast.BoolOp() | ast.Call(), _:
             return type(new) is type(node) and len([*ast.walk(new)]) == len([*ast.walk(node)])
-    return False
+    return getattr(node, "attr", "") == "T" and not isinstance(parent, ast.Assign)
 
 
 def _restyled(old: str, new: str) -> str:

@@ -19,6 +19,7 @@ from ..kit.state import seed_everything
 
 # Apart from the generators that the student's code draws from. Each task seeds it anew.
 chance = random.Random()
+_OWN = "the caller's `{}`"
 NOTHING = "It makes no difference."
 NO_VALUE = "It stops with an error, because a variable has no value."
 
@@ -77,11 +78,9 @@ class Call:
             match self.node.body[-1]:
                 case ast.Return(ast.Tuple(items)) if isinstance(result, tuple) and len(result) == len(items):
                     parts = {f"the returned `{ast.unparse(x)}`": result[at] for at, x in enumerate(items)}
-            before, after = (
-                {f"the caller's `{k}`": v for k, v in x.items()} for x in (self.arguments, arguments)
-            )
-            run.parts = plain(_each(parts | after, _state))
-            run.untouched = {k for k in before if is_close(plain(_each(before[k], _state)), run.parts[k])}
+            run.parts = plain(_each(parts | {_OWN.format(k): v for k, v in arguments.items()}, _state))
+            before = plain(_each({_OWN.format(k): v for k, v in self.arguments.items()}, _state))
+            run.untouched = {name for name in before if is_close(before[name], run.parts[name])}
         except Exception as error:
             run.error = error
         sys.settrace(None)

@@ -5,7 +5,6 @@ import contextlib
 import inspect
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,9 +43,8 @@ def ask_for(kind: str, calls: list[Call], code: Definition, own: list[int]) -> d
         if not is_shape:
             return [chance.choice([1, 2, 2, 2, min(size, 4)]) for size in old]
         free, keeps = chance.sample(sorted({*range(2, 10 + len(old))} - {*old}), len(old)), chance.random()
-        return [
-            n if n not in [1, *old[:at]] and chance.random() < keeps else free[at] for at, n in enumerate(old)
-        ]
+        kept = [n not in [1, *old[:at]] and chance.random() < keeps for at, n in enumerate(old)]
+        return np.where(kept, old, free).tolist()
 
     def answer(item: _Made) -> str:
         return str(tuple(item.value.shape)) if is_shape else _written(item.value)
@@ -55,11 +53,8 @@ def ask_for(kind: str, calls: list[Call], code: Definition, own: list[int]) -> d
         """Run it again a few times, with other numbers in all arrays but those that are `kept`."""
 
         def refill(x: Any) -> Any:
-            return (
-                filled(x, x.shape)
-                if is_array(x) and not any(is_close(plain(x), y) for y in leaves(kept))
-                else x
-            )
+            is_free = is_array(x) and not any(is_close(plain(x), y) for y in leaves(kept))
+            return filled(x, x.shape) if is_free else x
 
         return {answer(_values(call.with_each(refill), code, seed)[what]) for seed in range(1, 6)}
 
@@ -67,10 +62,11 @@ def ask_for(kind: str, calls: list[Call], code: Definition, own: list[int]) -> d
     handed = [x for c in calls for name, x in c.arguments.items() if name != "self" or not is_shape]
     draws = not is_shape and any(map(_DRAWS.fullmatch, code.statement.mentions))
     tries = 0 if draws or any(map(callable, handed)) else 8 if any(shapes(handed)) else len(calls)
+    # Equal axes hide which is which, and it takes two calls of one form to show that they must be equal.
+    forms = {tuple(shapes(call.arguments)) for call in calls}
+    ties = len(forms) > len({tuple(map(len, form)) for form in forms})
     for call in (chance.choice(calls).resized(calls, choose) for _ in range(tries)):
-        fit = [
-            (what, x) for what, x in _values(call, code).items() if x.line in own and _is_fair(x, is_shape)
-        ]
+        fit = [x for x in _values(call, code).items() if x[1].line in own and _is_fair(x[1], is_shape, ties)]
         for what, item in sorted(fit, key=lambda pair: -min(pair[1].steps, 4) - 3 * chance.random())[:3]:
             with contextlib.suppress(TypeError, AttributeError, KeyError):
                 given = [f"{name} = {_written(item.given[name], is_shape)}" for name in sorted(item.given)]
@@ -83,14 +79,13 @@ def ask_for(kind: str, calls: list[Call], code: Definition, own: list[int]) -> d
     return None
 
 
-def _is_fair(item: _Made, is_shape: bool) -> bool:
+def _is_fair(item: _Made, is_shape: bool, may_tie: bool) -> bool:
     """It must take some thought, and no more than a minute or two."""
     if is_shape:
-        arrays = [each for each in shapes(item.given) if each]
-        # Two equal axes in an array hide which is which. Only a square matrix is taken to be meant.
-        is_plain = arrays and all(len({*each}) == len(each) or len(each) == 2 for each in arrays)
-        is_new = is_array(item.value) and tuple(item.value.shape) not in arrays and all(item.value.shape)
-        return bool(is_plain and is_new) and len(arrays) + item.steps > 2 and item.steps <= 12
+        arrays, own = [each for each in shapes(item.given) if each], shapes([item.value])[:1]
+        is_plain = all(len({*each}) == len(each) or (len(each) == 2 and may_tie) for each in arrays + own)
+        is_new = is_array(item.value) and own[0] not in arrays and all(own[0])
+        return bool(arrays and is_plain and is_new) and len(arrays) + item.steps > 2 and item.steps <= 12
     told, numbers = _numbers(item.given), _numbers(item.value)
     is_new = numbers not in map(_numbers, [*item.given.values(), *leaves(item.given)])
     is_telling = any(numbers) and not isinstance(item.value, bool) and any(abs(x) > 1 for x in told)
@@ -116,15 +111,12 @@ def _values(call: Call, code: Definition, seed: int = 0) -> dict[str, _Made]:
     steps = [] if has_failed or any(step.called for step in trace.steps) else trace.steps
     known = {name: value for name, value in code.namespace.items() if not _is_library(value)} | call.arguments
     known |= {f"self.{name}": value for name, value in inspect.getmembers(call.arguments.get("self"))}
-
     # After `x, w = cache`, it is plainer to be told x and w than the cache.
     unpacking = {s for s in made if not s.sources and re.fullmatch(r"\w+(, \w+)+ = \w+", ast.unparse(s.node))}
 
-    def given(step: Step) -> Iterator[tuple[str, Any]]:
-        for name in reads(step.node):
-            source = step.sources.get(name)
-            values = known if not source else made[source] if source in unpacking else {}
-            yield from [(name, values[name])] if name in values else []
+    def given(step: Step) -> dict[str, Any]:
+        values = {name: known[name] for name in {*reads(step.node)} - {*step.sources} if name in known}
+        return values | {name: made[s].get(name) for name, s in step.sources.items() if s in unpacking}
 
     found, behind = {}, dict[Step, set[Step]]()
     times, total = Counter[ast.stmt](), Counter(step.node for step in steps)
@@ -136,7 +128,7 @@ def _values(call: Call, code: Definition, seed: int = 0) -> dict[str, _Made]:
         for name, value in made.get(step, {}).items() if times[step.node] < len(_TIMES) else ():
             line, time = step.node.lineno, _TIMES[times[step.node] * (total[step.node] > 1)]
             what = f"`{name}` just after line {line} has run{time}" if name else f"what line {line} returns"
-            needs = dict(pair for each in cone for pair in given(each))
+            needs = dict(pair for each in cone for pair in given(each).items())
             found[what] = _Made(line, value, needs, len({s.node for s in cone}), sum(effort[s] for s in cone))
     return found
 

@@ -47,12 +47,9 @@ class Group:
         if len(self.names) % _FORGET_EVERY == 0:
             self._forget_common_traits()
 
-    def _holders(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.unique(np.concatenate(self._traits), return_counts=True)
-
     def _forget_common_traits(self) -> None:
         """Most of everyone's traits are common, so this keeps memory from growing with the class."""
-        traits, holders = self._holders()
+        traits, holders = np.unique(np.concatenate(self._traits), return_counts=True)
         self._common = np.union1d(self._common, traits[holders > _FEW_AT_MOST])
         self._traits = [own[~np.isin(own, self._common)] for own in self._traits]
 
@@ -61,7 +58,7 @@ class Group:
         if (size := len(self.names)) < MIN_GROUP:
             return
         self._forget_common_traits()
-        traits, holders = self._holders()
+        traits, holders = np.unique(np.concatenate(self._traits), return_counts=True)
         rarity = np.log(size / np.maximum(holders - 1, 1)) / math.log(max(size, _LARGE))
         rarity[holders > min(max(3, size // 5), _FEW_AT_MOST)] = 0
         weights = rarity * np.array([_WORTH[kind] for _, kind in self._slots])[traits // _HASH]

@@ -13,12 +13,12 @@ from ...report.templating import template
 Kind = Literal["shape", "value", "left_out", "planted", "run"]
 
 
-class Question(msgspec.Struct, kw_only=True, omit_defaults=True):
+class Question(msgspec.Struct, kw_only=True):
     """An entry of key.json. It holds all that the pages are made from."""
 
     student: str = ""
     task: str = ""
-    kind: Kind | None = None
+    kind: Kind = "run"
     file: str = ""
     line: int
     answer: str

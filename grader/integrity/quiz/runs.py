@@ -32,6 +32,4 @@ def ask_about_table(item: Explanation, file: str, chance: random.Random) -> Iter
                 text = f"At “{grid[0][at]}”, your table of “{grid[0][0]}” has {both}. "
                 text += f"Which is that of “{one[0]}”, which that of “{other[0]}”, and why?"
                 answer = f"“{one[0]}”: {one[at]}; “{other[0]}”: {other[at]}"
-                yield Question(
-                    task=item.id, kind="run", file=file, line=line, answer=answer, text=text, about=about
-                )
+                yield Question(task=item.id, file=file, line=line, answer=answer, text=text, about=about)

@@ -52,7 +52,7 @@ class _Subject:
     def question(self, kind: Kind, session: Session, chance: random.Random) -> Question | None:
         if kind not in self._found:
             self._found[kind] = None
-            with contextlib.suppress(Stopped, msgspec.ValidationError):
+            with contextlib.suppress(Stopped, msgspec.ValidationError, SyntaxError, RecursionError):
                 self._found[kind] = self._find(kind, session, random.Random(chance.random()))
         if not (found := self._found[kind]) or found.line not in self.written:
             return None
@@ -94,11 +94,9 @@ class _Subject:
                 yield Question(line=line, answer=answer, text=_PLANTED, changed=changed, failure=failure)
 
     def _failure_in(self, request: Load) -> str | None:
-        with (
-            contextlib.closing(self._grader.open(replace(request, skip=dict(request.skip)))) as session,
-            # A change may well make a loop endless.
-            session.task(self.task.name, min(self._seconds, 2)) as ask,
-        ):
+        session = self._grader.open(replace(request, skip=dict(request.skip)))
+        # A change may well make a loop endless.
+        with contextlib.closing(session), session.task(self.task.name, min(self._seconds, 2)) as ask:
             return self._failure(ask)
 
     def _failure(self, ask: Ask, listens: bool = False) -> str | None:
@@ -110,10 +108,8 @@ class _Subject:
             if listens:
                 ask(observing.listen, {})
             if failure := check.try_case(student, case, at):
-                words = shorten(
-                    f"The check “{check.name}” fails. {failure.seen} {failure.error}".strip(), 260
-                )
-                return "" if isinstance(failure, Stopped | NeedsReview) else words
+                words = f"The check “{check.name}” fails. {failure.seen} {failure.error}".strip()
+                return "" if isinstance(failure, Stopped | NeedsReview) else shorten(words, 260)
         return None
 
 
@@ -122,7 +118,7 @@ def set_quiz(grader: Grader, order: tuple[Result, list[str], int, int]) -> list[
     result, chosen, count, seed = order
     suite, chance, asked = grader.suite, random.Random(f"{seed} {result.student}"), list[Question]()
     # A line or two give little to ask about, and a task that needs many others mostly calls them.
-    subjects = list(_subjects(grader, result, chosen))
+    subjects = [s for s in _subjects(grader, result, chosen) if s.written and _height(s.shown) <= _LONGEST]
     subjects.sort(key=lambda each: 4 * chance.random() - min(len(each.written), 5) + len(each.task.needs))
 
     def on_code(kind: Kind, leeway: int) -> Iterator[Question]:
@@ -133,13 +129,14 @@ def set_quiz(grader: Grader, order: tuple[Result, list[str], int, int]) -> list[
             kinds = {q.kind for q in asked if q.code.items() & subject.shown.items()}
             is_free = not kinds or (leeway and kind not in kinds and "planted" not in (kind, *kinds))
             may_fit = kind in ("shape", "value") or _height(subject.shown) <= room
-            found = is_free and may_fit and subject.question(kind, session, chance)
+            has_time = session.spent < grader.lesson.limits.submission_seconds
+            found = is_free and may_fit and has_time and subject.question(kind, session, chance)
             if found and _height(found.code) <= room and not any(_clash(found, other) for other in asked):
                 yield found
 
-    paths = {item.id: item.table for item in grader.lesson.explanations if item.id in chosen}
-    tables = [each for each in result.explanations if each.table and each.id in paths]
-    on_runs = [q for each in tables for q in ask_about_table(each, paths[each.id], chance)]
+    files = {item.id: item.table for item in grader.lesson.explanations if item.id in chosen}
+    tables = [each for each in result.explanations if each.id in files]
+    on_runs = [q for each in tables for q in ask_about_table(each, files[each.id], chance)]
     runs, sources = iter(chance.sample(on_runs, min(1, len(on_runs)))), suite.given | result.code
     grader.preload(sources)
     request = Load("", sources, [each.task.name for each in subjects], files=suite.data)
@@ -159,9 +156,7 @@ def _subjects(grader: Grader, result: Result, chosen: list[str]) -> Iterator[_Su
         own = find_definition(result.code.get(task.home, []), task.id)
         own = own or find_definition(pieces(result.code), task.id)
         if own and len(own.text()) < 20_000:
-            subject = _Subject(grader, task, own, find_definition(stubs, task.id))
-            if subject.written and _height(subject.shown) <= _LONGEST:
-                yield subject
+            yield _Subject(grader, task, own, find_definition(stubs, task.id))
 
 
 def _clash(*two: Question) -> bool:
@@ -170,4 +165,4 @@ def _clash(*two: Question) -> bool:
 
 
 def _height(code: Lines) -> int:
-    return 3 + sum(1 + len(text) // 72 for text in code.values())
+    return 3 + sum(1 + len(text) // 66 for text in code.values())
