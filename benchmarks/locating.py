@@ -4,7 +4,7 @@
 
 Each answer is graded as a submission, in the sandbox, and its task's `lines` are compared with those that
 carry `# FAULT`. The marks are removed before grading. A model wrote and labelled the answers from the stubs
-alone. Tune on tune.toml, and write a fresh set before measuring again.
+alone. Tune on tune.toml only, or held_out.toml no longer says how new code fares.
 The seconds include what is worked out once for a lesson, unless an earlier run has left that in the cache.
 """
 
