@@ -13,6 +13,8 @@ from ..platforms.gradescope import Visibility
 from .archive import zipped
 
 _DISTRIBUTION = "rnn-grader"
+# In a module, or in a line of a notebook's cell.
+_IMPORT = re.compile(rb'^[ \t"]*(?:import|from) +(\w+)', re.MULTILINE)
 _SCRIPTS = PACKAGE_DIR / "platforms/gradescope"
 
 
@@ -22,7 +24,7 @@ def bundle(lesson: Lesson, visibility: Visibility, policy: Policy) -> bytes:
     files = {
         "setup.sh": _script("setup.sh", values),
         "run_autograder": _script("run_autograder", values),
-        "requirements.txt": "".join(f"{line}\n" for line in _requirements()).encode(),
+        "requirements.txt": "".join(f"{line}\n" for line in _requirements(lesson)).encode(),
         "options.json": msgspec.json.encode(
             {"visibility": visibility, "part": lesson.part, "policy": policy}
         ),
@@ -42,14 +44,20 @@ def _script(name: str, values: dict[str, str]) -> bytes:
     return re.sub(r"@[A-Z]+@", lambda found: values[found[0]], text).encode()
 
 
-def _requirements() -> list[str]:
+def _requirements(lesson: Lesson) -> list[str]:
+    """Return those of the kit, and the installed libraries that the lesson imports."""
     try:
         listed = metadata.requires(_DISTRIBUTION) or []
     except metadata.PackageNotFoundError:
         raise KitError(
             "The kit is not installed, so its requirements are unknown. Install it with pip."
         ) from None
-    return [_pinned(line) for line in listed if "extra ==" not in line]
+    code = {path: content for path, content in lesson.packed().items() if path.endswith((".py", ".ipynb"))}
+    imported = {name.decode() for content in code.values() for name in _IMPORT.findall(content)}
+    imported -= {"grader", *(part for path in code for part in path.removesuffix(".py").split("/"))}
+    installed = metadata.packages_distributions()
+    libraries = sorted(library for name in imported for library in installed.get(name, []))
+    return list(dict.fromkeys(_pinned(line) for line in [*listed, *libraries] if "extra ==" not in line))
 
 
 def _pinned(requirement: str) -> str:
