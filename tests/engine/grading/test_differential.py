@@ -12,8 +12,9 @@ import pytest
 from nbclient import NotebookClient
 
 from grader.grading.grader import Grader
-from grader.lesson import PACKAGE_DIR, load_lesson
+from grader.lesson import load_lesson
 
+from ..support.authoring import SMALL
 from ..support.downloads import write
 from ..support.handing_in import grade_files, notebook
 from ..support.small import statuses
@@ -74,7 +75,7 @@ def own_verdicts(habit, folder, python):
 
 def make_lesson(folder):
     """The habits use torch's norm, so the rule that a length must be written out is lifted."""
-    shutil.copytree(PACKAGE_DIR / "template", folder)
+    shutil.copytree(SMALL, folder)
     for path in folder.glob("tests/*/test_vectors.py"):
         tree = ast.parse(path.read_text())
         tree.body = [node for node in tree.body if ".avoids(" not in ast.unparse(node)]

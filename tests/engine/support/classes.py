@@ -10,8 +10,8 @@ import time
 import psutil
 
 from grader import cli
-from grader.lesson import PACKAGE_DIR
 
+from .authoring import SMALL
 from .downloads import write
 from .small import LAYERS, VECTORS
 
@@ -25,7 +25,7 @@ PATIENCE = 300
 
 
 def make_lesson(folder):
-    return shutil.copytree(PACKAGE_DIR / "template", folder)
+    return shutil.copytree(SMALL, folder)
 
 
 def make_class(folder, size, pause=0):

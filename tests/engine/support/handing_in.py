@@ -6,8 +6,9 @@ import shutil
 import pytest
 
 from grader.intake import read_submission
-from grader.lesson import PACKAGE_DIR, load_lesson
+from grader.lesson import load_lesson
 
+from .authoring import SMALL
 from .downloads import write
 from .small import LAYERS, VECTORS
 
@@ -48,7 +49,7 @@ wall_factor = 100
 
 
 def make_lesson(folder, more=""):
-    shutil.copytree(PACKAGE_DIR / "template", folder)
+    shutil.copytree(SMALL, folder)
     tests = dict.fromkeys(["tests/public/test_argument.py", "tests/hidden/test_argument.py"], _TEST)
     manifest = (folder / "lesson.toml").read_text() + _MORE + more
     write(folder, {"solutions/argument.py": _SOLUTION, "lesson.toml": manifest} | tests)

@@ -1,10 +1,12 @@
-"""The small lesson that `grader new` writes, for tests of the engine."""
+"""The small lesson in examples/vectors, for tests of the engine."""
 
 import shutil
 import textwrap
 
 from grader.intake.submission import Submission
-from grader.lesson import PACKAGE_DIR, load_lesson
+from grader.lesson import load_lesson
+
+from .authoring import SMALL
 
 VECTORS = """import torch
 def row_lengths(x):
@@ -22,7 +24,7 @@ def cosines(x, y):
 
 
 def copy_lesson(folder, limits=""):
-    shutil.copytree(PACKAGE_DIR / "template", folder)
+    shutil.copytree(SMALL, folder)
     with (folder / "lesson.toml").open("a") as file:
         file.write("\n[limits]\n" + textwrap.dedent(limits))
     return load_lesson(folder)
