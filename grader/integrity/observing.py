@@ -15,14 +15,14 @@ from typing import Any
 from ..kit.checks.values import leaves
 from ..kit.diagnosis.mutator import Tree
 from ..kit.diagnosis.own_code import Definition, own_code
+from ..kit.diagnosis.tracing import reads, writes
 from ..kit.probes import Task
 from .planting import is_a_slip, parsed
 from .replay import NO_VALUE, NOTHING, Call, Run, chance
 from .working_out import ask_for
 
 Runs = list[tuple[Call, Run]]
-# The function's name and the arguments of each call.
-_heard: list[tuple[str, dict[str, Any]]] = []
+_heard: list[tuple[str, dict[str, Any]]] = []  # the function's name and the arguments of each call
 
 
 def listen(task: Task) -> None:
@@ -54,8 +54,7 @@ def offer(task: Task, kind: str, seed: int, own: list[int], slips: list[Any]) ->
     runs = [(c, run) for c in calls if not (run := c.run()).error and c.run().beside(run) == NOTHING]
     if kind == "planted":
         return next((slip for slip in slips if _is_clear(runs, code, *slip)), None)
-    calls = [call for call, _ in runs]
-    return _left_out(runs, code, own) if kind == "left_out" else ask_for(kind, calls, code, own)
+    return _left_out(runs, code, own) if kind == "left_out" else ask_for(kind, runs, code, own)
 
 
 def _effects(runs: Runs, code: Definition, form: ast.stmt, line: int) -> set[str]:
@@ -69,7 +68,9 @@ def _left_out(runs: Runs, code: Definition, own: list[int]) -> dict[str, Any] | 
     statements = [node for node in ast.walk(code.node) if isinstance(node, ast.stmt)]
     starts, effects = [node.lineno for node in statements], {}
     for node in (node for node in statements if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr)):
-        if (line := node.lineno) == node.end_lineno and starts.count(line) == 1:
+        # Without the line, a variable might be taken from a notebook's other cells, which are not shown.
+        is_global = any(name in code.namespace for name in writes(node) if name not in reads(node))
+        if (line := node.lineno) == node.end_lineno and starts.count(line) == 1 and not is_global:
             found = _effects(runs, code, code.tree.rewritten({node: "pass"}), line)
             if len(found) == 1 and found != {""}:
                 effects[line] = found.pop()

@@ -13,8 +13,7 @@ from typing import Any
 from ..kit.diagnosis.mutator import Tree
 from ..kit.loader.definitions import Node
 
-# Source by line number.
-Lines = dict[int, str]
+Lines = dict[int, str]  # source by line number
 _TOKEN = re.compile(r"\s*(?:[\w.]+|\S)")
 
 

@@ -15,7 +15,7 @@ from ..kit.checks.values import leaves, plain
 from ..kit.diagnosis.own_code import Definition
 from ..kit.diagnosis.tracing import LOOPS, Step, Trace, reads
 from ..kit.loader.outline import PACKAGE
-from .replay import Call, chance, filled, is_array, is_close, shapes
+from .replay import Call, Run, chance, filled, is_array, is_close, shapes
 
 # What these give takes a calculator, or depends on a convention, even where it looks round.
 _NOT_BY_HAND = re.compile(r"(tanh|sigmoid|exp|\blog.?|softmax|sin|cos|topk)\(|\.(eig|arg|empty|linalg.[^n])")
@@ -35,9 +35,11 @@ class _Made:
     effort: int
 
 
-def ask_for(kind: str, calls: list[Call], code: Definition, own: list[int]) -> dict[str, Any] | None:
+def ask_for(
+    kind: str, runs: list[tuple[Call, Run]], code: Definition, own: list[int]
+) -> dict[str, Any] | None:
     """`kind` is "shape" or "value". Sizes may be tied in ways that nothing states, so several are tried."""
-    is_shape = kind == "shape"
+    is_shape, calls = kind == "shape", [call for call, _ in runs]
 
     def choose(old: list[int]) -> list[int]:
         if not is_shape:

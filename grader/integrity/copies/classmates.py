@@ -4,7 +4,6 @@ A trait counts for more the fewer have it, and for nothing if more than a few do
 search linear in the size of the group.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -22,7 +21,6 @@ _LARGE = 50
 # In one below this size a usual answer can pass for rare, so it takes more, or most of the whole work.
 _SMALL, _MOSTLY = 24, 0.6
 _FEW_AT_MOST = 20
-_FORGET_EVERY = 50
 _HASH = 2**32
 
 
@@ -43,8 +41,8 @@ class Group:
             for kind, hashes in work[task].items()
         ]
         self.names.append(name)
-        self._traits.append(np.sort(np.concatenate([self._common[:0], *traits])))
-        if len(self.names) % _FORGET_EVERY == 0:
+        self._traits.append(np.setdiff1d(np.concatenate([self._common[:0], *traits]), self._common, True))
+        if len(self.names).bit_count() == 1:  # at each doubling, so that all of them together stay linear
             self._forget_common_traits()
 
     def _forget_common_traits(self) -> None:
@@ -59,7 +57,7 @@ class Group:
             return
         self._forget_common_traits()
         traits, holders = np.unique(np.concatenate(self._traits), return_counts=True)
-        rarity = np.log(size / np.maximum(holders - 1, 1)) / math.log(max(size, _LARGE))
+        rarity = np.log(size / np.maximum(holders - 1, 1)) / np.log(max(size, _LARGE))
         rarity[holders > min(max(3, size // 5), _FEW_AT_MOST)] = 0
         weights = rarity * np.array([_WORTH[kind] for _, kind in self._slots])[traits // _HASH]
         # From here on a trait is its place in `traits`.

@@ -35,15 +35,16 @@ def test_a_synthetic_class_is_read_in_all_its_forms(lesson, students, tmp_path):
 
 
 def test_forgetting_common_code_changes_no_pair(lesson, students, monkeypatch):
-    def compare(every):
-        monkeypatch.setattr(classmates, "_FORGET_EVERY", every)
+    def compare():
         made = classmates.Group()
-        for number, work in enumerate([*students, students[1]]):
+        for number, work in enumerate([*students, *students[1:5]]):
             made.add(str(number), fingerprint(list(work.modules.items()), [task.id for task in lesson.tasks]))
         kept = sum(map(len, made._traits))
-        return list(made.pairs(61)), kept
+        return list(made.pairs(64)), kept
 
-    (pairs, kept), (pairs_unforgotten, kept_unforgotten) = compare(30), compare(1000)
+    pairs, kept = compare()
+    monkeypatch.setattr(classmates.Group, "_forget_common_traits", lambda self: None)
+    pairs_unforgotten, kept_unforgotten = compare()
     assert pairs == pairs_unforgotten
     assert ("1", "60") in [(pair.first, pair.second) for pair in pairs]
     assert kept < kept_unforgotten / 2

@@ -122,7 +122,7 @@ def test_a_disguised_copy_of_a_classmate_is_paired_and_the_usual_answer_is_not(t
     assert {row["score"] for row in graded(tmp_path).values()} == {"90"}
     assert similar(tmp_path) == [("student", "other", "share"), ("'=twin", "s9", "1.00")]
     shown = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert re.search(r"<mark>.*renamed\.m\d", shown) and not re.search(r"<mark>.*step3", shown)
+    assert re.search(r"<mark.*renamed\.m\d", shown) and not re.search(r"<mark.*step3", shown)
     assert "Given with the stub" not in shown
 
 

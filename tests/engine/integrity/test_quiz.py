@@ -6,6 +6,7 @@ import json
 import random
 import re
 import textwrap
+import types
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ from grader.grades.folder import Folder
 from grader.grades.results import Explanation, write_result
 from grader.grading.grader import Grader
 from grader.intake import read_class, read_submission
+from grader.integrity import observing
 from grader.integrity.planting import bare_lines, printed, slips
 from grader.integrity.quiz.pages import write_quizzes
 from grader.integrity.quiz.runs import ask_about_table
@@ -372,3 +374,19 @@ def test_the_example_class_prints_on_a_page_each_and_its_planted_changes_fail(tm
         assert clipped(tab) == []
         for paper in ("A4", "Letter"):
             assert len(re.findall(rb"/Type /Page\b", tab.pdf(format=paper))) == 8
+
+
+def test_a_line_is_not_left_out_if_a_variable_off_the_page_would_take_its_place(tmp_path):
+    def asked(name, source):
+        (path := tmp_path / name).write_text(source)
+        exec(compile(source, path, "exec"), names := {})
+        task, lines = types.SimpleNamespace(function=names["f"]), set()
+        for seed in range(30):
+            observing.listen(task)
+            task.function(3)
+            lines.add((observing.offer(task, "left_out", seed, [2], []) or {}).get("line"))
+        return lines - {None}
+
+    source = "def f(n):\n    x = n + 1\n    y = 2\n    n += x\n    return n * y\n"
+    assert asked("plain.py", source) == {2}
+    assert asked("notebook.py", source + "x = 7\n") == set()
