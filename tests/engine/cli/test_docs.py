@@ -13,9 +13,6 @@ import typer
 from grader.cli import make_app
 from grader.lesson import DEFAULT_LESSON as ROOT
 
-from ..support.authoring import Draft
-from .test_new import follow_the_guide
-
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [*MANUAL, ROOT / "CHANGELOG.md", ROOT / "examples/README.md"]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
@@ -107,7 +104,6 @@ def desk(tmp_path_factory):
     for student in ("s001", "s003"):
         shutil.copytree(ROOT / "examples/class" / student, folder / "submissions" / student)
     shutil.make_archive(folder / "submissions", "zip", folder / "submissions")
-    follow_the_guide(Draft(folder / "means", source=None), "The shortest lesson")
     shell("grader grade submissions.zip --out graded", folder)
     return folder
 
