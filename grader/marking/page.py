@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from markupsafe import Markup
 
 from ..errors import InputError
-from ..files import write_atomically
+from ..files import replacing
 from ..grades.folder import Folder
 from ..grades.marks import Marks, rubric
 from ..grades.marks.record import FORMGRADER
@@ -152,9 +151,12 @@ class _Writer:
                 if mark.marker == marker
             ],
         }
-        # Without a "<", nothing in the data can end its element.
-        text = Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c"))
-        write_atomically(self._path, template("marking.html").render(title=title, marker=marker, data=text))
+        # The data stays bytes, which saves memory. Without a "<", it cannot end its element.
+        before, _, after = template("marking.html").render(title=title, marker=marker).rpartition("<data>")
+        with replacing(self._path) as file:
+            file.writelines(
+                [before.encode(), msgspec.json.encode(data).replace(b"<", b"\\u003c"), after.encode()]
+            )
         answers = (same for each in sets.values() for alike in each for same in alike)
         distinct = sum(any(script.is_open for script in same) for same in answers)
         beside = self._attachments.folder if self._attachments.beside else None
