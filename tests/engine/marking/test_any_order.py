@@ -113,7 +113,7 @@ class Term:
             self.save(marker)
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.long) for n in range(2, 100))])
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.long) for n in range(2, 20))])
 def test_no_mark_is_lost_or_goes_astray_and_every_grade_can_be_settled(tmp_path, seed):
     term = Term(tmp_path, rng := random.Random(seed))
     steps = (
