@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from .decisions import WHOLE as WHOLE
 from .decisions import decide
@@ -131,6 +131,12 @@ class Grade:
     @cached_property
     def so_far(self) -> float:
         return hundredths(self.earned - self.penalty)
+
+    @property
+    def at_best(self) -> float:
+        """With each dispute going the student's way, so that none is passed over for a lower grading."""
+        best = {id: max(cast(float, row.score) for row in rows) for id, rows in self.disputes.items()}
+        return replace(self, scores=self.scores | best).so_far
 
     @property
     def final(self) -> float | None:

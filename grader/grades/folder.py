@@ -128,7 +128,7 @@ class Folder:
                     grades = (self._grade(student, each.student, r, rows, slip_days_spent) for r in results)
                     fit = (g for g in grades if g.maximum == latest.maximum and not g.complaints)
                     # Of two with one score, the one that spends fewer slip days is the better.
-                    best = max([best, *fit], key=lambda grade: (grade.so_far, -grade.lateness.slip_days))
+                    best = max([best, *fit], key=lambda grade: (grade.at_best, -grade.lateness.slip_days))
         best.passed_over, best.rivals = None if best is latest else latest, rivals
         best.doubts += [doubt for doubt, applies in doubts.items() if applies and not best.is_settled("")]
         return best

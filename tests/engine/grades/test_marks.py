@@ -133,6 +133,18 @@ def test_keeping_the_higher_grade_keeps_the_mark_on_each_of_the_words(tmp_path):
         assert (ada(tmp_path).final, write_reports(tmp_path).concerns()) == (grade, [])
 
 
+def test_a_conflict_on_earlier_words_is_not_passed_over_for_a_lower_mark(tmp_path):
+    update_policy(tmp_path, keep_higher=True)
+    hand_in_answer(tmp_path, "ada", "One")
+    pages = write_pages(tmp_path, "ann", "bo", by="none")
+    (tmp_path / "a.json").write_text(saved(pages["ann"], points=2))
+    (tmp_path / "b.json").write_text(saved(pages["bo"], points=1.5))
+    hand_in_answer(tmp_path, "ada", "Two")
+    (tmp_path / "c.json").write_text(saved(write_pages(tmp_path, "ann")["ann"], 2, points=0.5))
+    assert cases(tmp_path, "markers disagree") == [f"{WHY}: ann gives 2, bo gives 1.5"]
+    assert ada(tmp_path).final is None
+
+
 def test_a_mark_counts_again_when_its_words_do(tmp_path):
     hand_in_answer(tmp_path, "ada", "One")
     (tmp_path / "a.json").write_text(saved(write_pages(tmp_path, "ann")["ann"], points=1.5))

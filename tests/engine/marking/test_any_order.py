@@ -88,11 +88,11 @@ class Term:
             marks = [mark for key, mark in self.taken.items() if key[:2] == (student, text)]
             given = {self.scores[student][0]} if student in self.scores else {m["points"] for m in marks}
             is_final = len(given) == 1 and at not in self.outdated[student]
-            so_far = tested + (min(given) if len(given) == 1 else 0)
+            so_far = tested + max(given, default=0)
             gradings.append((so_far, is_final, [mark["comment"] for mark in marks]))
         best = gradings[-1]
         if self.keeps_higher and best[1]:
-            best = max(reversed(gradings), key=lambda each: each[0])
+            best = max([best, *gradings], key=lambda each: each[0])
         return (best[0], best[2]) if best[1] else (None, [])
 
     def check(self):
