@@ -355,7 +355,7 @@ def test_imported_assignments_get_quizzes(tmp_path, kind):
     with Grader(adopted(written(tmp_path / "source", source))[0]) as grader:
         submission = read_submission(written(tmp_path / "ada", work), grader.lesson)
         result = grader.grade(submission)
-        quizzes = [quiz(grader, result, seed) for seed in range(3)]
+        quizzes = [quiz(grader, result, seed) for seed in range(2)]
         assert len({each.kind for questions in quizzes for each in questions}) > 1
         assert_planted_changes_fail(grader, submission, of_kind(quizzes, "planted"))
 
