@@ -297,7 +297,9 @@ def test_an_error_that_many_share_is_one_entry(grade, tmp_path):
         result = grade(slope=error)
         for number in range(3):
             result.student = f"{error[0]}{number}"
-            summary.add(make_grade(result, [], Policy()))
+            own = make_grade(result, [], Policy())
+            own.owner = result.student
+            summary.add(own)
     summary.share_errors()
     old, missing = summary.attention.pop("shared error")
     assert "(xrange) (x0, x1, x2)" in old.text and old.settle.count("net.Square.slope") == 3
