@@ -94,7 +94,10 @@ class Failed:
             # An assertion's own text holds what it expects. An ordinary test's report has left that out.
             check, failure = self.graded.failures[0]
             error = account.error if failure.raised or check.is_ordinary else ""
-            account = replace(account, expected="", differs=[], steps=None, error=error)
+            # So would "is the expected one times 2", beside the student's own result.
+            is_telling = failure.compares_values and " the expected " in account.happened
+            happened = "The result differs from the expected value." if is_telling else account.happened
+            account = replace(account, expected="", differs=[], steps=None, error=error, happened=happened)
         result.account = account if level == "input" else account.without_values()
         result.message = result.account.text()
         result.lines = _lines(account.places, submission)

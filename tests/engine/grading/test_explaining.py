@@ -11,6 +11,7 @@ from grader.grading.grader import Grader
 from grader.grading.settings import Settings
 from grader.intake.notebooks import notebook_pieces
 from grader.intake.submission import NOTEBOOK, Submission
+from grader.kit.api import expect
 from grader.kit.checks.check import Check
 from grader.kit.checks.failure import show
 from grader.lesson import load_lesson
@@ -105,6 +106,15 @@ def test_a_hidden_assertion_does_not_show_what_it_expects(grader, monkeypatch):
     monkeypatch.setitem(grader.suite.checks["hidden"], ONLY[0], [Check(ONLY[0], "is large", body, weight=1)])
     task = graded(grader, small.LAYERS)
     assert "4321" in task.detail and "4321" not in task.message and "is large" in task.message
+
+
+def test_a_scored_case_is_not_described_in_terms_of_its_answer(grader, monkeypatch):
+    def body(student):
+        expect(student(torch.eye(2), torch.eye(2), torch.ones(2))).close_to((torch.eye(2) + 1) / 7)
+
+    monkeypatch.setitem(grader.suite.checks["hidden"], ONLY[0], [Check(ONLY[0], "is small", body, weight=1)])
+    task = graded(grader, small.LAYERS)
+    assert "times 7" in task.detail and "times 7" not in task.message and "differs" in task.message
 
 
 def test_the_clues_shapes_are_those_of_the_call_that_is_shown(grader):
