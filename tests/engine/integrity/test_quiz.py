@@ -351,7 +351,8 @@ def test_the_command_lists_who_has_too_little_and_a_make_up_quiz_keeps_the_key(t
 def test_imported_assignments_get_quizzes(tmp_path, kind):
     source, work = ASSIGNMENT, {name: text for name, text in ASSIGNMENT.items() if name.startswith("nets/")}
     if kind == "notebooks":
-        source, work = notebooks.files(), notebooks.files(("k**2", "k * k"))
+        loop = "so_far = 0\n    for each in squares(n):\n        so_far += each\n    return so_far"
+        source, work = notebooks.files(), notebooks.files(("return sum(squares(n))", loop))
     with Grader(adopted(written(tmp_path / "source", source))[0]) as grader:
         submission = read_submission(written(tmp_path / "ada", work), grader.lesson)
         result = grader.grade(submission)
