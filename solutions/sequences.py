@@ -79,7 +79,8 @@ def forecast_ahead(model: nn.Module, window: Tensor, steps: int) -> Tensor:
     (1, 1). Each forecast is fed back in as the newest value, and the oldest drops out, so the window
     keeps its length. Leave `window` and the model's weights unchanged.
 
-    Range: the window has at least 1 value, and steps is from 1 to more than the window's length.
+    Range: the window has at least 1 value, each from -1000 to 1000, and steps is from 1 to more than the
+    window's length.
 
     >>> add_up = lambda x: x.sum(dim=1)
     >>> forecast_ahead(add_up, torch.tensor([1., 1.]), steps=4)

@@ -44,5 +44,7 @@ def _depth(line: str) -> int:
 
 def handed_out(content: bytes, place: object) -> bytes:
     """Return a file as students get it."""
-    text = content.decode("latin-1")
-    return without_hidden(text, place).encode("latin-1") if "\0" not in text else content
+    text = re.sub(r"\r\n?", "\n", content.decode(errors="surrogateescape"))
+    if "\0" in text or not hidden_lines(text, place):
+        return content
+    return without_hidden(text).encode(errors="surrogateescape")

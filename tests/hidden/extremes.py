@@ -88,3 +88,7 @@ def one_sure_id(numbers):
 
 def scaled(numbers, size):
     return {name: value * size for name, value in inputs.windows(numbers, 4, 3).items()}
+
+
+def large_window(numbers, end):
+    return deeper_inputs.forecasting(numbers, 2, 3) | {"window": torch.tensor([-end, end])}

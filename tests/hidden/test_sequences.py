@@ -1,5 +1,5 @@
 from grader.drawing import drawn
-from grader.kit.api import check, rule
+from grader.kit.api import check, listed, rule
 
 from ..public import deeper_inputs, deeper_probes, inputs, probes
 from ..public.deeper_properties import WEIGHTS, converts
@@ -94,4 +94,9 @@ def test_forecast_ahead_slides_the_window_over_its_own_forecasts(student, case):
 
 @check(AHEAD, drawn(deeper_inputs.forecasting, T=[1, 3, 45], steps=[3, 8, 4], examples=0))
 def test_forecast_ahead_takes_any_window_and_goes_beyond_it(student, case):
+    student.agrees(case, deeper_probes.forecast)
+
+
+@rule(AHEAD, listed(extremes.large_window, end=[1000.0, -1000.0]))
+def test_forecast_ahead_feeds_large_forecasts_back_as_they_are(student, case):
     student.agrees(case, deeper_probes.forecast)

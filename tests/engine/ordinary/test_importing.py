@@ -9,7 +9,7 @@ from grader.grading.grader import Grader
 from grader.grading.suite import Suite
 from grader.intake import read_submission
 from grader.lesson import load_lesson
-from grader.lesson.hidden import without_hidden
+from grader.lesson.hidden import handed_out, without_hidden
 from grader.release.folder import folder_files
 from grader.verify.adopting import adopt
 from grader.verify.leaks import find_leaks
@@ -109,6 +109,14 @@ def test_code_without_its_hidden_regions_is_still_python(blocks, mark):
     compile(public := without_hidden(text), "", "exec")
     assert "secret" not in public and public.count("shown") == text.count("shown")
     assert without_hidden(text, blank=True).count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize("space, end", [(" ", "\r\n"), (" ", "\r"), ("\N{NO-BREAK SPACE}", "\n")])
+def test_a_hidden_region_is_found_however_it_was_typed(space, end):
+    text = "é = 1\n# BEGIN HIDDEN TESTS\nsecret()\n# end hidden tests\n".replace(" ", space).replace(
+        "\n", end
+    )
+    assert handed_out(text.encode(), "").decode() == f"é{space}={space}1\n"
 
 
 def test_a_part_file_changes_a_hint(tmp_path):
