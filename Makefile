@@ -35,8 +35,9 @@ lint: .venv/.dev
 verify: .venv/.dev
 	$(BIN)/grader verify --quick
 
+# out/tests.xml has each test's duration.
 test: lint verify
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile --junitxml out/tests.xml
 
 test-long: .venv/.dev
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile -m long

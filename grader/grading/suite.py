@@ -125,11 +125,12 @@ class Suite:
             self.answers[task.id][f"{side}/{question}"] = answer
             return answer
 
-        student = Student(
-            task, guarded(ask, task, self._probes, self.lesson.root / "tests"), oracle, self.seed
-        )
+        student = Student(task, self.guarded(task, ask), oracle, self.seed)
         student.reference = lambda: self.student(task, self.asker(self.reference, task), side)
         return student
+
+    def guarded(self, task: TaskOutline, ask: Ask) -> Ask:
+        return guarded(ask, task, self._probes, self.lesson.root / "tests")
 
     def asker(self, work: Work, task: TaskOutline) -> Ask:
         """Run probes in this process. Only for the lesson's own code."""

@@ -33,7 +33,8 @@ def recording(suite: Suite, task: TaskOutline) -> dict[str, Any]:
         answers[question] = ask(probe, case).get("value")
         return answers[question]
 
-    tried = attempt(suite.checks_of(task, "public"), Student(task, ask, oracle, suite.seed), every_case=True)
+    student = Student(task, suite.guarded(task, ask), oracle, suite.seed)
+    tried = attempt(suite.checks_of(task, "public"), student, every_case=True)
     if tried.failures:
         raise KitError(f"The reference for {task.id} fails its own public tests.\n{tried.describe()}")
     cases = [(check, index) for check, index, _ in tried.cases if may_search(task) and not check.secret]

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from ..errors import InputError, KitError
 from . import scratch
 from .launch import fork_parent, launch
@@ -137,7 +139,8 @@ class ForkRoute(Route):
             raise SandboxFault("The warm parent died.") from None
 
     def _end(self) -> None:
-        self.parent.kill()
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self.parent.kill()
         self.parent.wait()
         self._channel.close()
         self._link.close()

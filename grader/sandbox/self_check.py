@@ -17,6 +17,8 @@ def known_answer(task: object = None) -> dict[str, float]:
     # Large enough that torch enters OpenMP, which some builds start only then.
     torch.nn.LSTM(1, 16)(torch.ones(3, 4096, 1))[0].sum().backward()
     if task:
+        # More than the free room that a process may have inherited. It is never touched, so it is quick.
+        torch.empty(2**23)
         torch.save(weight.grad, "gradient.pt")
         weight.grad = torch.load("gradient.pt")
         Path("gradient.pt").unlink()

@@ -14,7 +14,7 @@ from grader.release.folder import folder_files
 from grader.release.stubs import read_solutions, stub_files
 from grader.release.writing import write_files
 from grader.verify.leaks import find_leaks
-from tests.engine.grading.test_gradescope import run, unpack
+from tests.engine.platforms.test_gradescope import run, unpack
 from tests.engine.support.nbgrader_course import cell_of, environment, grades, nbgrader, read
 from tests.engine.support.student_folder import Folder, WarmPython, bare_python
 

@@ -48,7 +48,7 @@ def test_a_right_answer_fails_less_than_once_in_a_million(counts):
     risks = [chance_of_refusal(n, chance, chance) for n, chance in counts]
     assert max(risks) <= 2 * RISK
     # The figures of docs/lesson.md.
-    assert len(counts) == 47
+    assert len(counts) == 57
     assert sum(risks) < 1e-8
 
 

@@ -159,7 +159,7 @@ def test_slips_of_python_are_put_into_words(folder):
     assert "a power is written **, not ^" in output
     assert "only inside `with torch.no_grad():`" in output
     assert "a method that was never called with ()" in output
-    assert re.search(r"value = \S+ Test's set-up weights = \d+ ", output)
+    assert re.search(r"value = \S+ n_x = 1 n_h = 1 Test's set-up weights = \d+ ", output)
 
 
 def test_hints_come_one_at_a_time(folder):

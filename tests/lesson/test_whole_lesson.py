@@ -72,9 +72,9 @@ def test_the_docs_give_every_limit_with_its_default():
 def test_an_experiment_may_use_what_a_wrong_training_loop_returns(grader, returned, status):
     work = read_submission(DEFAULT_LESSON / "solutions", grader.lesson)
     texts = {name: work.modules[name][0][1] for name in ("memory", "ex3_memory")}
-    texts["memory"] = texts["memory"].replace(
-        "optimiser.zero_grad()", "pass"
-    ) + f"    return {returned}\n" * bool(returned)
+    last = "        optimiser.step()\n"
+    texts["memory"] = texts["memory"].replace("optimiser.zero_grad()", "pass")
+    texts["memory"] = texts["memory"].replace(last, last + f"    return {returned}\n" * bool(returned))
     texts["ex3_memory"] = texts["ex3_memory"].replace(
         "  train_reader(model,", "  model = train_reader(model,"
     )

@@ -84,6 +84,7 @@ def test_the_example_class_gets_its_expected_scores(grader, tmp_path):
     assert {path.stem: json.loads(path.read_text())["score"] for path in results} == expected
 
 
+@pytest.mark.long
 def test_a_new_lesson_is_verified_and_released_in_every_format(grader, tmp_path):
     run(grader, "new", "mine", cwd=tmp_path)
     assert "No miss." in run(grader, "verify", "--lesson", "mine", "--jobs", "1", cwd=tmp_path)
@@ -102,6 +103,7 @@ def test_the_whole_lesson_ships(grader, tmp_path):
         assert (tmp_path / "copy" / part).read_bytes() == (DEFAULT_LESSON / part).read_bytes()
 
 
+@pytest.mark.long
 def test_every_command_starts_and_the_released_ones_keep_their_flags(grader, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     names = typer.main.get_command(make_app()).commands

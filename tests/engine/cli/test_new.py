@@ -39,6 +39,7 @@ def follow_the_guide(draft, section):
     return len(edits)
 
 
+@pytest.mark.long
 def test_the_guides_shortest_lesson_passes_verify_and_is_told_what_is_unproven(tmp_path):
     draft = Draft(tmp_path / "means", source=None)
     assert follow_the_guide(draft, "The shortest lesson") == 3

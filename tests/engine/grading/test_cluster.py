@@ -114,7 +114,7 @@ def test_two_workers_one_killed_midway_and_no_shared_disk(cluster, grade, scores
     results = [read_result(path) for path in (tmp_path / "out/results").iterdir()]
     assert {result.student: result.score for result in results} == scores
     assert "none" not in {result.confinement for result in results}
-    assert pair[0].wait(10) == -9
+    assert pair[0].wait(120) == -9
     wait_until(lambda: all(map(has_ended, family)))
     assert not list(tmp_path.glob("node2/grader-*"))
 

@@ -184,6 +184,7 @@ def test_a_forged_or_unfit_reply_fails_its_own_test_alone(grade, reply):
     assert (row.status, [check.passed for check in row.checks]) == ("failed", [False, True])
 
 
+@pytest.mark.long
 def test_a_student_runs_pytest_and_hands_in(grader, tmp_path):
     write_files(tmp_path, folder_files(grader.suite))
     written(tmp_path / "exercises", {n: t.replace("number % 2", "number % 3") for n, t in RIGHT.items()})

@@ -245,6 +245,7 @@ def test_setup_installs_beside_the_system_python(root, system, adds_archive):
     assert re.search(r"torch==[\d.]+ --index-url \S+/whl/cpu\n.* -r \S+/source/requirements.txt", calls)
 
 
+@pytest.mark.long
 def test_the_lesson_that_ships_gives_its_solutions_full_marks(tmp_path):
     release(tmp_path / "out", Format.gradescope)
     (tmp_path / "root").mkdir()

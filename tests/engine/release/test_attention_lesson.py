@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[3]
 LESSON = "examples/attention"
 
@@ -14,6 +16,7 @@ def succeeds(*arguments: str, cwd: Path) -> str:
     return done.stdout
 
 
+@pytest.mark.long
 def test_the_lesson_passes_verify():
     succeeds("grader", "verify", "--lesson", LESSON, "--quick", cwd=ROOT)
 

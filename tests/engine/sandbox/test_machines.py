@@ -42,7 +42,7 @@ def test_a_sandbox_that_starves_torch_stops_the_run_and_writes_no_zero(run, tmp_
         file.write("\n[limits]\nmemory_mb = 1\n")
     status, said = run("grade", tmp_path / "class", "--out", tmp_path / "out", "--jobs", 1)
     assert (status, "A known right answer fails in this machine's sandbox" in said) == (1, True), said
-    assert [path.name for path in (tmp_path / "out").iterdir()] in ([], [".lock"])
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {".lock", "assignment.toml", "attempts"}
 
 
 @pytest.mark.long

@@ -3,7 +3,7 @@
 import pytest
 
 from grader.cli.release import release
-from grader.lesson import load_lesson
+from grader.lesson import TEMPLATE, load_lesson
 from grader.verify import stamp
 
 from ..support.authoring import Draft
@@ -21,7 +21,7 @@ def passes(lesson):
 
 
 def test_an_unedited_copy_of_a_shipped_lesson_needs_none(tmp_path):
-    assert not stamp.needs_verifying(Draft(tmp_path / "copy").load())
+    assert not stamp.needs_verifying(Draft(tmp_path / "copy", TEMPLATE).load())
 
 
 def test_a_pass_holds_until_something_that_is_graded_changes(draft):
