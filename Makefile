@@ -32,8 +32,11 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# A sample of each part, on one core beside mypy. test-long verifies them whole.
 verify: .venv/.dev
-	$(BIN)/grader verify --quick
+	$(BIN)/grader verify --quick --jobs 1 --task lstm_cell --task train_reader
+	$(BIN)/grader verify --quick --jobs 1 --part deeper --task forecast_ahead
+	$(BIN)/grader verify --quick --jobs 1 --part puzzles --task echo
 
 # out/tests.xml has each test's duration.
 test: lint verify
@@ -43,6 +46,7 @@ test-long: .venv/.dev
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile -m long
 	$(BIN)/grader verify --mutate
 	$(BIN)/grader verify --mutate --part deeper
+	$(BIN)/grader verify --part puzzles
 	$(BIN)/grader verify --mutate --lesson examples/softmax
 	$(BIN)/grader verify --lesson examples/attention
 	$(BIN)/grader verify --quick --every-task

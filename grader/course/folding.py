@@ -24,8 +24,9 @@ class Folded(Database):
             self.sheets[student] = {"": whole}
 
     def write(self, changes: list[tuple[Cell, Cell]], *more: Any) -> None:
-        parts = [pair for old, new in changes for pair in _split(self._parts[old.id], old, new)]
-        super().write(parts, *more)
+        split = {old.id: _split(self._parts[old.id], old, new) for old, new in changes}
+        super().write([pair for pairs in split.values() for pair in pairs], *more)
+        self._parts |= {id: [new for _, new in pairs] for id, pairs in split.items()}
 
 
 def _joined(parts: list[Cell]) -> Cell:

@@ -12,6 +12,8 @@ from tests.hidden import measure, table
 MANIFEST = 'name = "toy"\ntitle = "Toy"\n[[tasks]]\nid = "sums.add"\npoints = 1\nhints = ["Add."]\n'
 SOLUTION = """ANSWER = 0.25
 
+pytestmark = pytest.mark.long
+
 
 def add(a, b):
     ### BEGIN SOLUTION

@@ -48,6 +48,7 @@ def test_an_output_folder_gives_the_same_grades_and_exports(term, capfdbinary, c
         assert capfdbinary.readouterr().out == (term / f"{system}-upload.csv").read_bytes()
 
 
+@pytest.mark.long
 def test_a_lesson_is_verified_and_released(term):
     assert run_here("verify", "--lesson", "vectors", "--jobs", "1") == 0
     assert run_here("release", "handout", "--lesson", "vectors") == 0

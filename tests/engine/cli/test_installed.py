@@ -30,6 +30,8 @@ def gru_cell(*args):
     return found["gru_cell"](*args)
 """
 
+pytestmark = pytest.mark.long
+
 
 def run(*command, cwd, status=0):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -38,7 +40,7 @@ def run(*command, cwd, status=0):
     return done.stdout
 
 
-@pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=pytest.mark.long)])
+@pytest.fixture(scope="module", params=["wheel", "git"])
 def grader(request, tmp_path_factory):
     root = tmp_path_factory.mktemp(request.param)
     run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=root)
@@ -74,7 +76,6 @@ def test_a_class_is_graded_and_exported_and_a_thief_gains_nothing(grader, tmp_pa
     )
 
 
-@pytest.mark.long
 def test_the_example_class_gets_its_expected_scores(grader, tmp_path):
     shutil.copytree(DEFAULT_LESSON / "examples/class", tmp_path / "class")
     run(grader, "grade", "class", "--out", "out", cwd=tmp_path)
@@ -84,7 +85,6 @@ def test_the_example_class_gets_its_expected_scores(grader, tmp_path):
     assert {path.stem: json.loads(path.read_text())["score"] for path in results} == expected
 
 
-@pytest.mark.long
 def test_a_new_lesson_is_verified_and_released_in_every_format(grader, tmp_path):
     run(grader, "new", "mine", cwd=tmp_path)
     assert "No miss." in run(grader, "verify", "--lesson", "mine", "--jobs", "1", cwd=tmp_path)
@@ -103,7 +103,6 @@ def test_the_whole_lesson_ships(grader, tmp_path):
         assert (tmp_path / "copy" / part).read_bytes() == (DEFAULT_LESSON / part).read_bytes()
 
 
-@pytest.mark.long
 def test_every_command_starts_and_the_released_ones_keep_their_flags(grader, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     names = typer.main.get_command(make_app()).commands

@@ -50,6 +50,8 @@ ROSTERS = {
     ),
 }
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def classes(tmp_path_factory):

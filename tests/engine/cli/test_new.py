@@ -52,6 +52,7 @@ def test_the_guides_shortest_lesson_passes_verify_and_is_told_what_is_unproven(t
     assert not needs_verifying(draft.load())
 
 
+@pytest.mark.long
 def test_a_new_lesson_passes_verify_and_no_mutant_survives_its_tests(tmp_path):
     new(tmp_path / "demo")
     assert stale_stubs(load_lesson(tmp_path / "demo")) == []

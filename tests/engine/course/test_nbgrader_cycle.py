@@ -41,6 +41,8 @@ PARTLY = {
 }
 CODE = {"ada": RIGHT, "bo": PARTLY, "cy": PARTLY}
 
+pytestmark = pytest.mark.long
+
 
 def fill(notebook, code):
     for name, source in code.items():
@@ -173,7 +175,6 @@ def test_a_grade_is_blank_until_marked_and_the_mark_survives_a_regrade(cycle, as
     assert "cy needs a manual grade" not in cycle.second_log
 
 
-@pytest.mark.long
 def test_a_mark_stays_with_the_words_that_it_was_given_for(cycle, tmp_path):
     course = shutil.copytree(cycle.course, tmp_path / "course")
     (path,) = (course / "submitted/cy/rnn").glob("*.ipynb")

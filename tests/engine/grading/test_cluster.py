@@ -11,7 +11,6 @@ import sys
 import psutil
 import pytest
 
-from grader.cli import progress
 from grader.grades.results import read_result
 from grader.grading import dask_worker
 from grader.grading.settings import Settings
@@ -91,7 +90,7 @@ def after_results(monkeypatch, count, action):
             if done == count:
                 action()
 
-    monkeypatch.setattr(progress, "follow", follow)
+    monkeypatch.setattr("grader.cli.grade.follow", follow)
 
 
 def test_two_workers_one_killed_midway_and_no_shared_disk(cluster, grade, scores, tmp_path, monkeypatch):
@@ -114,7 +113,7 @@ def test_two_workers_one_killed_midway_and_no_shared_disk(cluster, grade, scores
     results = [read_result(path) for path in (tmp_path / "out/results").iterdir()]
     assert {result.student: result.score for result in results} == scores
     assert "none" not in {result.confinement for result in results}
-    assert pair[0].wait(120) == -9
+    assert pair[0].wait(30) == -9
     wait_until(lambda: all(map(has_ended, family)))
     assert not list(tmp_path.glob("node2/grader-*"))
 

@@ -34,6 +34,7 @@ def test_a_synthetic_class_is_read_in_all_its_forms(lesson, students, tmp_path):
     assert [each.problem for each in read] == [None] * 4
 
 
+@pytest.mark.long
 def test_forgetting_common_code_changes_no_pair(lesson, students, monkeypatch):
     def compare():
         made = classmates.Group()

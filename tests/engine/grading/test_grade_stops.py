@@ -74,6 +74,7 @@ def test_an_unbroken_run(course, unbroken):
     [(signal.SIGKILL, signal.SIGINT), pytest.param((signal.SIGTERM,), marks=pytest.mark.long)],
     ids=["kill-9-then-ctrl-c", "term"],
 )
+@pytest.mark.long
 def test_a_stopped_run_leaves_nothing_running_and_carries_on(course, unbroken, tmp_path, stops):
     done = 0
     for stop in stops:

@@ -175,7 +175,7 @@ FORGER = """    import gc
         'server.exchange(b"x" * 2**25)',
         "return np.zeros(2**22)",
         "return __import__('functools').reduce(lambda inner, _: [inner], range(500), [])",
-        "return [object() for _ in range(100_001)]",
+        pytest.param("return [object() for _ in range(100_001)]", marks=pytest.mark.long),
     ],
     ids=["verdict", "done", "malformed", "attribute", "forged-size", "large", "deep", "handles"],
 )

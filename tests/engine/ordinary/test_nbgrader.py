@@ -60,7 +60,11 @@ def test_the_gradebook_keeps_its_own_cells(notebook_lesson, tmp_path):
         assert rows["partly"]["score"] == ""
         (course / "reports/imported/overrides.csv").write_text("student,task,score\npartly,squares,3\n")
         nbgrader(course, "generate_feedback", "imported")
-    assert scores(course, "partly")[:2] == [2, 1]
+        assert scores(course, "partly")[:2] == [2, 1]
+        # A mark belongs to the words that were marked, so a changed answer waits again.
+        written(course / "submitted/cubes/imported", files(*CLASS["cubes"][0], ("it is a sum", "it grows")))
+        nbgrader(course, "autograde", "imported", "--force", "--student=cubes")
+        assert exported(course)["cubes"]["score"] == ""
     for name in ("first", "part two"):
         page = (course / f"feedback/cubes/imported/{name}.html").read_text()
         assert "Your code" in page and "36, 49" not in page

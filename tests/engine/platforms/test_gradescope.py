@@ -115,6 +115,7 @@ def test_it_grades_with_the_edited_lesson_and_its_own_copy_of_the_kit(root):
 @pytest.mark.skipif(
     os.geteuid() != 0 or not Path("/usr/bin", PYTHON).exists(), reason="needs root and a system Python"
 )
+@pytest.mark.long
 def test_without_landlock_file_modes_keep_the_answers(root):
     peek = f"open({str(root / 'source/lesson/solutions/layers.py')!r}).read()\n"
     results, printed = run(
@@ -170,6 +171,7 @@ def test_whatever_goes_wrong_there_is_a_valid_result(root, fault):
     assert "The grader ended with status" in printed and "Traceback" not in printed
 
 
+@pytest.mark.long
 def test_when_time_runs_out_finished_tasks_keep_their_points(root):
     (root / "submission/vectors.py").write_text(VECTORS)
     (root / "submission/layers.py").write_text("import time\ndef affine(x, W, b):\n    time.sleep(1000)")

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux conf
 IMPORTS = "import ctypes, numpy, os, resource, shutil, signal, socket, subprocess, sys, threading, time\n"
 LIMITS = "cpu_seconds = 1\nstatement_seconds = 0.4\nimport_seconds = 0.8\nwall_factor = 100\n"
 CLASSMATE = small.LAYERS + "# CLASSMATE'S SECRET\n"
-SPAWNED_IN_CI = ["endless loop", "reads the solutions", "closes every descriptor"]
+SPAWNED_IN_CI = ["reads the solutions"]
 REACHING = ["solutions", "hidden", "lesson", "classmate", "result", "grader", "mode", "bystander", "socket"]
 
 
@@ -196,8 +196,8 @@ def test_a_submission_that_never_loads_ends_and_says_so(world, forking):
 
 
 @pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="the tests above ran as an ordinary user")
-# CI runs those that reach for files and other processes, since there it matters who the user is.
-@pytest.mark.parametrize("is_reaching", [True, pytest.param(False, marks=pytest.mark.long)])
+@pytest.mark.parametrize("is_reaching", [True, False])
+@pytest.mark.long
 def test_the_corpus_as_an_ordinary_user(is_reaching):
     # A user without privileges who owns the lesson and the environment, as an instructor does.
     as_user = [shutil.which("unshare"), "--user", "--map-user=1000", "--map-group=1000"]

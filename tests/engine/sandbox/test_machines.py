@@ -36,6 +36,7 @@ def run(tmp_path):
     return command
 
 
+@pytest.mark.long
 def test_a_sandbox_that_starves_torch_stops_the_run_and_writes_no_zero(run, tmp_path):
     make_class(tmp_path / "class", 3)
     with (tmp_path / "lesson/lesson.toml").open("a") as file:

@@ -55,6 +55,7 @@ def test_only_code_that_uses_a_slow_import_has_it_made_beforehand(code, count):
     assert len(slow_imports([code])) == count
 
 
+@pytest.mark.long
 def test_code_that_needs_the_compiler_earns_its_points_whether_or_not_that_was_foreseen(tmp_path):
     lesson = small.copy_lesson(tmp_path / "lesson", "cpu_seconds = 60\n")
     with Grader(lesson) as grader:

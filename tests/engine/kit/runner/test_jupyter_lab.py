@@ -14,6 +14,8 @@ WRONG = RIGHT.replace("+", "-")
 PASSED = "PASSED layers.affine\n"
 long = pytest.mark.long
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def root(suite, tmp_path_factory):
