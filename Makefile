@@ -34,7 +34,7 @@ lint: .venv/.dev
 
 # A sample of each part, on one core beside mypy. test-long verifies them whole.
 verify: .venv/.dev
-	$(BIN)/grader verify --quick --jobs 1 --task lstm_cell --task train_reader
+	$(BIN)/grader verify --quick --jobs 1 --task lstm_cell
 	$(BIN)/grader verify --quick --jobs 1 --part deeper --task forecast_ahead
 	$(BIN)/grader verify --quick --jobs 1 --part puzzles --task echo
 

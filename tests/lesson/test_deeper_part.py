@@ -35,6 +35,7 @@ def handed_in(folder, solved):
     return folder
 
 
+@pytest.mark.long
 def test_the_solutions_earn_100_though_lstm_cell_was_never_copied_in(grader, tmp_path):
     result = grader.grade(read_submission(handed_in(tmp_path, solved=True), LESSON))
     assert (result.score, result.max_score, result.load_notes, result.attention) == (100, 100, [], [])

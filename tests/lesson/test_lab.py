@@ -72,6 +72,7 @@ def package(tmp_path, monkeypatch):
 
 
 @tuned_torch()
+@pytest.mark.long
 def test_workers_give_the_numbers_of_a_direct_call(tmp_path):
     series = lesson_series()[:130]
     runs = [

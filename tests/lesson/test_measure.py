@@ -12,8 +12,6 @@ from tests.hidden import measure, table
 MANIFEST = 'name = "toy"\ntitle = "Toy"\n[[tasks]]\nid = "sums.add"\npoints = 1\nhints = ["Add."]\n'
 SOLUTION = """ANSWER = 0.25
 
-pytestmark = pytest.mark.long
-
 
 def add(a, b):
     ### BEGIN SOLUTION
@@ -34,6 +32,7 @@ def run_on_a_toy_lesson(root, arms):
     return subprocess.run([sys.executable, "-m", "grader", *arguments], capture_output=True, text=True)
 
 
+@pytest.mark.long
 def test_the_command_writes_a_lessons_own_arms_with_versions_and_seeds(tmp_path):
     arms = """
 from solutions.sums import ANSWER

@@ -93,6 +93,7 @@ def after_results(monkeypatch, count, action):
     monkeypatch.setattr("grader.cli.grade.follow", follow)
 
 
+@pytest.mark.long
 def test_two_workers_one_killed_midway_and_no_shared_disk(cluster, grade, scores, tmp_path, monkeypatch):
     pair, pack, family = cluster.add_workers(2), dask_worker.pack, []
 

@@ -61,6 +61,7 @@ def unbroken(course):
     return run, scores, handed_in
 
 
+@pytest.mark.long
 def test_an_unbroken_run(course, unbroken):
     run, scores, handed_in = unbroken
     assert {path.stem: read_result(path).score for path in run.out.glob("results/*")} == scores
@@ -96,6 +97,7 @@ def test_a_stopped_run_leaves_nothing_running_and_carries_on(course, unbroken, t
     assert contents(run.out) == contents(unbroken[0].out)
 
 
+@pytest.mark.long
 def test_a_killed_worker_and_a_killed_warm_parent_are_replaced(course, unbroken, tmp_path):
     run = Run(course, tmp_path / "out")
     family = run.reach(1)

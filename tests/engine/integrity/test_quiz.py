@@ -209,6 +209,7 @@ def test_the_sizes_of_a_shape_question_all_differ(quizzes):
         assert len(set(re.findall(r"\d+", " ".join(question.given)))) == 3
 
 
+@pytest.mark.long
 def test_leaving_a_line_out_has_one_right_option_among_real_outcomes(grader, result):
     outcomes = {8: "has no value", 9: "has no value", 11: "the result has the same shape with other values"}
     asked = (each for seed in range(20) for each in quiz(grader, result, seed, 4, ["work.dense", "work.gap"]))

@@ -154,6 +154,7 @@ def test_exports_give_each_student_one_grade_by_their_own_deadline(teacher, orde
     assert "Ada Quill): 9 out of 10" in teacher.run("explain", "course/hw1", "Ada Quill")
 
 
+@pytest.mark.long
 def test_an_upload_without_code_is_not_a_silent_zero(root):
     results, _ = run(root, {"report.pdf": "%PDF"})
     assert results["output"].startswith("NOT GRADED: There is no Python code")

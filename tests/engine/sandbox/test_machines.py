@@ -60,6 +60,7 @@ def test_the_doctor_names_the_versions_the_confinement_and_the_check(run):
         assert words in said
 
 
+@pytest.mark.long
 def test_without_seccomp_the_answers_are_still_out_of_reach_or_the_run_stops(run, tmp_path):
     thief = LAYERS.replace("x @ W.T + b", f"open({str(tmp_path / 'lesson/solutions/layers.py')!r}).read()")
     write(tmp_path / "class/thief", {"vectors.py": VECTORS, "layers.py": thief})

@@ -119,6 +119,7 @@ def test_faulty_records_are_refused(lesson, text, message):
         read_records(lesson)
 
 
+@pytest.mark.long
 def test_the_command_lists_a_survivor_and_outlasts_an_endless_loop(tmp_path):
     lesson = copy_lesson(tmp_path / "lesson", "cpu_seconds = 0.5")
     solve(lesson, "while x is None:\n    pass\n" + REFERENCE.strip())
