@@ -86,9 +86,9 @@ def graded_copy(released: NotebookNode, name: str, lesson: Lesson, result: Resul
     # nbgrader gives full marks to a test cell that has no output.
     for cell in (cell for cell in notebook.cells if is_set(cell, "grade") and not is_set(cell, "solution")):
         cell.outputs = [score_output(0)]
-    fragments = task_fragments(result)
+    fragments, every = task_fragments(result), list(scored_cells(lesson))
     for task in (task for task in result.tasks if lesson.task(task.id).module == module):
-        tests = [scored for scored in scored_cells(lesson) if scored.item == task.id]
+        tests = [scored for scored in every if scored.item == task.id]
         shares = {check.name: check.score / check.max_score for check in task.checks if check.max_score}
         for test in tests:
             share = 0 if task.status in UNSETTLED else shares.get(test.cell, task.score / task.max_score)
