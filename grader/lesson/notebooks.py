@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import nbformat
-
 from ..errors import InputError
 from ..kit.checks.ordinary.notebooks import Cell
 from ..kit.loader import statements
@@ -26,6 +24,8 @@ _REGION = re.compile(
 
 
 def read_notebook(path: Path) -> Any:
+    import nbformat  # it can take a second, which every command and worker would wait for
+
     try:
         notebook = nbformat.reads(read_text(path), 4, capture_validation_error={})
     except (ValueError, AttributeError, nbformat.ValidationError):
@@ -77,6 +77,8 @@ def released(cell: Any, place: str) -> str:
 
 def handout_of(path: Path) -> bytes:
     """Return the notebook that students get: no solution, no hidden test and no output."""
+    import nbformat
+
     notebook = read_notebook(path)
     for number, cell in enumerate(notebook.cells, 1):
         cell.source = released(cell, f"{path}, cell {number}")
