@@ -13,7 +13,7 @@ from ..grades.store import locked, require_results
 from ..grades.values import count
 from ..lesson import load_lesson
 from ..platforms import GRADEBOOKS
-from ..platforms.export import check_zip, export_grades
+from ..platforms.export import Export, check_zip
 from ..report.screen import print_warnings
 from .options import LessonOption, OutArgument
 
@@ -53,10 +53,10 @@ def export(
         check_zip(book, feedback_zip)
     # Another export has soon finished.
     with locked(out, patience=30):
-        made, folder = export_grades(Folder(out, open_link), book, column, scale, zero_missing, comments)
-        outcome = made.describe(scale)
+        made = Export(Folder(out, open_link), book, column, scale, zero_missing, comments)
+        outcome = made.describe()
         if feedback_zip:
-            pages = made.write_zip(folder, feedback_zip, group_folders)
+            pages = made.write_zip(feedback_zip, group_folders)
             outcome += f" Wrote {count(pages, 'feedback page')} into {feedback_zip}."
     sys.stdout.buffer.write(book.to_bytes(made.column))
     sys.stdout.buffer.flush()

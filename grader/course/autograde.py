@@ -193,7 +193,7 @@ class KitExporter(NotebookExporter):
 
 def _as_scored(result: Result, folder: Folder) -> Grade:
     """Enough of a new result's grade to tell what a person has settled already."""
-    rows = folder.rulings(result.student) if result.student in folder.seats else []
+    rows = folder.rulings(result.student) if result.student in folder.people else []
     return make_grade(result, rows + folder.marks.rows(result)[0], folder.policy)
 
 

@@ -41,15 +41,15 @@ class KitExport(CsvExportPlugin):
 
     def _folder(self, assignment: str) -> Folder | None:
         folder = refreshed(self._course, assignment, self.log)
-        if folder and folder.complaints:
-            raise InputError(f"Nothing was exported. In {folder.out}, correct {folder.complaints[0]}")
+        if folder and folder.roster.complaints:
+            raise InputError(f"Nothing was exported. In {folder.out}, correct {folder.roster.complaints[0]}")
         return folder
 
     def _correct(self, row: list[str], assignment: Assignment, folder: Folder | None) -> None:
         student = row[_STUDENT]
         notebooks = [n for s in assignment.submissions if s.student_id == student for n in s.notebooks]
         reasons = []
-        person = next(iter(folder.seating.roster.by_id({"username": student})), None) if folder else None
+        person = next(iter(folder.roster.by_id({"username": student})), None) if folder else None
         if folder and person and (name := folder.student_of(person)):
             grade = folder.grade(name)
             row[_RAW_SCORE:] = map(str, _figures(grade, assignment, notebooks, folder))

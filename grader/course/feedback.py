@@ -57,7 +57,7 @@ class KitFeedback(HTMLExporter):
     def _page(self, filename: str, about: dict[str, str]) -> str:
         """Empty for a notebook that the kit did not grade."""
         folder, student = self._folders.get(about["assignment"]), safe_student(about["student"])
-        if not folder or student not in folder.seats or student in folder.dropped:
+        if not folder or student not in folder.people or student in folder.dropped:
             return ""
         grade, graded = folder.grade(student), nbformat.read(filename, 4)
         is_other = {grade_id(task.id) for task in grade.result.tasks}.isdisjoint(map(role_of, graded.cells))

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import NamedTuple, cast
 
 from .decisions import WHOLE as WHOLE
-from .decisions import decide
-from .lateness import Lateness, judge
-from .overrides import LATE_PLUGIN, Complaint, Override, Rank
+from .decisions import Decisions, decide, maxima_of
+from .overrides import LATE_PLUGIN, Override, Rank
 from .policy import Policy
 from .results import UNSETTLED, Explanation, Result, TaskResult
 from .values import count, hundredths, plain, signed
@@ -38,25 +37,13 @@ class LineComment(NamedTuple):
 
 
 @dataclass
-class Grade:
+class Grade(Decisions):
     result: Result
-    lateness: Lateness
     policy: Policy
     # Every row and mark that bears on it.
     given: list[Override]
-    # The rows and marks that apply, each with what it decides and its target.
-    applied: list[tuple[str, str, Override]] = field(default_factory=list)
-    # These four go by the id of a task or an explanation, or WHOLE.
-    scores: dict[str, float] = field(default_factory=dict)
-    adjustments: dict[str, float] = field(default_factory=dict)
-    excused_tasks: list[str] = field(default_factory=list)
-    comments: dict[str, list[str]] = field(default_factory=dict)
-    complaints: list[Complaint] = field(default_factory=list)
     line_comments: list[LineComment] = field(default_factory=list)
-    # Scores in overrides.csv that were given for an earlier answer.
-    outdated: list[str] = field(default_factory=list)
-    # By id: the rows that disagree on its score, and why a mark that it was given does not count.
-    disputes: dict[str, list[Override]] = field(default_factory=dict)
+    # By the id of a task or an explanation: why a mark that it was given does not count.
     lapsed: dict[str, str] = field(default_factory=dict)
     # The student whose submission this is: in a group, it may be another member.
     owner: str = ""
@@ -88,27 +75,17 @@ class Grade:
         return max(0, hundredths(given + self.adjustments[item.id])) if item.id in self.adjustments else given
 
     @cached_property
-    def task_points(self) -> float:
-        changes = sum(self.points(task) - task.score for task in self.result.tasks)
-        return hundredths(self.result.score + changes)
-
-    @cached_property
     def manual_points(self) -> float:
         return hundredths(sum(map(self.points, self.result.explanations)))
 
     @cached_property
-    def manual_maximum(self) -> float:
-        return hundredths(sum(item.manual_points for item in self.result.explanations))
-
-    @cached_property
     def maximum(self) -> float:
-        return hundredths(self.result.max_score + self.manual_maximum)
+        return maxima_of(self.result)[WHOLE]
 
     @cached_property
     def _asked(self) -> float:
         """The maximum, less what is excused."""
-        maxima = _maxima(self.result) if self.excused_tasks else {}
-        return hundredths(self.maximum - sum(maxima[id] for id in self.excused_tasks))
+        return hundredths(self.maximum - sum(maxima_of(self.result)[id] for id in self.excused_tasks))
 
     @property
     def excused(self) -> bool:
@@ -117,7 +94,8 @@ class Grade:
     @cached_property
     def _scaled(self) -> float:
         """An excused task neither costs nor earns: the rest is scaled up to the maximum."""
-        total = self.task_points + self.manual_points
+        changes = sum(self.points(task) - task.score for task in self.result.tasks)
+        total = hundredths(self.result.score + changes) + self.manual_points
         return hundredths(total * self.maximum / self._asked if self._asked > 0 else total)
 
     @cached_property
@@ -147,9 +125,8 @@ class Grade:
 
     @property
     def open_tasks(self) -> list[TaskResult]:
-        return [
-            task for task in self.result.tasks if task.status in UNSETTLED and not self.is_settled(task.id)
-        ]
+        unsettled = (task for task in self.result.tasks if task.status in UNSETTLED)
+        return [task for task in unsettled if not self.is_settled(task.id)]
 
     @property
     def unmarked(self) -> list[Explanation]:
@@ -167,6 +144,8 @@ class Grade:
     @property
     def holds(self) -> list[str]:
         """Why there is no grade yet."""
+        if "not graded" in self.doubts:
+            return ["not graded"]
         statuses = {task.status for task in self.open_tasks}
         is_open = not self.is_settled(WHOLE)
         looked_at = any(kind == "score" and row.rank != Rank.EVERYONE for kind, _, row in self.applied)
@@ -183,8 +162,6 @@ class Grade:
             "time unknown": self.policy.penalises and not self.lateness.is_known,
             "faulty override": self.complaints,
         }
-        if "not graded" in self.doubts:
-            return ["not graded"]
         return [*(reason for reason, applies in reasons.items() if applies), *self.doubts]
 
     @property
@@ -251,41 +228,12 @@ class Grade:
 
 def make_grade(result: Result, overrides: Iterable[Override], policy: Policy, slip_days: int = 0) -> Grade:
     rows = list(overrides)
-    decided = decide(rows, _maxima(result), {task.id: task.score for task in result.tasks}, policy)
-    # A time for everyone is for those who have none.
-    entered = [
-        r
-        for r in decided.rows.get(("submitted", WHOLE), [])
-        if r.rank != Rank.EVERYONE or _is_untimed(result, policy)
-    ]
-    decided.rows["submitted", WHOLE] = entered
-    # A date that is typed here takes the place of one that could not be read on the platform.
-    given = decided.rows.get(("extension", WHOLE), [])
-    is_typed = any(row.rank > Rank.EVERYONE for row in given)
-    extensions = [
-        row.extension
-        for row in given
-        if row.extension is not None and not (is_typed and row.extension == "unknown")
-    ]
-    lateness = judge(result.origin, policy, extensions, decided.value("submitted"), slip_days)
-    grade = Grade(result, lateness, policy, rows, complaints=decided.complaints, disputes=decided.disputes)
-    grade.applied = [(kind, target, row) for (kind, target), won in decided.rows.items() for row in won]
-    for target, (row,) in decided.of("score").items():
-        if row.score == "excused":
-            grade.excused_tasks.append(target)
-        elif row.score is not None:
-            grade.scores[target] = row.score
-            if row.rank >= Rank.GROUP and row.ruling in result.overrides_before:
-                grade.outdated.append(f"{plain(row.score)} for {target or 'the whole'}, on line {row.line}")
-    for target, won in decided.of("adjust").items():
-        grade.adjustments[target] = hundredths(sum(row.adjust or 0 for row in won))
-    for row in decided.rows.get(("score", WHOLE), []):
+    grade = Grade(result, policy, rows, **vars(decide(rows, result, policy, slip_days)))
+    for kind, target, row in grade.applied:
         # A score for everyone never lowers one.
-        if row.rank == Rank.EVERYONE and grade._scaled > grade.scores.get(WHOLE, math.inf):
-            return make_grade(result, [r for r in rows if r is not row], policy, slip_days)
-    grade.comments = {target: [row.comment for row in won] for target, won in decided.of("comment").items()}
-    if WHOLE in grade.excused_tasks:
-        grade.lateness = judge(result.origin, policy, ["waived"], decided.value("submitted"))
+        is_floor = (kind, target, row.rank) == ("score", WHOLE, Rank.EVERYONE)
+        if is_floor and grade._scaled > grade.scores.get(WHOLE, math.inf):
+            return make_grade(result, [each for each in rows if each is not row], policy, slip_days)
     return grade
 
 
@@ -295,13 +243,3 @@ def describe_dispute(rows: list[Override]) -> str:
 
 def giver(row: Override) -> str:
     return f"line {row.line} of {row.source}" if row.line else row.source.removeprefix("marked by ")
-
-
-def _is_untimed(result: Result, policy: Policy) -> bool:
-    return not judge(result.origin, policy, [], None).is_known
-
-
-def _maxima(result: Result) -> dict[str, float]:
-    by_hand = {item.id: item.manual_points for item in result.explanations}
-    whole = hundredths(result.max_score + sum(by_hand.values()))
-    return {task.id: task.max_score for task in result.tasks} | by_hand | {WHOLE: whole}

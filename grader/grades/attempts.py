@@ -3,10 +3,8 @@
 A result names the files that it is a grading of. The times are here, so learning one needs no grading.
 """
 
-import contextlib
 import hashlib
 import math
-import re
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import takewhile
@@ -15,26 +13,12 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from ..errors import InputError
 from ..files import write_atomically
 from .history import History
+from .migration import work_in
 from .policy import Policy
-from .results import (
-    Heading,
-    Origin,
-    Result,
-    is_same_work,
-    own_folder,
-    read_fields,
-    read_json,
-    read_result,
-    result_files,
-    stored_name,
-)
-from .values import fold, seconds
-
-# The times that the release at 288041f took from Moodle's worksheet, by student and submission.
-Times = dict[tuple[str, str], datetime]
+from .results import Origin, Result, own_folder, read_json, read_result, result_files, stored_name
+from .values import alphabetical, seconds
 
 
 class Attempt(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -61,21 +45,19 @@ class _Record(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 class Attempts:
-    def __init__(self, out: Path, student: str, result: Path | None, times: Times) -> None:
+    def __init__(self, out: Path, student: str, result: Path | None) -> None:
         self.student, self.result = student, result
-        self.folder = own_folder(out / "attempts", student)
-        self.history = own_folder(out / "history", student)
-        path = self.folder / "record.json"
-        record = read_json(path, _Record, "Restore it, or move it away and grade again.")
-        self._record = record or self._from_results(times)
-
-    @property
-    def origin(self) -> Origin:
-        return self._record.origin
-
-    @property
-    def all(self) -> list[Attempt]:
-        return self._record.attempts
+        self.folder, self.history = (own_folder(out / name, student) for name in ("attempts", "history"))
+        self._path = self.folder / "record.json"
+        record = read_json(self._path, _Record, "Restore it, or move it away and grade again.")
+        if not record:
+            origin, works = work_in(out, student, self.result_files())
+            attempts = [
+                Attempt(work=work, time=came.submitted_at, zone=came.zone, marked_late=came.marked_late)
+                for work, came in reversed(works.items())
+            ]
+            record = _Record(origin=origin, attempts=attempts if result else [])
+        self.origin, self.all, self._is_fresh = record.origin, record.attempts, record.is_fresh
 
     def stack(self, at: int) -> list[Attempt]:
         """An attempt, and then those that it adds to. A mended copy of one takes its place."""
@@ -107,6 +89,9 @@ class Attempts:
                 )
                 yield result
 
+    def grading(self, at: int) -> Result | None:
+        return next(self.gradings(at), None) if self.all else None
+
     @property
     def is_in_order(self) -> bool:
         """False if one download held several attempts, and the time of one could not be read."""
@@ -116,11 +101,10 @@ class Attempts:
 
     def take(self, origin: Origin, arrived: list[Attempt]) -> None:
         """Add a download's attempts, the oldest first. Those that are here already change nothing."""
-        record = self._record
         newest = max((each.downloaded for each in self.all), default=0)
         if not 0 < arrived[-1].downloaded < newest:
-            record.origin = replace(origin, submitted_at=None, zone="", marked_late=None)
-            record.is_fresh |= arrived[-1].downloaded > newest
+            self.origin = replace(origin, submitted_at=None, zone="", marked_late=None)
+            self._is_fresh |= arrived[-1].downloaded > newest
         for new in arrived:
             # A plain folder says nothing of its age, so it is taken to be the newest.
             new.downloaded = new.downloaded or newest
@@ -152,9 +136,9 @@ class Attempts:
             is_in_download = seconds(policy.local(time)) <= came + leeway
             if is_in_download and attempt.time is None:
                 attempt.time = time
-            elif is_in_download and self._record.is_fresh and attempt is order[-1]:
+            elif is_in_download and self._is_fresh and attempt is order[-1]:
                 self.all.append(replace(attempt, time=time))
-        self._record.is_fresh &= not is_news
+        self._is_fresh &= not is_news
         self._save()
 
     def lacks(self, time: datetime, policy: Policy) -> bool:
@@ -169,34 +153,8 @@ class Attempts:
         order = self._by_arrival()
         places = [seconds(a.time) if a.time else math.inf if a is order[-1] else -math.inf for a in order]
         self.all[:] = [order[at] for at in sorted(range(len(order)), key=places.__getitem__)]
-        write_atomically(self.folder / "record.json", msgspec.json.format(msgspec.json.encode(self._record)))
-
-    def _from_results(self, times: Times) -> _Record:
-        """The one migration of what earlier releases stored, which is results and times.json."""
-        headings = []
-        for path in self.result_files():
-            with contextlib.suppress(InputError):  # a damaged result must not stop the run that rewrites it
-                headings.append(read_fields(path, Heading))
-        attempts: dict[str, Attempt] = {}
-        for heading in headings:
-            origin = (headings[0] if is_same_work(heading, headings[0]) else heading).origin
-            work = heading.submission_digest
-            time = origin.submitted_at or times.get((self.student, work))
-            late = bool(origin.marked_late) if origin.system == "canvas" else origin.marked_late
-            attempts.setdefault(work, Attempt(work=work, time=time, zone=origin.zone, marked_late=late))
-        origin = headings[0].origin if headings else Origin()
-        if origin.system == "canvas" and not origin.name and re.match("(LATE_)?anon_", origin.entry):
-            origin.ids = {"anonymous": origin.ids.get("id") or origin.ids["anonymous"]}
-        if origin.system == "folder" and (fetched := re.fullmatch(r"(.*)-canvas(\d+)", self.student)):
-            origin.system, origin.ids = "canvas", {"id": fetched[2], "label": fetched[1]}
-        return _Record(origin=origin, attempts=list(attempts.values())[::-1] if self.result else [])
-
-
-def read_times(out: Path) -> Times:
-    rows = read_json(
-        out / "times.json", list[tuple[str, str, datetime]], "Delete it, and give the worksheet again."
-    )
-    return {(student, digest): time for student, digest, time in rows or ()}
+        record = _Record(origin=self.origin, attempts=self.all, is_fresh=self._is_fresh)
+        write_atomically(self._path, msgspec.json.format(msgspec.json.encode(record)))
 
 
 def read_attempts(out: Path) -> dict[str, Attempts]:
@@ -209,8 +167,4 @@ def read_attempts(out: Path) -> dict[str, Attempts]:
         last = [entry.state for entry in history.entries(student)[-1:]]
         if last and last[0].owner == student and last[0].submission_digest and not last[0].dropped:
             results[student] = None
-    times = read_times(out)
-    return {
-        name: Attempts(out, name, results[name], times)
-        for name in sorted(results, key=lambda n: (fold(n), n))
-    }
+    return {name: Attempts(out, name, results[name]) for name in alphabetical(results)}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from .history import Decision, Entry, Outcome, State
-from .results import is_same_work
+from .migration import is_same_work
 from .values import count, hundredths, plain
 
 

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..files import write_atomically
 from .policy import SETTINGS, Policy, as_typed, parse
 from .roster import Listed, is_roster_header, is_worksheet_header, names_in
-from .tables import decode, is_remark, read_table
+from .tables import read_table, read_text
 from .values import describe_time, fold
 
 COURSE, ROSTER, POLICY = "course.toml", "roster.csv", "policy.toml"
@@ -54,7 +54,7 @@ def course_of(out: Path) -> Course | None:
 
 def read_roster(path: Path) -> list[Listed]:
     """Any LMS's gradebook or worksheet, or a table of names. A row that is repeated is one person."""
-    table = read_table(path, is_roster_header, "a name, an email or a username", skip=is_remark)
+    table = read_table(path, is_roster_header, "a name, an email or a username", is_typed=True)
     columns = {}
     if table.column("Student", "LastName") is not None:
         columns["canvas"] = table.column("ID")
@@ -156,7 +156,7 @@ def given_settings(changes: Settings) -> Settings:
 
 def _read(path: Path) -> tomlkit.TOMLDocument:
     # Text that is pasted from a web page has no-break spaces.
-    text = decode(path).text.replace("\xa0", " ") if path.exists() else ""
+    text = read_text(path).replace("\xa0", " ") if path.exists() else ""
     try:
         return tomlkit.parse("\n".join([*text.splitlines(), ""]))
     except (TOMLKitError, RecursionError) as error:
@@ -170,7 +170,7 @@ def _key(typed: str) -> str:
 
 
 def _parsed(path: Path, table: Settings, assignment: str = "") -> Settings:
-    settings, text = {}, "\n".join(decode(path).text.splitlines()) if table else ""
+    settings, text = {}, "\n".join(read_text(path).splitlines()) if table else ""
     for key, value in table.items():
         heading = rf"assignments\W+{re.escape(assignment)}(?!\w)[\s\S]*?" if assignment else ""
         at = re.search(rf"(?m){heading}^[ \t\[\"']*{re.escape(key)}\b", text)

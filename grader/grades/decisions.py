@@ -5,88 +5,127 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import get_close_matches
-from typing import Any, Literal, cast
+from typing import Any, cast
 
+from .lateness import Lateness, judge
 from .overrides import Complaint, Override, Rank
 from .policy import Policy
-from .values import count, describe_time, fold, plain
+from .results import Origin, Result
+from .values import count, describe_time, fold, hundredths, plain
 
 WHOLE = ""  # in place of a task's id: the submission as a whole
+_KINDS = ("score", "adjust", "extension", "submitted", "attempt")
+# Rows, by the kind of thing that they decide and its target: the id of a task or an explanation, or WHOLE.
+_Rows = dict[tuple[str, str], list[Override]]
 
-Kind = Literal["score", "adjust", "extension", "submitted", "attempt", "comment"]
-_RULINGS: tuple[Kind, ...] = ("score", "adjust", "extension", "submitted", "attempt")
 
-
-@dataclass
+@dataclass(kw_only=True)
 class Decisions:
-    # The rows that apply, by what they decide and the id of the task or explanation, or WHOLE.
-    rows: dict[tuple[Kind, str], list[Override]] = field(default_factory=dict)
-    complaints: list[Complaint] = field(default_factory=list)
-    # By target: rows that give it different scores, of which none has the last word.
-    disputes: dict[str, list[Override]] = field(default_factory=dict)
+    lateness: Lateness
+    # The rows and marks that apply, each with what it decides and its target.
+    applied: list[tuple[str, str, Override]]
+    complaints: list[Complaint]
+    # The rest go by their target. A dispute is between scores, of which none has the last word.
+    disputes: dict[str, list[Override]]
+    scores: dict[str, float] = field(default_factory=dict)
+    adjustments: dict[str, float] = field(default_factory=dict)
+    excused_tasks: list[str] = field(default_factory=list)
+    comments: dict[str, list[str]] = field(default_factory=dict)
+    # Scores in overrides.csv that were given for an earlier answer.
+    outdated: list[str] = field(default_factory=list)
 
-    def value(self, kind: Kind, target: str = WHOLE) -> Any:
-        return next((getattr(row, kind) for row in self.rows.get((kind, target), ())), None)
 
-    def of(self, kind: Kind) -> dict[str, list[Override]]:
-        return {target: rows for (each, target), rows in self.rows.items() if each == kind}
+def maxima_of(result: Result) -> dict[str, float]:
+    by_hand = {item.id: item.manual_points for item in result.explanations}
+    whole = hundredths(result.max_score + sum(by_hand.values()))
+    return {task.id: task.max_score for task in result.tasks} | by_hand | {WHOLE: whole}
 
 
-def decide(
-    rows: Iterable[Override], maxima: dict[str, float], tested: dict[str, float], policy: Policy
-) -> Decisions:
-    """`maxima` gives the points of each task, each explanation and WHOLE, and `tested` the tests' scores."""
-    decisions = Decisions()
-    offered: dict[tuple[Kind, str], list[Override]] = defaultdict(list)
-    usable = []
+def decide(rows: Iterable[Override], result: Result, policy: Policy, slip_days: int) -> Decisions:
+    offered: _Rows = defaultdict(list)
+    maxima, usable, complaints = maxima_of(result), [], []
     for row in rows:
         try:
             target = _target(row, maxima)
-            _check_extension(row, policy)
-            keys = [
-                (kind, target if kind in ("score", "adjust") else WHOLE)
-                for kind in _RULINGS
-                if getattr(row, kind) is not None
-            ]
-            for key in keys:
-                _check_agreement(row, key[0], offered.get(key, []))
+            _check(row, target, offered, policy)
         except ValueError as error:
-            decisions.complaints.append(row.complaint(str(error)))
-            continue
-        usable.append((row, target, keys))
-        for key in keys:
-            offered[key].append(row)
-    for (kind, target), candidates in offered.items():
-        best = max(candidates, key=lambda row: row.rank)
-        winners = [best]
+            complaints.append(row.complaint(str(error)))
+        else:
+            usable.append((row, target))
+            for key in _keys(row, target):
+                offered[key].append(row)
+    won, disputes = _winners(offered, {task.id: task.score for task in result.tasks})
+    for row, target in usable:
+        comment, said = _comment(row, target, won, disputes), won.setdefault(("comment", target), [])
+        if comment and all(comment != earlier.comment for earlier in said):
+            said.append(replace(row, comment=comment))
+    # A time for everyone is for those who have none.
+    if won.get(("submitted", WHOLE)) and judge(result.origin, policy, [], None).is_known:
+        won["submitted", WHOLE] = [row for row in won["submitted", WHOLE] if row.rank != Rank.EVERYONE]
+    applied = [(kind, target, row) for (kind, target), winners in won.items() for row in winners]
+    lateness = _lateness(won, result.origin, policy, slip_days)
+    decided = Decisions(lateness=lateness, applied=applied, complaints=complaints, disputes=disputes)
+    for kind, target, row in applied:
+        if kind == "comment":
+            decided.comments.setdefault(target, []).append(row.comment)
+        elif kind == "adjust":
+            decided.adjustments[target] = hundredths(sum(each.adjust or 0 for each in won[kind, target]))
+        elif kind == "score" and row.score == "excused":
+            decided.excused_tasks.append(target)
+        elif kind == "score":
+            score = decided.scores[target] = cast(float, row.score)
+            if row.rank >= Rank.GROUP and row.ruling in result.overrides_before:
+                decided.outdated.append(f"{plain(score)} for {target or 'the whole'}, on line {row.line}")
+    return decided
+
+
+def _keys(row: Override, target: str) -> list[tuple[str, str]]:
+    kinds = (kind for kind in _KINDS if getattr(row, kind) is not None)
+    return [(kind, target if kind in ("score", "adjust") else WHOLE) for kind in kinds]
+
+
+def _value(won: _Rows, kind: str, target: str = WHOLE) -> Any:
+    return next((getattr(row, kind) for row in won.get((kind, target), ())), None)
+
+
+def _winners(offered: _Rows, tested: dict[str, float]) -> tuple[_Rows, dict[str, list[Override]]]:
+    """The rows that count, and the disputes."""
+    won, disputes = _Rows(), dict[str, list[Override]]()
+    for (kind, target), rows in offered.items():
+        best = max(rows, key=lambda row: row.rank)
         if kind == "adjust":
             # All add up. But a student's own score is the last word, which no adjustment for others moves.
             last_word = max((row.rank for row in offered.get(("score", target), [])), default=Rank.MARK)
-            winners = [row for row in candidates if row.rank >= last_word or row.rank == Rank.MARK]
+            won[kind, target] = [row for row in rows if row.rank >= last_word or row.rank == Rank.MARK]
         elif kind == "score":
-            winners, rivals = _scores(candidates, best, tested.get(target, 0))
-            decisions.disputes |= {target: rivals} if rivals else {}
-        elif kind == "extension":
-            # The platform's deadlines stand beside the one that was typed here. The latest of them counts.
-            winners = [row for row in candidates if row is best or row.rank == Rank.PLATFORM]
-        if winners:
-            decisions.rows[kind, target] = winners
-    if ("score", WHOLE) in decisions.rows:
-        decisions.disputes.clear()
-    for row, target, keys in usable:
-        if row.rank == Rank.MARK:
-            # The student reads neither side of an open dispute.
-            is_beaten = row.score not in (None, decisions.value("score", target))
-            row = replace(row, comment=row.words) if is_beaten else row
-            stands = target not in decisions.disputes
+            won[kind, target], rivals = _scores(rows, best, tested.get(target, 0))
+            disputes |= {target: rivals} if rivals else {}
         else:
-            # A comment gives the reason for its row, so it goes when the row is beaten.
-            winning = {winner.rank for key in keys for winner in decisions.rows.get(key, ())}
-            stands = not keys or row.rank in winning
-        said = (earlier.comment for earlier in decisions.rows.get(("comment", target), ()))
-        if row.comment and stands and row.comment not in said:
-            decisions.rows.setdefault(("comment", target), []).append(row)
-    return decisions
+            # The platform's deadlines stand beside the one that was typed here. The latest of them counts.
+            won[kind, target] = [row for row in rows if row is best or row.rank == Rank.PLATFORM]
+    return won, {} if won.get(("score", WHOLE)) else disputes
+
+
+def _comment(row: Override, target: str, won: _Rows, disputes: Collection[str]) -> str:
+    if row.rank != Rank.MARK:
+        # A comment gives the reason for its row, so it goes when the row is beaten.
+        keys = _keys(row, target)
+        stands = not keys or any(winner.rank == row.rank for key in keys for winner in won[key])
+        return row.comment if stands else ""
+    if target in disputes:
+        return ""  # the student reads neither side of an open dispute
+    return row.comment if row.score in (None, _value(won, "score", target)) else row.words
+
+
+def _lateness(won: _Rows, origin: Origin, policy: Policy, slip_days: int) -> Lateness:
+    if _value(won, "score") == "excused":
+        return judge(origin, policy, ["waived"], _value(won, "submitted"))
+    rows = won.get(("extension", WHOLE), [])
+    extensions = [row.extension for row in rows if row.extension is not None]
+    # A date that is typed here takes the place of one that could not be read on the platform.
+    if any(row.rank > Rank.EVERYONE for row in rows):
+        extensions = [each for each in extensions if each != "unknown"]
+    return judge(origin, policy, extensions, _value(won, "submitted"), slip_days)
 
 
 def _scores(rows: list[Override], best: Override, tested: float) -> tuple[list[Override], list[Override]]:
@@ -129,19 +168,17 @@ def _target(row: Override, maxima: dict[str, float]) -> str:
     return target
 
 
-def _check_extension(row: Override, policy: Policy) -> None:
+def _check(row: Override, target: str, earlier: _Rows, policy: Policy) -> None:
+    """Refuse a row that contradicts the due date or an earlier row."""
     if isinstance(row.extension, datetime) and policy.due and row.rank > Rank.MARK:
         new, old = policy.local(row.extension), policy.local(policy.due)
         if new.tzinfo and new < old:
             raise ValueError(f"the extension to {describe_time(new)} is before the due date. Correct it.")
-
-
-def _check_agreement(row: Override, kind: Kind, earlier: list[Override]) -> None:
-    for other in (other for other in earlier if other.rank == row.rank > Rank.MARK):
-        if kind != "adjust" and getattr(other, kind) != getattr(row, kind):
-            raise ValueError(f"line {other.line} gives {row.student} another {kind}. Keep one.")
-        # Adjustments add up, so a row that was pasted twice would count twice.
-        if kind == "adjust" and (other.adjust, other.comment) == (row.adjust, row.comment):
-            raise ValueError(
-                f"line {other.line} makes the same adjustment. Delete one, or give each its own comment."
-            )
+    for kind, about in _keys(row, target) if row.rank > Rank.MARK else ():
+        for other in (other for other in earlier.get((kind, about), ()) if other.rank == row.rank):
+            if kind != "adjust" and getattr(other, kind) != getattr(row, kind):
+                raise ValueError(f"line {other.line} gives {row.student} another {kind}. Keep one.")
+            # Adjustments add up, so a row that was pasted twice would count twice.
+            if kind == "adjust" and (other.adjust, other.comment) == (row.adjust, row.comment):
+                remedy = "Delete one, or give each its own comment."
+                raise ValueError(f"line {other.line} makes the same adjustment. {remedy}")

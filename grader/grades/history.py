@@ -1,8 +1,4 @@
-"""history/STUDENT/: every state that a grade has been in, and the results that were replaced.
-
-An entry is added only where it differs from the last, and the file is swapped in whole. So a stop at any
-moment tears nothing, and running the command again doubles nothing.
-"""
+"""history/STUDENT/: every state that a grade has been in, and the results that were replaced."""
 
 import hashlib
 from collections.abc import Mapping
@@ -11,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from ..errors import InputError
 from ..files import write_atomically
 from .arithmetic import Grade
-from .results import Result, Status, own_folder
+from .policy import as_written
+from .results import Result, Status, add_to_log, own_folder, read_log
 from .values import describe_span, describe_time, plain, signed
 
 
@@ -73,26 +69,19 @@ class History:
         self._is_counted = text.isdecimal()
 
     def entries(self, student: str) -> list[Entry]:
-        path = self._log(student)
-        try:
-            return _DECODER.decode_lines(path.read_bytes()) if path.exists() else []
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(
-                f"{path} is damaged ({error}). Restore it, or move it away to start this history afresh."
-            ) from None
+        remedy = "Restore it, or move it away to start this history afresh."
+        return read_log(self._log(student), Entry, remedy)
 
     def record(self, grade: Grade, dropped: bool = False) -> list[Entry]:
-        """Add the grade if it has changed, and return the student's whole history."""
+        """Add the grade if it has changed, so that a second run doubles nothing. Return the whole history."""
         student, state = grade.result.student, state_of(grade, dropped)
         entries = self.entries(student)
         if not entries or entries[-1].state != state:
             if not self._is_counted:
                 write_atomically(self._counter, f"{self.round - 1}\n")
                 self._is_counted = True
-            path = self._log(student)
             entries.append(Entry(self.round, datetime.now(UTC).replace(microsecond=0), state))
-            before = path.read_bytes() if path.exists() else b""
-            write_atomically(path, before + msgspec.json.encode(entries[-1]) + b"\n")
+            add_to_log(self._log(student), entries[-1:])
         return entries
 
     def end_round(self) -> None:
@@ -112,9 +101,6 @@ class History:
         return own_folder(self._place, student) / "grades.jsonl"
 
 
-_DECODER = msgspec.json.Decoder(Entry)
-
-
 def _facts(result: Result) -> bytes:
     verdicts = [(task.id, task.status, float(task.score)) for task in result.tasks]
     return msgspec.json.encode([result.attempt, result.submission_digest, verdicts])
@@ -122,6 +108,7 @@ def _facts(result: Result) -> bytes:
 
 def state_of(grade: Grade, dropped: bool = False) -> State:
     latest = grade.passed_over or grade
+    failed = {task.id: [each.name for each in task.checks if not each.passed] for task in latest.result.tasks}
     return State(
         so_far=grade.so_far,
         maximum=grade.maximum,
@@ -131,12 +118,7 @@ def state_of(grade: Grade, dropped: bool = False) -> State:
         owner=grade.owner,
         submission_digest=latest.result.submission_digest,
         suite_digest=latest.result.suite_digest,
-        tasks={
-            task.id: Outcome(
-                task.score, task.status, [check.name for check in task.checks if not check.passed]
-            )
-            for task in latest.result.tasks
-        },
+        tasks={task.id: Outcome(task.score, task.status, failed[task.id]) for task in latest.result.tasks},
         lateness=latest.lateness.account,
         percent_late=latest.lateness.percent,
         passed_over=latest.so_far if grade.passed_over else None,
@@ -144,7 +126,7 @@ def state_of(grade: Grade, dropped: bool = False) -> State:
             Decision(kind, target, _spell(kind, getattr(row, kind)), row.source)
             for kind, target, row in sorted(grade.applied, key=lambda each: each[:2])
         ],
-        policy=grade.policy.settings(),
+        policy=as_written(grade.policy),
     )
 
 

@@ -1,17 +1,16 @@
 """overrides.csv: the instructor's own scores, comments and extensions. The grader never rewrites it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 from enum import IntEnum
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal
 
 from ..errors import InputError
 from ..files import write_atomically
-from .tables import Row, Table, decode, is_remark, label, read_table
-from .values import fold, parse_number, parse_signed, parse_span, parse_time, tidy
+from .tables import Row, Table, has, label, read_table, read_text
+from .values import fold, parse_number, parse_signed, parse_span, parse_time, tidy, time_if_clear
 
 FILE = "overrides.csv"
 COLUMNS = ("student", "task", "score", "extension", "submitted", "comment", "adjust")
@@ -21,7 +20,6 @@ LATE_PLUGIN = "nbgrader's late plugin"
 
 Extension = timedelta | datetime | Literal["waived", "unknown"]
 Score = float | Literal["excused"]
-T = TypeVar("T")
 
 
 class Rank(IntEnum):
@@ -92,14 +90,10 @@ def create_overrides(out: Path) -> None:
 def read_overrides(out: Path) -> list[Override]:
     """Read the rows and check their form. Whom and what they name is checked against the results."""
     path = out / FILE
-    if not path.exists() or not tidy(decode(path).text):
+    if not path.exists() or not tidy(read_text(path)):
         return []
-    table = read_table(
-        path,
-        lambda row, _: "student" in map(label, row) and len(row) > 1,
-        f"a `student` column. Start the file with: {','.join(COLUMNS)}",
-        skip=is_remark,
-    )
+    wanted = f"a `student` column. Start the file with: {','.join(COLUMNS)}"
+    table = read_table(path, lambda row, _: has(row, "student") and len(row) > 1, wanted, is_typed=True)
     columns = {name: table.column(name, f"{name}s", f"{name}ment") for name in (*COLUMNS, "attempt")}
     _refuse_stray_columns(table, columns)
     return [_read_row(path, row, columns) for row in table.rows]
@@ -128,32 +122,21 @@ def _refuse_stray_columns(table: Table, columns: dict[str, int | None]) -> None:
 
 def _read_row(path: Path, row: Row, columns: dict[str, int | None]) -> Override:
     cells = {name: "" if index is None else row.cells[index].strip() for name, index in columns.items()}
-
-    def parsed(name: str, parse: Callable[[str], T]) -> T | None:
+    if not tidy(cells["student"]):
+        raise InputError(f"{path}:{row.line}: the row names no student. Copy the name from grades.csv.")
+    parsed: dict[str, Any] = {"comment": "\n".join(cells["comment"].splitlines())}
+    for name, parse in _PARSERS.items():
         try:
-            return parse(cells[name]) if tidy(cells[name]) else None
+            parsed[name] = parse(cells[name]) if tidy(cells[name]) else None
         except ValueError as error:
             # `adjust` follows `comment`, so it catches the rest of a comment that has a comma.
             may_be_comment = name == "adjust" and cells["comment"]
             hint = " If it is part of the comment, put double quotes around that." if may_be_comment else ""
             raise InputError(f"{path}:{row.line}: the {name} {cells[name]!r} {error}.{hint}") from None
-
-    if not tidy(cells["student"]):
-        raise InputError(f"{path}:{row.line}: the row names no student. Copy the name from grades.csv.")
-    return Override(
-        line=row.line,
-        student=cells["student"],
-        task=tidy(cells["task"]),
-        score=parsed("score", _parse_score),
-        extension=parsed("extension", _parse_extension),
-        submitted=parsed("submitted", parse_time),
-        comment="\n".join(cells["comment"].splitlines()),
-        adjust=parsed("adjust", parse_signed),
-        attempt=parsed("attempt", _parse_attempt),
-    )
+    return Override(row.line, cells["student"], tidy(cells["task"]), **parsed)
 
 
-def _parse_score(text: str) -> Score:
+def _score(text: str) -> Score:
     if fold(text) in ("excused", "ex", "exempt"):
         return "excused"
     if tidy(text).startswith(("+", "-")):
@@ -161,20 +144,26 @@ def _parse_score(text: str) -> Score:
     return parse_number(text)
 
 
-def _parse_attempt(text: str) -> int:
+def _attempt(text: str) -> int:
     if not (number := parse_number(text)).is_integer() or number < 1:
         raise ValueError("is not an attempt's number. `grader explain` lists them")
     return int(number)
 
 
-def _parse_extension(text: str) -> Extension:
+def _extension(text: str) -> Extension:
     if fold(text) in ("waived", "waive"):
         return "waived"
     if (span := parse_span(text)) is not None:
         return span
-    try:
-        return parse_time(text)
-    except ValueError as error:
-        if sum(char.isdigit() for char in text) >= 4:
-            raise ValueError(str(error)) from None
-        raise ValueError("is unclear. Write `2 days`, `36 hours`, `2026-10-08 23:59` or `waived`") from None
+    if sum(char.isdigit() for char in text) < 4 and not time_if_clear(text):
+        raise ValueError("is unclear. Write `2 days`, `36 hours`, `2026-10-08 23:59` or `waived`")
+    return parse_time(text)
+
+
+_PARSERS = {
+    "score": _score,
+    "extension": _extension,
+    "submitted": parse_time,
+    "adjust": parse_signed,
+    "attempt": _attempt,
+}

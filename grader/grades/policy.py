@@ -76,14 +76,6 @@ class Policy(msgspec.Struct, kw_only=True, frozen=True):
             rules.append(f"no credit after {count(self.cutoff_days, 'day')}")
         return ", ".join(rules) + ("." if self.penalises else ", with no late penalty.")
 
-    def settings(self) -> dict[str, str]:
-        """Those that differ from the default, as policy.toml spells them."""
-        given = (key for key in SETTINGS if getattr(self, key) != getattr(_DEFAULT, key))
-        return {key: _spelt(key, getattr(self, key)) for key in given}
-
-
-_DEFAULT = Policy()
-
 
 def parse(key: str, value: object) -> Any:
     """Read a setting as it was typed. Raises a ValueError whose words follow the value."""
@@ -124,9 +116,11 @@ def as_typed(key: str, value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-@lru_cache(maxsize=256)  # the history of each grade asks again
-def _spelt(key: str, value: Any) -> str:
-    return tomlkit.item(as_typed(key, value)).as_string()
+@lru_cache  # the history of each grade asks again
+def as_written(policy: Policy) -> dict[str, str]:
+    """The settings that differ from the default, as policy.toml spells them."""
+    given = (key for key in SETTINGS if getattr(policy, key) != getattr(Policy(), key))
+    return {key: tomlkit.item(as_typed(key, getattr(policy, key))).as_string() for key in given}
 
 
 @lru_cache  # listing the zones reads the disk

@@ -1,16 +1,18 @@
 """The result file: one for each student, and the only thing that reports and exports read."""
 
+import contextlib
 import os
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Protocol, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from ..errors import InputError
 from ..files import write_atomically
 from ..kit.checks.account import Account
-from .values import fold
+from .values import alphabetical
 
 FORMAT = 1
 T = TypeVar("T")
@@ -159,19 +161,6 @@ class Heading(msgspec.Struct):
         return any(getattr(task, "status", "") == "grader_error" for task in self.tasks)
 
 
-class Grading(Protocol):
-    submission_digest: str
-    suite_digest: str
-
-
-def is_same_work(old: Grading, new: Grading) -> bool:
-    # What follows the "+" covers files beside the code, which the first release did not record.
-    is_upgrade = old.suite_digest != new.suite_digest and "+" not in old.submission_digest
-    return old.submission_digest == (
-        new.submission_digest.partition("+")[0] if is_upgrade else new.submission_digest
-    )
-
-
 def result_path(out: Path, student: str) -> Path:
     return out / "results" / f"{student}.json"
 
@@ -195,7 +184,7 @@ def result_files(out: Path, within: str = "results") -> dict[str, Path]:
     # macOS leaves a ._ twin beside each file that it copies to another kind of disk.
     paths = (path for path in (out / within).glob("*.json") if not path.name.startswith("._"))
     files = {stored_name(path.stem): path for path in paths}
-    return {name: files[name] for name in sorted(files, key=lambda name: (fold(name), name))}
+    return {name: files[name] for name in alphabetical(files)}
 
 
 def write_result(out: Path, result: Result) -> None:
@@ -211,14 +200,29 @@ def read_result(path: Path) -> Result:
 
 def read_fields(path: Path, fields: type[T]) -> T:
     """Read those fields of a result file that a struct names."""
-    try:
+    with decoding(path, "Grade again to rewrite it.", "is not a result file"):
         return msgspec.json.decode(path.read_bytes(), type=fields)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not a result file ({error}). Grade again to rewrite it.") from None
 
 
 def read_json(path: Path, kind: type[T], remedy: str) -> T | None:
-    try:
+    with decoding(path, remedy):
         return msgspec.json.decode(path.read_bytes(), type=kind) if path.exists() else None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is damaged ({error}). {remedy}") from None
+
+
+def read_log(path: Path, kind: Any, remedy: str) -> list[Any]:
+    with decoding(path, remedy):
+        return msgspec.json.Decoder(kind).decode_lines(path.read_bytes()) if path.exists() else []
+
+
+def add_to_log(path: Path, entries: Iterable[object]) -> None:
+    """The file is swapped in whole, so a stop at any moment tears nothing."""
+    before = path.read_bytes() if path.exists() else b""
+    write_atomically(path, before + msgspec.json.Encoder().encode_lines(entries))
+
+
+@contextlib.contextmanager
+def decoding(path: Path, remedy: str, fault: str = "is damaged") -> Iterator[None]:
+    try:
+        yield
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{path} {fault} ({error}). {remedy}") from None

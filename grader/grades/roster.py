@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import combinations
+from itertools import chain, combinations
 
 import msgspec
 
-from .tables import Row, Table, label
+from .overrides import Complaint, Override
+from .tables import Row, Table, has
 from .values import fold, tidy
 
 # What somebody is known by, by kind: a key of HEADERS, a platform's name for its own id, "line" for their
@@ -60,6 +61,20 @@ class Person:
     listed: list[Listed] = field(default_factory=list)
     # Those who were known before, of whom this may be any one.
     maybe: list["Person"] = field(default_factory=list)
+    # The rest is their place in one assignment. First the submissions that they handed in, and all that
+    # their grade may come from.
+    own: list[str] = field(default_factory=list)
+    work: list[str] = field(default_factory=list)
+    group: str = ""
+    # The group is the platform's, so the name of its submission stands for all members.
+    is_teamed: bool = False
+    # This is nobody, but the author of a submission that bears a group's name.
+    is_group: bool = False
+    # What groups.csv calls them.
+    typed: str = ""
+    # The rows of overrides.csv for them, and faulty rows that may be.
+    rows: list[Override] = field(default_factory=list)
+    complaints: list[Complaint] = field(default_factory=list)
 
     def __str__(self) -> str:
         name, kinds = self.known_as.get("name"), ("username", "moodle", "email", "canvas", "sid", "entry")
@@ -69,10 +84,6 @@ class Person:
     @property
     def lasting(self) -> Names:
         return {kind: value for kind, value in self.known_as.items() if kind not in _PASSING}
-
-    @property
-    def deadline(self) -> datetime | None:
-        return next((row.deadline for row in self.listed if row.deadline), None)
 
 
 class Roster:
@@ -87,7 +98,7 @@ class Roster:
     def join(self, claims: list[Names]) -> list[Person]:
         """Each claim's person, who is new if nobody fits it or several do. An id goes before any name."""
         found = {
-            at: self._learn(fits[0], claim) for at, claim in enumerate(claims) if (fits := self._one(claim))
+            at: self._learn(person, claim) for at, claim in enumerate(claims) if (person := self.only(claim))
         }
         alike = {at: self.find(claim) for at, claim in enumerate(claims) if at not in found}
         rivals = defaultdict(list)
@@ -97,7 +108,7 @@ class Roster:
             if len(people) == 1 and not any(_differ(*pair) for pair in combinations(rivals[people[0]], 2)):
                 found[at] = self._learn(people[0], claims[at])
             else:
-                found[at] = (self._one(claims[at]) or [self.add(claims[at])])[0]
+                found[at] = self.only(claims[at]) or self.add(claims[at])
                 found[at].maybe = people
         return [found[at] for at in range(len(claims))]
 
@@ -123,11 +134,11 @@ class Roster:
         anyhow = [f"{kind} {entry}" for kind in ("entry", *_IDS[1:])]
         called = [f"alias {fold(known_as.get(kind, ''))}" for kind in ("entry", "clone", "key", "name")]
         tiers = [called, *([key] for key in ids), anyhow]
-        found = (self._get(known_as, *keys) for keys in tiers)
-        return next(filter(None, found), [])
+        return next(filter(None, (self._get(known_as, *keys) for keys in tiers)), [])
 
-    def _one(self, known_as: Names) -> list[Person]:
-        return people if len(people := self.by_id(known_as)) == 1 else []
+    def only(self, known_as: Names) -> Person | None:
+        """The person whom an id fits, if it fits no other."""
+        return people[0] if len(people := self.by_id(known_as)) == 1 else None
 
     def _get(self, known_as: Names, *keys: str) -> list[Person]:
         found = dict.fromkeys(person for key in keys for person in self._index.get(key, ()))
@@ -160,15 +171,14 @@ def names_in(table: Table, row: Row, **columns: int | None) -> Names:
 
 
 def is_roster_header(row: list[str], below: list[str]) -> bool:
-    known = {label(header) for headers in (*HEADERS.values(), _LAST) for header in headers}
-    return bool(known & set(map(label, row))) or is_worksheet_header(row, below)
+    return has(row, *chain(*HEADERS.values(), _LAST)) or is_worksheet_header(row, below)
 
 
 def is_worksheet_header(row: list[str], below: list[str]) -> bool:
     return len(below) == len(row) > 4 and all(row[:4]) and bool(PARTICIPANT.fullmatch(tidy(below[0])))
 
 
-def same_name(one: str, other: str) -> bool:
+def _is_same_name(one: str, other: str) -> bool:
     """Whether one whole name is in the other. A site may add a username or a middle name."""
     fewer, more = sorted((set(_words(one)), set(_words(other))), key=len)
     return bool(set(_name_keys(one)) & set(_name_keys(other))) or (len(fewer) > 1 and fewer <= more)
@@ -220,7 +230,7 @@ def _may_be(ours: Names, theirs: Names) -> bool:
     name = entry.get("name", "")
     is_blind = "".join(_words(name)) in ("", "participant", "".join(_words(row["title"])))
     logins = {_mailbox(row.get(kind, "")) for kind in ("username", "email", "sid")}
-    return is_blind or same_name(name, row["name"]) or fold(name) in logins
+    return is_blind or _is_same_name(name, row["name"]) or fold(name) in logins
 
 
 def _differ(ours: Names, theirs: Names) -> bool:

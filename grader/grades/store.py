@@ -11,18 +11,18 @@ from filelock import FileLock, Timeout
 
 from ..errors import InputError
 from ..files import PARTIAL, write_atomically
-from .attempts import Attempt, Attempts, read_times
+from .attempts import Attempt, Attempts
 from .course import COURSE, Settings
 from .decisions import ids_named
 from .folder import CONTESTED, LISTS, Folder, OpenLink
 from .marks.answers import answers_of
+from .migration import is_same_work
 from .results import (
     FORMAT,
     Heading,
     Origin,
     Result,
     attachments_of,
-    is_same_work,
     own_folder,
     read_fields,
     read_result,
@@ -122,7 +122,7 @@ class Store:
             else:
                 _check_heading(path, self.stored[student], lesson, part)
         # As it was before this run.
-        self.folder, self._times = Folder(out, link, changes=changes), read_times(out)
+        self.folder = Folder(out, link, changes=changes)
         self._taken: dict[str, Attempts] = {}
         self._recorded: set[str] = set()
 
@@ -141,7 +141,7 @@ class Store:
     def take(self, student: str, origin: Origin, arrived: list[Attempt]) -> Attempts:
         """Add attempts whose files are stored already."""
         result = self.folder.attempts[student].result if student in self.stored else None
-        attempts = self._taken[student] = Attempts(self.out, student, result, self._times)
+        attempts = self._taken[student] = Attempts(self.out, student, result)
         if not all(
             any((new.files, new.time or a.time) == (a.files, a.time) for a in attempts.all) for new in arrived
         ):
@@ -239,7 +239,7 @@ def take_list(
         merged[_key(row)] = old if is_older else row
     lists = folder.lists | {source: list(merged.values())}
     folder = Folder(folder.out, folder.open_link, lists=lists)
-    people = [(person, row) for row in rows for person in folder.seating.roster.by_id(row.known_as)]
+    people = [(person, row) for row in rows for person in folder.roster.by_id(row.known_as)]
     if refusal and not any(
         folder.student_of(p) or folder.absence(p) in (CONTESTED, "dropped") for p, _ in people
     ):
@@ -252,10 +252,10 @@ def learn_times(
     folder: Folder, news: list[tuple[Person, Listed]] | None = None, arrived: Arrived | None = None
 ) -> Folder:
     """Give attempts the times that the platform has just given, or else those that it gave before."""
-    known = [(person, row) for person in folder.seating.roster.people for row in person.listed]
-    timed = [(folder.seating.seat(person), row.submitted) for person, row in news or known if row.submitted]
-    for seat, time in timed:
-        names = seat.own or [name for name in seat.work if folder.seating.of[name].is_teamed]
+    known = [(person, row) for person in folder.roster.people for row in person.listed]
+    timed = [(person, row.submitted) for person, row in news or known if row.submitted]
+    for person, time in timed:
+        names = person.own or [name for name in person.work if folder.roster.author[name].is_teamed]
         # Work that came some other way, beside what the platform has, is not what the time is about.
         for name in sorted(names, key=lambda name: folder.attempts[name].origin.system == "folder")[:1]:
             if folder.attempts[name].all:

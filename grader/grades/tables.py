@@ -18,10 +18,11 @@ from .values import fold, tidy
 _HEADER_WITHIN = 20  # rows; people put titles above a table
 # A worksheet has all that a student typed, pictures included, in one cell.
 csv.field_size_limit(2**31 - 1)
+# Takes a row, and the row below it.
+IsHeader = Callable[[list[str], list[str]], bool]
 
 
-@dataclass
-class Row:
+class Row(NamedTuple):
     line: int
     cells: list[str]
 
@@ -75,38 +76,29 @@ def label(header: str) -> str:
     return re.sub(r"[ _-]", "", fold(header))
 
 
+def has(row: list[str], *names: str) -> bool:
+    """Whether a row holds one of these headers."""
+    return not set(map(label, names)).isdisjoint(map(label, row))
+
+
 def as_text(cell: str) -> str:
     """Keep a spreadsheet from running a cell as a formula."""
     harmless = re.fullmatch(r"-|[+-]?\d[\d.,]*%?", cell)
     return f"'{cell}" if fold(cell).startswith(("=", "+", "-", "@")) and not harmless else cell
 
 
-def is_remark(cells: list[str]) -> bool:
-    return cells[0].lstrip().startswith("# ")
+def read_text(path: Path) -> str:
+    return _decode(path).unicode_markup or ""
 
 
-class Decoded(NamedTuple):
-    text: str
-    encoding: str
-    bom: bool
+def _decode(path: Path) -> UnicodeDammit:
+    return UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "cp1252"])
 
 
-def decode(path: Path) -> Decoded:
-    found = UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "cp1252"])
-    return Decoded(
-        found.unicode_markup or "", found.original_encoding or "utf-8", bool(found.detector.sniffed_encoding)
-    )
-
-
-def read_table(
-    path: Path,
-    is_header: Callable[[list[str], list[str]], bool],
-    wanted: str,
-    skip: Callable[[list[str]], bool] = lambda cells: False,
-) -> Table:
-    """Read the table under the first row that `is_header(row, next row)` accepts."""
-    decoded = decode(path)
-    text = decoded.text.lstrip("\ufeff")
+def read_table(path: Path, is_header: IsHeader, wanted: str, is_typed: bool = False) -> Table:
+    """Read the table under the first row that `is_header` accepts. One that `is_typed` may have remarks."""
+    decoded = _decode(path)
+    text = (decoded.unicode_markup or "").lstrip("\ufeff")
     starts = [start for delimiter in ",;\t|" if (start := _find_header(text, delimiter, is_header))]
     if not starts:
         raise InputError(
@@ -115,25 +107,23 @@ def read_table(
     _, position, delimiter = max(starts, key=lambda start: start[0])
     header, *rows = _split(path, text, delimiter)[position:]
     width = len(header.cells)
-    rows = [row for row in rows if not skip(row.cells)]
+    rows = [row for row in rows if not (is_typed and row.cells[0].lstrip().startswith("# "))]
     for row in rows:
         if extra := [cell for cell in row.cells[width:] if cell.strip()]:
             raise InputError(
                 f"{path}:{row.line}: {extra[0]!r} lies beyond the last column. "
                 f'Put double quotes around a value that holds "{delimiter}".'
             )
-        row.cells = (row.cells + [""] * width)[:width]
+        row.cells[:] = (row.cells + [""] * width)[:width]
     # Joining two files repeats the header.
     rows = [row for row in rows if row.cells != header.cells]
-    newline = re.search(r"\r\n|\n|\r", text)
+    newline = found[0] if (found := re.search(r"\r\n|\n|\r", text)) else "\n"
     quoted = delimiter.join(f'"{cell}"' for cell in header.cells) in text
-    ending = newline[0] if newline else "\n"
-    return Table(path, header.cells, rows, delimiter, ending, quoted, decoded.encoding, decoded.bom)
+    encoding, bom = decoded.original_encoding or "utf-8", bool(decoded.detector.sniffed_encoding)
+    return Table(path, header.cells, rows, delimiter, newline, quoted, encoding, bom)
 
 
-def _find_header(
-    text: str, delimiter: str, is_header: Callable[[list[str], list[str]], bool]
-) -> tuple[int, int, str] | None:
+def _find_header(text: str, delimiter: str, is_header: IsHeader) -> tuple[int, int, str] | None:
     """Return the header's width and position when the text is split at this delimiter."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     try:

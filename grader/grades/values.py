@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache
@@ -9,8 +10,8 @@ from typing import Any
 
 from dateutil import parser
 
-_UNITS = {"weeks": "w|weeks?", "days": "d|days?", "hours": "h|hrs?|hours?", "minutes": "mins?|minutes?"}
-_SPAN_PART = re.compile(rf"(\d[\d.,]*) ?({'|'.join(_UNITS.values())})(?![a-z])[, ]*")
+_SPAN_PART = re.compile(r"(\d[\d.,]*) ?(w|weeks?|d|days?|h|hrs?|hours?|mins?|minutes?)(?![a-z])[, ]*")
+_HOURS = {"w": 7 * 24, "d": 24, "h": 1, "m": 1 / 60}
 _TIME_FORM = "Write it as 2026-10-05 23:59"
 
 
@@ -24,6 +25,10 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     return tidy(text).casefold()
+
+
+def alphabetical(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: (fold(name), name))
 
 
 def bare(name: str) -> str:
@@ -75,10 +80,7 @@ def parse_span(text: str) -> timedelta | None:
     text = fold(text).removeprefix("+")
     if not text or _SPAN_PART.sub("", text):
         return None
-    hours = 0.0
-    for number, word in _SPAN_PART.findall(text):
-        unit = next(unit for unit, words in _UNITS.items() if re.fullmatch(words, word))
-        hours += parse_number(number) * (timedelta(**{unit: 1}) / timedelta(hours=1))
+    hours = sum(parse_number(number) * _HOURS[unit[0]] for number, unit in _SPAN_PART.findall(text))
     if hours > 24 * 3660:
         raise ValueError("is more than ten years. Write `waived` to lift the deadline")
     return timedelta(hours=hours)
@@ -124,6 +126,13 @@ def parse_time(text: str) -> datetime:
         raise ValueError(f"is in the year {time.year}. {_TIME_FORM}")
     has_clock = time.time() != datetime.min.time() or re.search(r"(?i)\d:\d|\d ?[ap]\.?m|\dT\d", text)
     return time if has_clock else time.replace(hour=23, minute=59)
+
+
+def time_if_clear(text: str) -> datetime | None:
+    try:
+        return parse_time(text)
+    except ValueError:
+        return None
 
 
 @cache

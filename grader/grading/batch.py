@@ -156,7 +156,7 @@ def refuse_another_class(entries: list[Entry], store: Store) -> None:
     elif (
         is_known
         or len(students & folder.attempts.keys()) * 2 >= min(len(students), len(folder.attempts))
-        or all(folder.seating.expects(each.student, each.hand_in.origin) for each in entries)
+        or all(folder.roster.expects(each.student, each.hand_in.origin) for each in entries)
     ):
         return
     else:

@@ -75,6 +75,13 @@ def inside(item: Item) -> dict[str, Item]:
     return {}
 
 
+def text_of(item: Item | None, limit: int) -> str:
+    """Empty for anything but a file that can be read."""
+    with suppress(Unreadable):
+        return item.read(limit).decode("utf-8-sig", "replace") if isinstance(item, File) else ""
+    return ""
+
+
 def is_paperwork(item: Item) -> bool:
     """What lies about in a class's folder and is nobody's work: rosters, scores, an LMS's index."""
     return (

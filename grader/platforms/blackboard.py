@@ -1,6 +1,5 @@
 """Blackboard: flat files named <assignment>_<username>_attempt_<time>_<original name>, with receipts."""
 
-import contextlib
 import os
 import re
 from collections import defaultdict
@@ -9,13 +8,13 @@ from pathlib import Path
 
 from ..grades.attempts import Attempt
 from ..grades.results import Origin
-from ..grades.values import fold, parse_time, tidy
+from ..grades.tables import has
+from ..grades.values import fold, tidy, time_if_clear
 from ..intake import limits
 from ..intake.handin import HandIn, Layout, Split, Upload, part_of
-from ..intake.limits import Unreadable
 from ..intake.names import printable
-from ..intake.tree import File, Item
-from .gradebook import Column, Gradebook, comment_column, has, lines_of, open_table
+from ..intake.tree import Item, text_of
+from .gradebook import Column, Gradebook, comment_column, lines_of, open_table
 
 _NAME = re.compile(r"(?P<owner>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)", re.S)
 _PERSON = re.compile(r"[^:\n]{1,40}: (.{0,200}) \((.{1,100})\)\s*$", re.M)
@@ -38,7 +37,8 @@ def split(items: list[Item]) -> Split:
         if match["file"]:
             attempt.append(item)
             continue
-        text = _receipt(item)
+        # If it cannot be read, the files' own names say nearly as much.
+        text = text_of(item, limits.SOURCE_BYTES).replace("\r\n", "\n")
         receipts[owner, match["time"]] = _FILE.findall(text)
         if (person := _PERSON.match(text)) and owner.endswith(f"_{person[2]}"):
             people[owner] = person[1], person[2]
@@ -54,27 +54,17 @@ def split(items: list[Item]) -> Split:
         hand_in = HandIn(username, origin, [])
         for time in sorted(by_time, reverse=True):
             originals = {stored: original for original, stored in receipts.get((owner, time), [])}
-            named = [
+            named: list[Item] = [
                 replace(item, name=originals.pop(item.name, "") or _original_name(item.name) or item.name)
                 for item in by_time[time]
             ]
-            hand_in.uploads.append(Upload(list(named), Attempt(adds=True)))
-            with contextlib.suppress(ValueError):
-                hand_in.uploads[-1].attempt.time = parse_time(f"{time[:10]} {time[11:].replace('-', ':')}")
+            came = time_if_clear(f"{time[:10]} {time[11:].replace('-', ':')}")
+            hand_in.uploads.append(Upload(named, Attempt(time=came, adds=True)))
             if originals:
                 missing = printable(", ".join(originals.values()))
                 hand_in.notes.append(f"Blackboard's receipt lists {missing}, which the download lacks.")
         hand_ins.append(hand_in)
     return hand_ins, rest
-
-
-def _receipt(item: Item) -> str:
-    try:
-        data = item.read(limits.SOURCE_BYTES) if isinstance(item, File) else b""
-    except Unreadable:
-        # The files' own names say nearly as much.
-        return ""
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 LAYOUT = Layout("blackboard", split, part_of(_NAME, "owner"), _original_name)
@@ -89,8 +79,6 @@ def read_gradebook(path: Path) -> Gradebook:
         if found and not fold(found[2] or "").startswith("up to"):
             columns.append(Column(index, found[1], found[3], (found[2] or "").partition(" ")[0]))
     no_zip = "Blackboard has no upload of feedback files in bulk. Send the pages in feedback/."
-    book = Gradebook(
-        "blackboard", table, lines_of(table, table.rows), columns, [table.column("Username")], no_zip
-    )
-    book.comments, book.texts = comment_column(table, columns), [table.column("Grading Notes", "Notes")]
-    return book
+    lines, keys = lines_of(table, table.rows), [table.column("Username")]
+    comments, texts = comment_column(table, columns), [table.column("Grading Notes", "Notes")]
+    return Gradebook("blackboard", table, lines, columns, keys, no_zip, comments=comments, texts=texts)

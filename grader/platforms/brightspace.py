@@ -1,6 +1,5 @@
 """Brightspace: <id>-<assignment> - <name> - <time>, as a folder or before a file's name."""
 
-import contextlib
 import re
 from dataclasses import replace
 from datetime import datetime
@@ -8,11 +7,12 @@ from pathlib import Path
 
 from ..grades.attempts import Attempt
 from ..grades.results import Origin
-from ..grades.values import parse_time, tidy
+from ..grades.tables import has
+from ..grades.values import tidy, time_if_clear
 from ..intake.handin import HandIn, Layout, Split, Upload, part_of
 from ..intake.names import printable
 from ..intake.tree import Folder, Item
-from .gradebook import Column, Gradebook, Line, has, lines_of, open_table
+from .gradebook import Column, Gradebook, Line, lines_of, open_table
 
 _NAME = re.compile(
     r"(?P<id>[0-9]+)-[0-9]+ ?- (?P<person>.+?) ?- (?P<time>[^-]{0,24}\b\d{4}\b[^-]{0,20}?)"
@@ -21,6 +21,7 @@ _NAME = re.compile(
 )
 # Without a dash after it, a username must not be mistaken for the "de" or "van" of a name.
 _USERNAME = re.compile(r"(\S+) - (.+)|([a-z0-9._@-]{4,}|[a-z]*\d+) (\S+ .+)", re.S)
+_IDS = ("OrgDefinedId", "Username")
 
 
 def split(items: list[Item]) -> Split:
@@ -58,21 +59,15 @@ def split(items: list[Item]) -> Split:
 def _time(text: str) -> datetime | None:
     """A folder's name cannot hold the colon of a time, so 120 AM stands for 1:20."""
     clock = re.fullmatch(r"(.*\d{4}\b.*?) (\d\d?)[:_.h]?(\d\d)(\D*)", tidy(text))
-    with contextlib.suppress(ValueError):
-        if clock:
-            return parse_time(f"{clock[1]} {clock[2]}:{clock[3]} {clock[4].replace('. ', '.')}")
-    return None
+    return time_if_clear(f"{clock[1]} {clock[2]}:{clock[3]} {clock[4].replace('. ', '.')}") if clock else None
 
 
 LAYOUT = Layout("brightspace", split, part_of(_NAME, "person"), part_of(_NAME, "file"))
 
 
 def read_gradebook(path: Path) -> Gradebook:
-    table = open_table(
-        path,
-        lambda row, _: len(row) > 1 and (has(row, "OrgDefinedId") or has(row, "Username")),
-        "OrgDefinedId or Username. In Brightspace, choose Grades, then Export",
-    )
+    wanted = "OrgDefinedId or Username. In Brightspace, choose Grades, then Export"
+    table = open_table(path, lambda row, _: len(row) > 1 and has(row, *_IDS), wanted)
     columns, lines = [], lines_of(table, table.rows)
     for index, header in enumerate(table.header):
         if found := re.fullmatch(r"(?i)(.*) Points Grade(?: ?<(.*)>)?", tidy(header)):
@@ -83,9 +78,9 @@ def read_gradebook(path: Path) -> Gradebook:
         table.header.append("End-of-Line Indicator")
     for row in table.rows:
         row.cells[end : end + 1] = ["#"]
-    keys = [index for index in map(table.column, ("OrgDefinedId", "Username")) if index is not None]
+    keys = [index for index in map(table.column, _IDS) if index is not None]
     book = Gradebook(
-        "brightspace", table, lines, columns, [*keys], _zip_folder, lambda to: [*keys, to.index, end]
+        "brightspace", table, lines, columns, keys, _zip_folder, lambda to: [*keys, to.index, end]
     )
     book.above_maximum = "Above the maximum, which Brightspace cuts unless the item allows it"
     return book

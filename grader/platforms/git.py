@@ -16,10 +16,11 @@ from ..grades.values import fold
 from ..intake import limits
 from ..intake.handin import HandIn, Layout
 from ..intake.limits import Unreadable
-from ..intake.tree import File, Item, inside
+from ..intake.tree import File, Item, inside, text_of
 
 # All that git needs to find a commit. A clone's configuration can name programs to run, so it stays behind.
 _NEEDED = ("HEAD", "packed-refs", "refs", "objects", "shallow")
+_LARGEST = limits.SOURCE_BYTES * 8
 
 
 def _refine(hand_ins: list[HandIn], items: list[Item]) -> list[Listed]:
@@ -27,8 +28,8 @@ def _refine(hand_ins: list[HandIn], items: list[Item]) -> list[Listed]:
     clones = [(hand_in, top) for hand_in, top in plain if ".git" in top]
     if not clones:
         return []
-    tables = (_text(item).splitlines() for item in items if item.name in ("roster.csv", "scores.csv"))
-    rows = [row for lines in tables for row in csv.DictReader(lines) if row.get("username")]
+    tables = (text_of(item, _LARGEST) for item in items if item.name in ("roster.csv", "scores.csv"))
+    rows = [row for text in tables for row in csv.DictReader(text.splitlines()) if row.get("username")]
     people = {fold(row["username"]): _person(row) for row in rows}
     names = [fold(hand_in.student) for hand_in, _ in clones]
     prefix = _prefix(names, [top for _, top in clones], set(people))
@@ -38,12 +39,12 @@ def _refine(hand_ins: list[HandIn], items: list[Item]) -> list[Listed]:
         origin.system, hand_in.uploads[0].attempt.time = "git", _committed(top[".git"])
         account = name[len(prefix) :] if prefix and fold(name).startswith(prefix) else ""
         # Each member's row links to the repository that it was scored on.
-        members = {
-            fold(row["username"]) for row in rows if f"/{fold(name)}/" in fold(row.get("review_url") or "")
-        }
+        scored = (row for row in rows if f"/{fold(name)}/" in fold(row.get("review_url") or ""))
+        members = {fold(row["username"]) for row in scored}
         # A student could write this file, so it cannot claim anyone who has a clone of their own.
         with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            members |= set(map(fold, json.loads(_text(top["result.json"]))["member_usernames"])) - accounts
+            said = json.loads(text_of(top["result.json"], _LARGEST))
+            members |= set(map(fold, said["member_usernames"])) - accounts
         is_group = bool(re.fullmatch(r"group-\d+", account))
         origin.ids = {"group" if is_group else "username": account} if account else {}
         if is_group or members - {fold(account)}:
@@ -64,9 +65,10 @@ def _person(row: dict[str, str]) -> Listed:
 
 def _prefix(names: list[str], tops: list[dict[str, Item]], usernames: set[str]) -> str:
     """Every part of a name may hold hyphens, so it is never split: a start that is known is cut off."""
-    votes = Counter(name.removesuffix(user) for name in names for user in _endings(name) & usernames)
+    cuts = ((name, dash.end()) for name in names for dash in re.finditer("-", name))
+    votes = Counter(name[:at] for name, at in cuts if name[at:] in usernames)
     for top in tops:
-        text = _text(top.get(".classroom50.yaml"))
+        text = text_of(top.get(".classroom50.yaml"), _LARGEST)
         said = dict(re.findall(r"(?m)^(classroom|assignment): *['\"]?([\w.-]+)", text))
         votes.update([fold(f"{said['classroom']}-{said['assignment']}-")] * 2 if len(said) == 2 else [])
     if votes or len(names) < 2:
@@ -78,17 +80,6 @@ def _prefix(names: list[str], tops: list[dict[str, Item]], usernames: set[str]) 
     ):
         shared.pop()
     return "".join(f"{part}-" for part in shared)
-
-
-def _endings(name: str) -> set[str]:
-    return {name[at + 1 :] for at, char in enumerate(name) if char == "-"}
-
-
-def _text(item: Item | None) -> str:
-    with contextlib.suppress(Unreadable):
-        if isinstance(item, File):
-            return item.read(limits.SOURCE_BYTES * 8).decode("utf-8-sig", "replace")
-    return ""
 
 
 def _committed(git: Item) -> datetime | None:
@@ -104,9 +95,8 @@ def _committed(git: Item) -> datetime | None:
                 (above / item.name).mkdir()
                 todo += [(above / item.name, child) for child in inside(item).values()]
         Path(copy, "refs").mkdir(exist_ok=True)
-        done = subprocess.run(
-            ["git", f"--git-dir={copy}", "cat-file", "commit", "HEAD"], capture_output=True, timeout=60
-        )
+        command = ["git", f"--git-dir={copy}", "cat-file", "commit", "HEAD"]
+        done = subprocess.run(command, capture_output=True, timeout=60)
         if found := re.search(rb"(?m)^committer .*> (\d+) [+-]\d+$", done.stdout):
             return datetime.fromtimestamp(int(found[1]), UTC)
     return None

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
 from ..grades.results import Origin
-from ..grades.roster import Listed, names_in
-from ..grades.tables import Row, Table, as_text, label, read_table
+from ..grades.roster import Listed, Person, names_in
+from ..grades.tables import IsHeader, Row, Table, as_text, read_table
 from ..grades.values import bare, fold, parse_number, tidy
 
 _COMMENTS = re.compile(r"^feedback to (learner|user)|^(?!submission).*[ck]omm?ent")
@@ -28,9 +28,12 @@ class Column:
 class Line:
     """One student's row."""
 
-    row: Row
+    cells: list[str]
     listed: Listed
     locked: bool = False
+
+    def __str__(self) -> str:
+        return str(Person(self.listed.known_as))
 
 
 @dataclass
@@ -40,7 +43,7 @@ class Gradebook:
     lines: list[Line]
     columns: list[Column]
     # The columns that the LMS finds a row by.
-    keys: list[int | None]
+    keys: Collection[int | None]
     # The folder of the feedback zip that a line's page goes into, or else why there is no such zip.
     zip_folder: Callable[[Line, Origin, bool], str | None] | str
     # The columns that its import takes, if not all of them.
@@ -60,7 +63,7 @@ class Gradebook:
     on_penalties: str = ""
     on_groups: str = ""
     # What the platform's reader has to say, by heading.
-    warnings: dict[str, list[str]] | None = None
+    warnings: dict[str, list[str]] = field(default_factory=dict)
 
     def listed(self, entries: Collection[str]) -> list[Listed]:
         """A column of groups may have any header, so it is found by the submissions that it names."""
@@ -68,11 +71,11 @@ class Gradebook:
         taken |= set(map(self.table.column, ("First Name", "Last Name", "Full name", "Student", "Section")))
         names = {key for name in entries if not (key := bare(name)).isdigit()} - {""}
         free = [at for at in range(len(self.table.header)) if at not in taken]
-        found = {at: len(names & {bare(line.row.cells[at]) for line in self.lines}) for at in free}
+        found = {at: len(names & {bare(line.cells[at]) for line in self.lines}) for at in free}
         at = max(free, key=found.__getitem__, default=None)
         for line in self.lines:
             line.listed.said = self.table.path.stat().st_mtime
-            cell = tidy(line.row.cells[at]) if at is not None and found[at] else ""
+            cell = tidy(line.cells[at]) if at is not None and found[at] else ""
             if cell not in line.listed.known_as.values():
                 line.listed.group = line.listed.group or cell
         return [line.listed for line in self.lines]
@@ -133,10 +136,10 @@ class Gradebook:
         return self.table.to_bytes([[self.table.header[index] for index in kept], *rows])
 
     def _has_grades(self, column: Column) -> bool:
-        return any(re.search(r"\d", line.row.cells[column.index]) for line in self.lines)
+        return any(re.search(r"\d", line.cells[column.index]) for line in self.lines)
 
 
-def open_table(path: Path, is_header: Callable[[list[str], list[str]], bool], wanted: str) -> Table:
+def open_table(path: Path, is_header: IsHeader, wanted: str) -> Table:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Give the LMS's own export, with {wanted}.")
     if not path.stat().st_size:
@@ -147,14 +150,10 @@ def open_table(path: Path, is_header: Callable[[list[str], list[str]], bool], wa
 
 
 def lines_of(table: Table, rows: list[Row], **columns: int | None) -> list[Line]:
-    lines = [Line(row, Listed(known_as)) for row in rows if (known_as := names_in(table, row, **columns))]
+    lines = [Line(row.cells, Listed(names)) for row in rows if (names := names_in(table, row, **columns))]
     if not lines:
         raise InputError(f"{table.path} lists no students.")
     return lines
-
-
-def has(row: list[str], *names: str) -> bool:
-    return {label(name) for name in names} <= set(map(label, row))
 
 
 def comment_column(table: Table, columns: list[Column]) -> int | None:

@@ -1,6 +1,5 @@
 """Moodle: <full name>_<participant id>_assignsubmission_<kind> in the download, and the grading worksheet."""
 
-import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,12 +10,12 @@ from pathlib import Path
 from ..errors import InputError
 from ..grades.attempts import Attempt
 from ..grades.results import Origin
-from ..grades.roster import PARTICIPANT, Listed, Person, is_worksheet_header
-from ..grades.tables import Row, Table
-from ..grades.values import fold, parse_time, tidy
+from ..grades.roster import PARTICIPANT, Listed, is_worksheet_header
+from ..grades.tables import Row, Table, has
+from ..grades.values import fold, tidy, time_if_clear
 from ..intake.handin import HandIn, Layout, Split, Upload, part_of
 from ..intake.tree import Folder, Item
-from .gradebook import Column, Gradebook, Line, comment_column, has, lines_of, open_table
+from .gradebook import Column, Gradebook, Line, comment_column, lines_of, open_table
 
 # The default group has no id.
 _NAME = re.compile(
@@ -58,15 +57,15 @@ def read_gradebook(path: Path) -> Gradebook:
     status, due, submitted = map(table.column, ("Status", "Due date", "Last modified (submission)"))
     if not is_english and len(columns) == 1:
         status, due, submitted = _by_place(rows, columns[0].index)
+    group, changeable = table.column("Group"), table.column("Grade can be changed")
     warnings = defaultdict(list)
     for line in lines:
         title, number = PARTICIPANT.findall(line.listed.known_as["moodle"])[0]
         line.listed.known_as |= {"moodle": number, "title": title}
-        line.listed.group = table.cell(line.row, "Group")
-        line.locked = fold(table.cell(line.row, "Grade can be changed")) == "no"
-        cells = ("" if at is None else line.row.cells[at] for at in (status, due, submitted))
-        for heading in _read_times(line.listed, *cells):
-            warnings[heading].append(str(Person(line.listed.known_as)))
+        cells = ["" if at is None else line.cells[at] for at in (group, changeable, status, due, submitted)]
+        line.listed.group, line.locked = tidy(cells[0]), fold(cells[1]) == "no"
+        for heading in _read_times(line.listed, *cells[2:]):
+            warnings[heading].append(str(line))
     return Gradebook(
         "moodle",
         table,
@@ -148,10 +147,9 @@ def _time(text: str) -> datetime | None:
     """Read the date that a text ends in. A month's name may stand before its first number."""
     words = tidy(text).split()
     first = next((at for at, word in enumerate(words) if re.search(r"\d", word)), None)
-    for start in () if first is None else (first, first - 1)[: first + 1]:
-        with contextlib.suppress(ValueError):
-            return parse_time(re.sub(r"^\D*[:：]", "", " ".join(words[start:])))
-    return None
+    starts = () if first is None else (first, first - 1)[: first + 1]
+    times = (time_if_clear(re.sub(r"^\D*[:：]", "", " ".join(words[start:]))) for start in starts)
+    return next(filter(None, times), None)
 
 
 def _zip_folder(line: Line, origin: Origin, is_groups: bool) -> str:

@@ -145,7 +145,7 @@ class Summary:
     def finish(self, folder: Folder) -> None:
         self.dropped = list(folder.dropped)
         self.moves.sort(key=lambda each: each.change)
-        for complaint in sorted(self.complaints | set(folder.complaints)):
+        for complaint in sorted(self.complaints | set(folder.roster.complaints)):
             self.attention["faulty override"].append(Case("", str(complaint)))
         for kind, text in folder.notices:
             self.attention[kind].append(Case("", text))
@@ -155,7 +155,7 @@ class Summary:
             self.attention["stranger"].append(
                 Case(student, f"could be {' or '.join(map(str, people))}" * bool(people))
             )
-        for person in folder.seating.roster.people:
+        for person in folder.roster.people:
             if not folder.student_of(person) and folder.absence(person) == NOT_HERE:
                 self.attention["not here"].append(Case("", str(person)))
         if "no time" in self.attention and self.policy.due:

@@ -101,7 +101,7 @@ def write_term(course: Course, open_link: OpenLink, zero_missing: bool = False) 
             )
             assignment.concerns.append((heading, len(whose or cases), named))
         # Without a roster, the class is everyone whom an assignment knows.
-        people = [each for each in folder.seating.roster.people if "line" in each.known_as or not has_roster]
+        people = [each for each in folder.roster.people if "line" in each.known_as or not has_roster]
         for person, found in zip(people, roster.join([each.lasting for each in people]), strict=True):
             row = rows.setdefault(found, Row(found.known_as))
             if standing := standings.get(folder.student_of(person) or ""):

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from ...errors import InputError
-from ...files import write_atomically
+from ..results import add_to_log, read_log
 from .rubric import Points
 
 FILE = Path("history", "marks.jsonl")
@@ -73,14 +72,8 @@ class Record:
         self.marks: dict[str, dict[str, list[Mark]]] = defaultdict(dict)
         self.items: dict[str, OwnItem] = {}
         self._new: list[Mark | OwnItem] = []
-        try:
-            entries = _DECODER.decode_lines(self._stored())
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(
-                f"{self._path} is damaged ({error}). Restore it. If you move it away, only those marks "
-                "count whose saved files are still in the folder."
-            ) from None
-        for entry in entries:
+        loss = "If you move it away, only those marks count whose saved files are still in the folder."
+        for entry in read_log(self._path, Mark | OwnItem, f"Restore it. {loss}"):
             self.add(entry)
         self._new.clear()
 
@@ -99,11 +92,5 @@ class Record:
     def keep(self) -> None:
         """Store what was added. The caller holds the folder's lock."""
         if self._new:
-            write_atomically(self._path, self._stored() + msgspec.json.Encoder().encode_lines(self._new))
+            add_to_log(self._path, self._new)
             self._new.clear()
-
-    def _stored(self) -> bytes:
-        return self._path.read_bytes() if self._path.exists() else b""
-
-
-_DECODER = msgspec.json.Decoder(Mark | OwnItem)

@@ -96,23 +96,16 @@ def adopt_rubrics(out: Path, lesson: dict[str, Rubric], worths: dict[str, float]
     """
     path = out / FILE
     present = read_rubrics(path)
-    new = [
-        _as_toml(name, lesson[name], worth)
-        for name, worth in worths.items()
-        if name in lesson and name not in present
-    ]
-    if new:
-        write_atomically(
-            path, (path.read_bytes() if path.exists() else _HEADER.encode()) + "".join(new).encode()
-        )
+    new = (name for name in worths if name in lesson and name not in present)
+    if text := "".join(_as_toml(name, lesson[name], worths[name]) for name in new):
+        write_atomically(path, (path.read_bytes() if path.exists() else _HEADER.encode()) + text.encode())
     return read_rubrics(path)
 
 
 def _as_toml(name: str, rubric: Rubric, worth: float) -> str:
-    out_of = worth or rubric.out_of
-    table: dict[str, Any] = {"question": rubric.question, "guide": rubric.guide} | (
-        {"out_of": out_of} if out_of else {}
-    )
+    table: dict[str, Any] = {"question": rubric.question, "guide": rubric.guide}
+    if out_of := worth or rubric.out_of:
+        table["out_of"] = out_of
     table["items"] = {
         id: tomlkit.value(f"{{ points = {item.points:g}, says = {tomlkit.string(item.says).as_string()} }}")
         for id, item in rubric.scaled(out_of or 0).items()

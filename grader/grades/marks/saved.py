@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ...errors import InputError
 from ...files import write_atomically
-from ..results import read_json
+from ..results import decoding, read_json
 from .record import Mark, OwnItem, Record
 
 FORMAT = 2
@@ -64,13 +64,10 @@ def take_in(out: Path, key: Key, students: Collection[str], record: Record) -> I
         if not path.is_file() or path.name.startswith(".") or path == out / KEY:
             continue
         saved = _read(path, path.is_relative_to(out / "marks") or path.match("marks*.json"))
+        if isinstance(saved, Saved) and saved.folder != key.folder:
+            saved = f"it is from the marking pages of another output folder, or {KEY} was replaced"
         if isinstance(saved, str):
             yield f"{path.relative_to(out)} was not used: {saved}."
-        elif saved and saved.folder != key.folder:
-            yield (
-                f"{path.relative_to(out)} was not used: it is from the marking pages of another "
-                f"output folder, or {KEY} was replaced."
-            )
         elif saved:
             names = names or {key.alias(student): student for student in students}
             for item in saved.items:
@@ -107,12 +104,8 @@ def _read(path: Path, is_expected: bool) -> Saved | str | None:
 
 
 def _decode(path: Path, text: str) -> Saved:
-    try:
+    with decoding(path, "Have the marker save again, and replace it."):
         saved = msgspec.json.decode(text, type=Saved)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is damaged ({error}). Have the marker save again, and replace it."
-        ) from None
     if saved.format > FORMAT:
         raise InputError(f"{path} was written by a newer grader (format {saved.format}). Upgrade this one.")
     return saved

@@ -44,7 +44,7 @@ def write_quizzes(folder: Folder, quizzes: dict[str, list[Question]], keep_other
     results = (grade.result for grade in folder.grades(filter(quizzes.get, folder.students)))
     sheets = [(each.student, each.origin.name, each.title, quizzes[each.student]) for each in results]
     pages = {place / folder.page(sheet[0]).name: [sheet] for sheet in sheets}
-    for path in {place / folder.page(student).name for student in folder.seats} - pages.keys():
+    for path in {place / folder.page(student).name for student in folder.people} - pages.keys():
         path.unlink(missing_ok=True)
     for path, own in (pages | {place / "print" / "class.html": sheets}).items():
         write_atomically(path, template("quiz.html").generate(sheets=own))

@@ -11,7 +11,7 @@ import msgspec
 from ...errors import InputError
 from ...files import write_atomically
 from ...grades.store import make_private
-from .download import FETCHED, LIST
+from . import FETCHED, LIST
 from .site import FAULTS, Site, as_listed, name_of
 
 _ASSIGNMENT = ".canvas-assignment"

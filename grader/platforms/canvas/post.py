@@ -6,11 +6,12 @@ import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ...errors import InputError
 from ...grades.arithmetic import Grade
 from ...grades.folder import Folder
+from ...grades.overrides import Score
 from ...grades.store import take_list
 from ...grades.values import hundredths
 from ..export import Warnings, prepare
@@ -19,10 +20,8 @@ from .site import Site, as_listed, name_of
 from canvasapi.upload import Uploader  # isort: skip (site.py says how to install it)
 from canvasapi.util import combine_kwargs  # isort: skip
 
-Score = float | Literal["excused"]
 _PAGE = re.compile(r"feedback-[0-9a-f]{10}\b")
 _SPLIT = "Their group's grades differ, so left alone: in Canvas, assign grades to each student individually"
-
 _JOINED = "Handed nothing in, but Canvas gives them their group's grade"
 
 
@@ -44,41 +43,33 @@ def make_plan(
     site: Site, folder: Folder, scale: bool, zero_missing: bool
 ) -> tuple[list[Change], int, Warnings]:
     """What to post, how many grades are there already, and what to tell the instructor."""
-    assignment = site.assignment
+    assignment, name = site.assignment, site.assignment.name
     if assignment.grading_type in ("pass_fail", "not_graded"):
-        raise InputError(
-            f"{assignment.name} takes no points. In Canvas, set it to display its grade as points."
-        )
+        raise InputError(f"{name} takes no points. In Canvas, set it to display its grade as points.")
     if getattr(assignment, "moderated_grading", False) and not getattr(assignment, "grades_published", False):
-        raise InputError(
-            f"{assignment.name} has moderated grading, so Canvas takes no grades. Turn that off first."
-        )
+        raise InputError(f"{name} has moderated grading, so Canvas takes no grades. Turn that off first.")
     rows = site.submissions("submission_comments")
     listed = as_listed(rows)
-    refusal = f"No submission in {folder.out} is from a student of {assignment.name}."
+    refusal = f"No submission in {folder.out} is from a student of {name}."
     folder = take_list(folder, "canvas", listed, refusal)
-    people, warnings = prepare(folder, listed, zero_missing)
+    grades, warnings = prepare(folder, listed, zero_missing)
     has_penalty, changes = site.takes_a_late_penalty(), []
-    for row, person in zip(rows, people, strict=True):
+    for row, grade in zip(rows, grades, strict=True):
         changes.append(change := Change(row, None))
-        if person and (student := folder.student_of(person)):
-            grade = folder.grade(student)
-            factor = assignment.points_possible / grade.maximum if scale and assignment.points_possible else 1
-            if grade.excused:
-                change.score = "excused"
-            elif grade.final is None:
-                warnings["Not settled yet, so left alone"].append(f"{name_of(row)}: {', '.join(grade.holds)}")
-            else:
-                change.score, page = hundredths(grade.final * factor), folder.page(student)
-                change.page = None if _last_page(row) == [_named(page)] else page
-                if getattr(row, "late", False) and has_penalty is not False:
-                    warnings[_late_heading(has_penalty, grade)].append(name_of(row))
-        elif (reason := folder.absence(person) if person else "shares an id") == "excused":
+        if grade == "excused":
             change.score = "excused"
-        elif reason:
-            warnings["No grade here, so left alone"].append(f"{name_of(row)}: {reason}")
-        else:
+        elif not grade:
             change.score, change.is_missing = 0 if zero_missing and change.before is None else None, True
+        elif isinstance(grade, str):
+            warnings["No grade here, so left alone"].append(f"{name_of(row)}: {grade}")
+        elif grade.final is None:
+            warnings["Not settled yet, so left alone"].append(f"{name_of(row)}: {', '.join(grade.holds)}")
+        else:
+            factor = assignment.points_possible / grade.maximum if scale and assignment.points_possible else 1
+            change.score, page = hundredths(grade.final * factor), folder.page(grade.result.student)
+            change.page = None if _last_page(row) == [_named(page)] else page
+            if getattr(row, "late", False) and has_penalty is not False:
+                warnings[_late_heading(has_penalty, grade)].append(name_of(row))
     _respect_groups(changes, site.groups(rows), warnings)
     blank = (each for each in changes if each.is_missing and each.score is None and each.before is None)
     warnings["Handed nothing in, so left blank"] += [name_of(each.row) for each in blank]

@@ -12,6 +12,8 @@ from ...report.feedback import task_fragments
 from ...report.feedback.cards import cards_of
 from . import Visibility
 
+_attention = "ATTENTION: {}".format
+
 
 def for_gradescope(
     result: Result, visibility: Visibility, as_read: Result | None = None, unfinished: Sequence[str] = ()
@@ -26,10 +28,8 @@ def for_gradescope(
     lines = _opening(result, early.attention, unfinished)
     order = _mending_order(result)
     lines += [*(order if is_open else []), *early.intake_notes, *early.load_notes]
-    fragments = task_fragments(result)
-    tests = [
-        _test(number, task, fragments[task.id], visibility) for number, task in enumerate(result.tasks, 1)
-    ]
+    pages = task_fragments(result)
+    tests = [_test(number, task, pages[task.id], visibility) for number, task in enumerate(result.tasks, 1)]
     if not is_open and tests:
         later = [_attention(sentence) for sentence in result.attention if sentence not in early.attention]
         later += [*order, *(note for note in result.load_notes if note not in early.load_notes)]
@@ -51,8 +51,9 @@ def for_gradescope(
     }
 
 
-def for_staff(result: Result) -> str:
-    parts = list(map(_attention, result.attention))
+def for_staff(result: Result, unfinished: Sequence[str] = ()) -> str:
+    parts = [f"NOT FULLY GRADED. No verdict on: {', '.join(unfinished)}"] if unfinished else []
+    parts += map(_attention, result.attention)
     parts += [f"{result.score:g} of {result.max_score:g}; confinement: {result.confinement or 'not needed'}"]
     parts += [f"{task.id}: {task.status}\n{task.detail}" for task in result.tasks if task.detail]
     parts += [
@@ -78,10 +79,6 @@ def _opening(result: Result, attention: list[str], unfinished: Sequence[str]) ->
         lines.append(f"NEEDS REVIEW: {', '.join(unsettled)}. This counts 0 until your instructor marks it.")
     started = sum(task.status != "not_started" for task in result.tasks)
     return [*lines, f"Your submission has work on {started} of the {len(result.tasks)} tasks."]
-
-
-def _attention(sentence: str) -> str:
-    return f"ATTENTION: {sentence}"
 
 
 def _mending_order(result: Result) -> list[str]:

@@ -5,15 +5,13 @@ import os
 import signal
 import sys
 import time
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from ...errors import InputError, KitError
 from ...files import write_atomically
-from ...grades.lateness import Lateness, judge
+from ...grades.lateness import judge
 from ...grades.policy import Policy
 from ...grades.results import Origin, Result
 from ...grades.values import hundredths, parse_time
@@ -30,56 +28,41 @@ from .results import for_gradescope, for_staff
 class _Results:
     """The file, kept up to date with the furthest that grading has come."""
 
-    def __init__(
-        self, root: Path, visibility: Visibility, lateness: Lateness, deadline: datetime | None
-    ) -> None:
-        self._lateness, self._deadline = lateness, deadline
+    def __init__(self, root: Path, visibility: Visibility, policy: Policy) -> None:
         self._path, self._visibility = root / "results/results.json", visibility
         self._started = time.monotonic()
         self._first: Result | None = None
-        self._latest: tuple[Result, list[str]] | None = None
+        self.latest: tuple[Result, list[str]] | None = None
+        path = root / "submission_metadata.json"
+        about = json.loads(path.read_bytes()) if path.exists() else {}
+        # A student who has an extension has an assignment of their own. The latest deadline counts.
+        assignments = [each.get("assignment") or {} for each in (about, *about.get("users", []))]
+        self._deadlines = [parse_time(each["due_date"]) for each in assignments if each.get("due_date")]
+        origin = Origin(submitted_at=parse_time(about["created_at"]) if about.get("created_at") else None)
+        self._lateness = judge(origin, policy, [*self._deadlines], None)
 
     def save(self, result: Result, unfinished: list[str]) -> None:
-        if self._latest and len(unfinished) > len(self._latest[1]):
+        if self.latest and len(unfinished) > len(self.latest[1]):
             return  # a second try has yet to catch up with the first
-        self._first, self._latest = self._first or result, (result, unfinished)
+        self._first, self.latest = self._first or result, (result, unfinished)
         results = for_gradescope(result, self._visibility, self._first, unfinished)
-        results["extra_data"]["deadline"] = self._deadline and self._deadline.isoformat()
+        results["extra_data"]["deadline"] = max(self._deadlines).isoformat() if self._deadlines else None
         if self._lateness.state == "late":
-            results["score"] = hundredths(
-                result.score - hundredths(result.score * self._lateness.percent / 100)
-            )
+            penalty = hundredths(result.score * self._lateness.percent / 100)
+            results["score"] = hundredths(result.score - penalty)
             results["output"] += f"\n{self._lateness.account}"
         results["execution_time"] = round(time.monotonic() - self._started)
         write_atomically(self._path, json.dumps(results, indent=1))
 
-    def print_for_staff(self) -> None:
-        if self._latest:
-            result, unfinished = self._latest
-            stop = f"NOT FULLY GRADED. No verdict on: {', '.join(unfinished)}\n\n" if unfinished else ""
-            print(stop + for_staff(result), flush=True)
-
-
-def _lateness(root: Path, settings: dict[str, Any]) -> tuple[Lateness, datetime | None]:
-    """Judge the time by the policy. The deadline is the latest of Gradescope's and the policy's."""
-    path, policy = root / "submission_metadata.json", msgspec.convert(settings, Policy)
-    about = json.loads(path.read_bytes()) if path.exists() else {}
-    # A student who has an extension has an assignment of their own.
-    assignments = [each.get("assignment") or {} for each in (about, *about.get("users", []))]
-    dates = [parse_time(each["due_date"]) for each in assignments if each.get("due_date")]
-    origin = Origin(submitted_at=parse_time(about["created_at"]) if about.get("created_at") else None)
-    return judge(origin, policy, [*dates], None), max(dates, default=None)
-
 
 def run(root: Path) -> None:
     options = json.loads((root / "source/options.json").read_bytes())
-    results = _Results(root, Visibility(options["visibility"]), *_lateness(root, options.get("policy", {})))
+    policy = msgspec.convert(options.get("policy", {}), Policy)
+    results = _Results(root, Visibility(options["visibility"]), policy)
     lesson = load_lesson(root / "source/lesson", options.get("part"))
     submission = read_submission(root / "submission", lesson, LAYOUTS)
-    settings = Settings(
-        confinement="user" if os.environ.get("AUTOGRADER_CONFINEMENT") == "user" else "best",
-        secrets=(str(root),),
-    )
+    is_user = os.environ.get("AUTOGRADER_CONFINEMENT") == "user"
+    settings = Settings(confinement="user" if is_user else "best", secrets=(str(root),))
 
     def grade() -> None:
         # In this process and not in a worker: memory is what the container is short of.
@@ -91,7 +74,8 @@ def run(root: Path) -> None:
     except SandboxFault:
         grade()
     finally:
-        results.print_for_staff()
+        if results.latest:
+            print(for_staff(*results.latest), flush=True)
 
 
 def main() -> None:

@@ -103,7 +103,7 @@ def test_an_excused_student_has_no_score_and_is_not_in_the_statistics(tmp_path):
     override(tmp_path, "ada,,Excused", "cy,,excused")
     summary, row = write_reports(tmp_path), graded(tmp_path)["ada"]
     assert (row["score"], row["status"], summary.held, summary.scores()) == ("", "excused", 0, [90])
-    assert Folder(tmp_path).waiting == ["cy"]
+    assert Folder(tmp_path).roster.waiting == ["cy"]
 
 
 @pytest.mark.parametrize("typed", ["quill_40117", "Ada Quill", "ada@example.edu"])
@@ -113,7 +113,7 @@ def test_an_extension_may_come_before_the_work(tmp_path, typed):
     override(tmp_path, f"{typed},,,3 days")
     summary = write_reports(tmp_path)
     assert (summary.faulty_overrides, list(summary.attention)) == (0, ["waiting"])
-    assert Folder(tmp_path).waiting == [typed]
+    assert Folder(tmp_path).roster.waiting == [typed]
     add(tmp_path, "quill_40117", origin=at(8, name="Ada Quill", ids={"email": "ada@example.edu"}))
     assert not write_reports(tmp_path).attention
     assert scores(tmp_path)["quill_40117"] == "90"

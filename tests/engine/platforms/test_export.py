@@ -12,7 +12,7 @@ from grader.cli.export import export
 from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.platforms import GRADEBOOKS
-from grader.platforms.export import check_zip, export_grades
+from grader.platforms.export import Export, check_zip
 
 from ..support.classes import run_here
 from ..support.report_support import add, graded, override
@@ -63,11 +63,11 @@ def run(out, system, roster=None, **options):
     by_group = options.pop("group_folders", False)
     if path:
         check_zip(book, path)
-    made, folder = export_grades(Folder(out), book, **options)
+    made = Export(Folder(out), book, **options)
     if path:
-        made.write_zip(folder, path, by_group)
+        made.write_zip(path, by_group)
     warnings = {heading: cases for heading, cases in made.warnings.items() if cases}
-    return SimpleNamespace(content=book.to_bytes(made.column), warnings=warnings, outcome=made.describe(True))
+    return SimpleNamespace(content=book.to_bytes(made.column), warnings=warnings, outcome=made.describe())
 
 
 def cells(made, system):
