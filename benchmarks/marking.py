@@ -14,7 +14,7 @@ from pathlib import Path
 
 from timing import publish, table
 
-from grader.cli.mark import mark
+from grader.cli.results import mark
 from grader.grades.results import Explanation, Result, TaskResult
 from grader.lesson import load_lesson
 

@@ -1,4 +1,4 @@
-"""The `grader` command. Each command's module parses, calls and prints, and is imported only to be run."""
+"""The `grader` command. A module in here parses, calls and prints, and is imported only to be run."""
 
 import sys
 from collections.abc import Iterable
@@ -9,28 +9,18 @@ import typer
 
 from ..errors import InputError, KitError
 from ..files import DISK_FULL
-from ..kit.loader.text import printable
+from ..report.screen import note
 
-# Each command, and the module in here that has a function or a Typer of its name.
-COMMANDS = {
-    "course": "course",
-    "release": "release",
-    "check": "check",
-    "grade": "grade",
-    "mark": "mark",
-    "report": "report",
-    "quiz": "quiz",
-    "changes": "history",
-    "explain": "history",
-    "drop": "history",
-    "export": "export",
-    "doctor": "doctor",
-    "verify": "verify",
-    "measure": "measure",
-    "new": "new",
-    "stubs": "stubs",
-    "canvas": "canvas",
+# Each module's commands, which are functions or Typers of these names.
+_MODULES = {
+    "course": ["course"],
+    "release": ["release"],
+    "grade": ["check", "grade", "doctor"],
+    "results": ["mark", "report", "quiz", "changes", "explain", "drop"],
+    "lms": ["export", "canvas"],
+    "authoring": ["new", "stubs", "verify", "measure"],
 }
+COMMANDS = {name: module for module, names in _MODULES.items() for name in names}
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,11 +29,10 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _common(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the kit's version.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_show_version, is_eager=True, help="Show the kit's version.")
+
+
+def _common(version: Annotated[bool, _VERSION] = False) -> None:
     """Hand a lesson's exercises out, and grade them."""
 
 
@@ -63,9 +52,7 @@ def main() -> None:
     except (InputError, KitError, OSError) as error:
         text = str(error)
         if isinstance(error, OSError) and error.errno in DISK_FULL:
-            text = (
-                f"There is no room to write {error.filename or 'a file'} ({error.strerror}). "
-                "Nothing is lost, and the same command carries on."
-            )
-        print(printable(f"grader: {text}"), file=sys.stderr)
+            text = f"There is no room to write {error.filename or 'a file'} ({error.strerror}). "
+            text += "Nothing is lost, and the same command carries on."
+        note(f"grader: {text}")
         sys.exit(1 if isinstance(error, KitError) else 2)

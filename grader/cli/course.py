@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument
 
 from ..errors import InputError
 from ..files import write_atomically
@@ -15,7 +15,7 @@ from ..grades.roster import HEADERS
 from ..grades.store import locked
 from ..grades.values import count
 from ..report.spreadsheet import sheet_line
-from .options import with_policy
+from .options import option, with_policy
 
 _HEADING = """\
 # Any setting, for all assignments here, or for one under its own heading:
@@ -28,21 +28,14 @@ _HEADING = """\
 
 @with_policy
 def course(
-    folder: Annotated[Path, typer.Argument(metavar="COURSE", help="The folder of the new course.")],
-    roster: Annotated[
-        Path, typer.Option(metavar="FILE", help="Any LMS's gradebook, or a table of names and emails.")
-    ],
-    earlier: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="COURSE", help="Take over this course's settings and rubrics."),
-    ] = None,
+    folder: Annotated[Path, Argument(metavar="COURSE", help="The folder of the new course.")],
+    roster: Annotated[Path, option("FILE", "Any LMS's gradebook, or a table of names and emails.")],
+    earlier: Annotated[Path | None, option("COURSE", "Take over its settings and rubrics.", "--from")] = None,
     **policy: Any,
 ) -> None:
     """Start a course, which holds the policy and the students for all its assignments."""
     if (folder / COURSE).exists():
-        raise InputError(
-            f"{folder} is a course already. To change who is in it, edit or replace its {ROSTER}."
-        )
+        raise InputError(f"{folder} is a course already. To change who is in it, edit its {ROSTER}.")
     if earlier and not (earlier / COURSE).is_file():
         raise InputError(f"{earlier} holds no {COURSE}. --from takes the folder of an earlier course.")
     people, old, given = read_roster(roster), Course(earlier) if earlier else None, given_settings(policy)

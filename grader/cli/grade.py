@@ -1,65 +1,62 @@
-"""`grader grade`"""
+"""The commands that grade: a class, one submission, or the reference as a check of the machine."""
 
 import contextlib
+import platform
 import signal
+import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from rich.console import Console
+from rich.progress import track
+from typer import Argument, Exit
 
 from ..course.formgrader import open_link
 from ..errors import InputError
 from ..grades.course import read_settings, update_settings
 from ..grades.folder import Folder
 from ..grades.marks.rubric import keep_lesson_rubrics
-from ..grades.results import result_files
+from ..grades.results import Result, result_files
 from ..grades.store import Store, check_place, learn_times, locked, take_list
 from ..grading import workers
 from ..grading.batch import Batch, refuse_another_class, refuse_another_handout
+from ..grading.opening import open_grader
 from ..grading.settings import Settings, is_private
-from ..intake import read_class
-from ..lesson import Lesson
-from ..lesson.selection import select
+from ..intake import looks_like_a_class, read_class, read_entry
+from ..intake.submission import Submission
+from ..lesson import Lesson, load_lesson
 from ..platforms import LAYOUTS
 from ..platforms.moodle import read_gradebook
-from ..report import write_reports
-from .known import KnownOption, keep_fingerprints
-from .options import (
-    FeedbackOption,
-    FullOption,
-    JobsOption,
-    LessonOption,
-    PartOption,
-    UnconfinedOption,
-    grading_settings,
-    lesson_in,
-    with_policy,
-)
-from .progress import follow, say
-from .report import WorksheetOption, conclude, with_worksheet
+from ..report.screen import note, some
+from ..report.terminal import print_result
+from . import options
+from .known import Known, keep_fingerprints
+from .options import flag, grading_settings, lesson_in, option, settings_of, with_policy
+from .results import conclude, renew_reports
+
+_LOG_SECONDS = 30
+_PACKAGES = ("rnn-grader", "torch", "numpy", "hypothesis", "pytest", "nbgrader", "distributed", "canvasapi")
+_CLASS = Argument(metavar="CLASS", help="A folder or zip with one entry a student, or an LMS download.")
 
 
 @with_policy
 def grade(
-    source: Annotated[
-        Path,
-        typer.Argument(metavar="CLASS", help="A folder or zip with one entry a student, or an LMS download."),
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where results, feedback and reports go.")],
-    jobs: JobsOption = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Grade on the Dask cluster with this scheduler.")
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Grade again even what has not changed.")] = False,
-    feedback: FeedbackOption = None,
-    full: FullOption = None,
-    unconfined: UnconfinedOption = False,
-    lesson: LessonOption = None,
-    part: PartOption = None,
-    known: KnownOption = None,
-    worksheet: WorksheetOption = None,
+    source: Annotated[Path, _CLASS],
+    out: Annotated[Path, option("DIR", "Where results, feedback and reports go.")],
+    jobs: options.Jobs = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Grade on this scheduler's Dask cluster.")] = None,
+    force: Annotated[bool, flag("--force", "Grade again even what has not changed.")] = False,
+    feedback: options.Level = None,
+    full: options.Full = None,
+    unconfined: options.Unconfined = False,
+    lesson: options.LessonPath = None,
+    part: options.Part = None,
+    known: Known = None,
+    worksheet: options.Worksheet = None,
     **policy: Any,
 ) -> None:
     """Grade a class. Its options are kept, and a second run grades only what has changed."""
@@ -87,21 +84,18 @@ def grade(
                 store.refuse_forgetting({key for key, value in (changes | kept).items() if value is not None})
                 refuse_another_class(entries, store)
             # Now, so that neither an edit of the lesson nor a wrong path can spoil the end of a long run.
-            reference = select(loaded).solutions
-            if known:
-                keep_fingerprints(out, loaded, known, reference)
+            keep_fingerprints(out, loaded, known)
             update_settings(out, **changes)
             batch = Batch(entries, loaded, settings, store, force)
             _announce(batch, out)
             if batch.todo:
                 with _runner(loaded, settings, jobs, scheduler) as runner:
                     follow(batch.grade(runner), len(batch.todo))
-            keep_fingerprints(out, loaded, None, reference)
             keep_lesson_rubrics(out, loaded.root)
             folder = Folder(out, open_link)
             for name, rows in entries.lists.items():
                 folder = take_list(folder, name, rows)
-            summary = write_reports(with_worksheet(learn_times(folder), worksheet, batch.arrived))
+            summary = renew_reports(learn_times(folder), worksheet, batch.arrived)
             batch.finish()
     conclude(summary)
 
@@ -116,21 +110,31 @@ def _runner(lesson: Lesson, settings: Settings, jobs: int | None, scheduler: str
 
 def _announce(batch: Batch, out: Path) -> None:
     if batch.resumed:
-        say("Carrying on from a run that was stopped.")
-    say(f"{len(batch.todo)} to grade, {batch.unchanged} unchanged.")
+        note("Carrying on from a run that was stopped.")
+    note(f"{len(batch.todo)} to grade, {batch.unchanged} unchanged.")
     if batch.departed:
-        say(
-            f"No longer in the class, but kept in the results and reports: {_some(batch.departed)}. "
+        note(
+            f"No longer in the class, but kept in the results and reports: {some(batch.departed, 10)}. "
             f"`grader drop {out} STUDENT` takes one out."
         )
     if batch.older:
-        say(f"Kept, but older than work that came before, which still counts: {_some(batch.older)}.")
+        note(f"Kept, but older than work that came before, which still counts: {some(batch.older, 10)}.")
     if batch.dropped:
-        say(f"Not graded, as they were dropped: {', '.join(batch.dropped)}.")
+        note(f"Not graded, as they were dropped: {', '.join(batch.dropped)}.")
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+def follow(results: Iterable[Result], total: int) -> None:
+    """Show how far the class has got: with a bar on a terminal, and a line now and then in a log."""
+    console = Console(stderr=True)
+    is_log, logged = not console.is_interactive, time.monotonic()
+    shown = track(results, "Grading", total, console=console, refresh_per_second=2, disable=is_log)
+    for done, result in enumerate(shown, 1):
+        for cause in [row.detail for row in result.tasks if row.status == "grader_error"][:1]:
+            last_line = cause.strip().rpartition("\n")[2]
+            note(f"GRADER ERROR for {result.student}: {last_line[:200]}")
+        if is_log and time.monotonic() - logged > _LOG_SECONDS:
+            note(f"Graded {done} of {total}.")
+            logged = time.monotonic()
 
 
 @contextlib.contextmanager
@@ -146,8 +150,63 @@ def _explaining_stops() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as stop:
-        say("grader: Stopped. Finished results are kept, and the same command carries on.")
-        raise typer.Exit(128 + (stop.args[0] if stop.args else signal.SIGINT)) from None
+        note("grader: Stopped. Finished results are kept, and the same command carries on.")
+        raise Exit(128 + (stop.args[0] if stop.args else signal.SIGINT)) from None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def check(
+    submission: Annotated[Path, Argument(help="A folder, a zip or a notebook.")],
+    json: Annotated[bool, flag("--json", "Print the result file.")] = False,
+    feedback: options.Level = None,
+    full: options.Full = None,
+    unconfined: options.Unconfined = False,
+    lesson: options.LessonPath = None,
+    part: options.Part = None,
+    assignment: options.Assignment = None,
+) -> None:
+    """Grade one submission."""
+    kept = settings_of(assignment, lesson=lesson, part=part, feedback=feedback, full=full)
+    loaded = lesson_in(kept)
+    entry = read_entry(submission, loaded, LAYOUTS)
+    if not (lesson or part or assignment) and (entry.handout() or "hand-in" in submission.name):
+        refuse_another_handout([entry], loaded, is_chosen=False)
+    work = entry.read()
+    with open_grader(loaded, grading_settings(kept, unconfined)) as grader:
+        result = grader.grade(work)
+    if json:
+        sys.stdout.buffer.write(result.to_json())
+    else:
+        print_result(result)
+    if looks_like_a_class(submission, loaded, LAYOUTS):
+        note("Warning: this looks like a class, but was graded as one student's work. Use `grader grade`.")
+    if result.has("grader_error"):
+        raise Exit(1)
+
+
+def doctor(unconfined: options.Unconfined = False, lesson: options.LessonPath = None) -> None:
+    """Check that this machine grades right answers as right, and say how it confines students' code."""
+    _row("System", platform.platform())
+    _row("Python", platform.python_version())
+    for package in _PACKAGES:
+        try:
+            _row(package, metadata.version(package))
+        except metadata.PackageNotFoundError:
+            _row(package, "not installed")
+    loaded = load_lesson(lesson)
+    with open_grader(loaded, grading_settings({}, unconfined)) as grader:
+        result = grader.grade(Submission(student="reference", modules=grader.suite.sources()))
+    _row("Confinement", result.confinement)
+    _row("Self-check", "passed: autograd, an optimiser, NumPy and files work in the sandbox")
+    _row("Reference", f"{result.score:g} of {result.max_score:g} on {loaded.title}")
+    failed = [task for task in result.tasks if task.status != "passed"]
+    for task in failed:
+        print(f"\nThe reference does not pass {task.id} here.\n{task.detail or task.message}")
+    if failed:
+        raise Exit(1)
+
+
+def _row(label: str, text: str) -> None:
+    print(f"{label:<13}{text}", flush=True)

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from ..errors import InputError
 from ..grades.results import read_result, result_files
 from ..grades.values import count
@@ -14,30 +12,20 @@ from ..integrity.copies.known import REFERENCE, keep_known, keep_reference, know
 from ..kit.loader.definitions import Code, pieces
 from ..lesson import Lesson
 from ..lesson.selection import select
-from ..lesson.solutions import Solution
 from ..platforms import LAYOUTS
-from .progress import say
+from ..report.screen import note
+from .options import option
 
-KnownOption = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--known",
-        metavar="PATH",
-        help="Solutions to look for copies of: one submission, a class, or an earlier output folder. "
-        "May be repeated, and is remembered.",
-    ),
-]
+_HELP = "A submission, a class or an output folder to look for copies of. May be repeated, and is remembered."
+Known = Annotated[list[Path] | None, option("PATH", _HELP)]
 
 
-def keep_fingerprints(
-    out: Path, lesson: Lesson, known: list[Path] | None, reference: dict[str, Solution] | None = None
-) -> None:
+def keep_fingerprints(out: Path, lesson: Lesson, known: list[Path] | None) -> None:
     """Store those of the reference and of each known path. No code of theirs enters the output folder."""
-    tasks, modules = [task.id for task in lesson.tasks], reference or select(lesson).solutions
+    tasks, modules = [task.id for task in lesson.tasks], select(lesson).solutions
     solutions = [(f"{name}.py", module.text) for name, module in modules.items()]
-    keep_reference(
-        out, tasks, solutions, [(f"{name}.py", module.source()) for name, module in modules.items()]
-    )
+    stubs = [(f"{name}.py", module.source()) for name, module in modules.items()]
+    keep_reference(out, tasks, solutions, stubs)
     taken = {known_path(out, REFERENCE)}
     for path in dict.fromkeys(path.resolve() for path in known or []):
         if not path.exists():
@@ -48,10 +36,8 @@ def keep_fingerprints(
         name = f"{path.parent.name}/{name}" if known_path(out, name) in taken else name
         taken.add(known_path(out, name))
         if not (found := keep_known(out, name, tasks, _solutions(path, name, lesson))):
-            raise InputError(
-                f"--known {path} holds no answer to a task of this lesson that is worth comparing."
-            )
-        say(f"Comparing with {count(found, 'known solution')} from {name}.")
+            raise InputError(f"--known {path} holds no answer to this lesson that is worth comparing.")
+        note(f"Comparing with {count(found, 'known solution')} from {name}.")
 
 
 def _solutions(path: Path, name: str, lesson: Lesson) -> Iterator[tuple[str, Code]]:

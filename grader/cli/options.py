@@ -1,50 +1,56 @@
-"""Options that several commands share."""
+"""Options that several commands share, and what they stand for."""
 
+import contextlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
+from ..course.formgrader import open_link
 from ..grades.course import read_settings
+from ..grades.folder import Folder
 from ..grades.policy import SETTINGS
+from ..grades.store import locked, require_results
 from ..grading.settings import Settings
 from ..lesson import Feedback, Lesson, load_lesson
 
-OutArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grader grade` wrote.")]
-AssignmentOption = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="Take the settings from this assignment of a course, or output folder."),
+
+def option(placeholder: str | None, help: str, *names: str) -> Any:
+    return Option(*names, metavar=placeholder, help=help)
+
+
+def flag(name: str, help: str) -> Any:
+    return Option(name, help=help)
+
+
+Out = Annotated[Path, Argument(metavar="DIR", help="The folder that `grader grade` wrote.")]
+Assignment = Annotated[
+    Path | None, option("DIR", "Take the settings from this assignment of a course, or output folder.")
 ]
-LessonOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--lesson", metavar="DIR", help="The lesson's folder. Default: the one that ships with the kit."
-    ),
+LessonPath = Annotated[Path | None, option("DIR", "The lesson's folder. Default: the kit's own lesson.")]
+Part = Annotated[str | None, option("NAME", "A part of the lesson, or the .toml file of a part of your own.")]
+Jobs = Annotated[int | None, Option(min=1, help="How many cores to use. Default: all.")]
+Full = Annotated[bool | None, Option(help="Also run each student's experiments in full, which is slow.")]
+Unconfined = Annotated[
+    bool, flag("--unconfined", "Grade without protecting your files. Only for code that you trust.")
 ]
-PartOption = Annotated[
-    str | None,
-    typer.Option(
-        "--part", metavar="NAME", help="A part of the lesson, or the .toml file of a part of your own."
-    ),
-]
-JobsOption = Annotated[int | None, typer.Option(min=1, help="How many cores to use. Default: all.")]
-FullOption = Annotated[
-    bool | None,
-    typer.Option(
-        "--full/--no-full",
-        help="Also run the students' experiments on the full protocol. Takes many minutes each.",
-    ),
-]
-UnconfinedOption = Annotated[
-    bool,
-    typer.Option("--unconfined", help="Grade without protecting your files. Only for code that you trust."),
-]
-FeedbackOption = Annotated[
+Level = Annotated[
     Feedback | None,
-    typer.Option(help="Show the score only, a diagnosis, or the failing input too. Default: the lesson's."),
+    Option(help="Show the score only, a diagnosis, or the failing input too. Default: the lesson's."),
 ]
+Worksheet = Annotated[Path | None, option("FILE", "Moodle's grading worksheet, with times and extensions.")]
+Scale = Annotated[bool, Option(help="Scale the grades to the maximum that the LMS has.")]
+ZeroMissing = Annotated[bool, flag("--zero-missing", "Give 0 to those in the roster who handed nothing in.")]
+
+
+@contextlib.contextmanager
+def held(out: Path, lesson: Path | None = None, patience: float = 0) -> Iterator[Folder]:
+    """Lock and open a folder that holds results, which must be of the lesson if one is named."""
+    require_results(out, load_lesson(lesson).name if lesson else None)
+    with locked(out, patience):
+        yield Folder(out, open_link)
 
 
 def grading_settings(kept: dict[str, Any], unconfined: bool, *secrets: Path) -> Settings:
@@ -72,13 +78,11 @@ def with_policy(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     parameters = list(signature.parameters.values())[:-1]
     for key, setting in SETTINGS.items():
-        flag = f"--{key.replace('_', '-')}" + "/--keep-latest" * (key == "keep_higher")
+        name = f"--{key.replace('_', '-')}" + "/--keep-latest" * (key == "keep_higher")
         panel = 'Policy (it is kept, and "none" removes a setting)'
-        option = typer.Option(
-            flag, metavar=setting.placeholder or None, help=setting.meaning, rich_help_panel=panel
-        )
+        typed = Option(name, metavar=setting.placeholder or None, help=setting.meaning, rich_help_panel=panel)
         kind = {bool: bool, list: list[str]}.get(type(setting.example), str)
-        command.__annotations__[key] = Annotated[kind | None, option]
+        command.__annotations__[key] = Annotated[kind | None, typed]
         parameters.append(inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None))
     command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return command

@@ -36,7 +36,7 @@ from ..intake.submission import Submission
 from ..kit.loader.text import printable
 from ..lesson import Lesson, load_lesson
 from ..platforms import LAYOUTS
-from ..report import write_reports
+from ..report.build import write_reports
 from .cells import PLACES
 from .database import annotate, name_and_time, require_same_points
 from .formgrader import open_link

@@ -13,7 +13,8 @@ from ..grades.folder import Folder
 from ..grades.results import result_files
 from ..grades.store import locked
 from ..kit.loader.text import printable
-from ..report import Summary, write_reports
+from ..report.build import write_reports
+from ..report.summary import Summary
 from .formgrader import link_to_course, open_link
 
 
@@ -40,8 +41,7 @@ def refreshed(course: CourseDirectory, assignment: str, log: Logger) -> Folder |
 
 def log_concerns(summary: Summary, log: Logger) -> None:
     for _, heading, _, cases in summary.concerns():
-        lines = [f"\n  {': '.join(filter(None, [case.student, case.text]))}" for case in cases]
-        log.warning("%s, in %s:%s", heading, summary.out, printable("".join(lines)))
+        log.warning("%s, in %s:%s", heading, summary.out, printable("".join(f"\n  {case}" for case in cases)))
 
 
 @contextlib.contextmanager

@@ -25,7 +25,6 @@ class Attachments:
     def __init__(self, folder: Path, alias: Callable[[str], str]) -> None:
         self.folder, self._alias = folder, alias
         self.files: dict[str, dict[str, str]] = {}
-        self.beside = 0
         self._room = EMBEDDED_BYTES
 
     def add(self, path: Path, label: str, hide: Callable[[str], str]) -> str:
@@ -47,7 +46,6 @@ class Attachments:
             self._room -= len(content)
             return file | {"data": base64.b64encode(content).decode()}
         write_atomically(self.folder / (id + ending), content)
-        self.beside += 1
         return file | {"href": quote(f"{self.folder.name}/{id}{ending}")}
 
 

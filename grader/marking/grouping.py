@@ -1,18 +1,16 @@
 """Putting like answers together: the same ones to be marked once, and near ones side by side."""
 
 import re
-import zlib
-from array import array
-from collections import Counter, defaultdict
-from itertools import chain, pairwise
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
 
 from ..grades.values import fold
 from .piles import Script
 
 _MOST_ALIKE = 12  # as many as can be read at a glance
 _ALIKE = 0.8  # the cosine between two answers' words and pairs of words
-# An answer is compared only with so many of those that share each of so many of its rarest features.
-_RAREST, _CANDIDATES = 8, 16
 
 
 def words_of(script: Script) -> tuple[str, ...]:
@@ -32,44 +30,25 @@ def group(scripts: list[Script]) -> list[list[list[Script]]]:
 
 
 def alike(texts: list[str]) -> list[list[int]]:
-    """Share the texts' numbers out into sets. The work for each text has a bound, however many there are."""
-    features = list(map(_features, texts))
-    counts = Counter(chain.from_iterable(features))
-    holders: dict[int, list[int]] = defaultdict(list)
-    for at in reversed(range(len(texts))):
-        for feature in features[at]:
-            if counts[feature] > 1:
-                holders[feature].append(at)
-    is_placed, sets = [False] * len(texts), []
-
-    def neighbours(at: int) -> list[tuple[float, int]]:
-        own, found = set(features[at]), set[int]()
-        for feature in sorted(filter(holders.get, own), key=lambda each: (counts[each], each))[:_RAREST]:
-            waiting, live = holders[feature], list[int]()
-            # One that has been placed is dropped as it is met, and so is never met again.
-            while waiting and len(live) < _CANDIDATES:
-                if not is_placed[other := waiting.pop()]:
-                    live.append(other)
-            waiting += reversed(live)
-            found.update(live)
-        shared = ((len(own.intersection(features[other])), other) for other in sorted(found))
-        cosines = ((size / (len(own) * len(features[other])) ** 0.5, other) for size, other in shared)
-        return sorted(cosines, key=lambda each: -each[0])
-
-    for at in range(len(texts)):
-        while not is_placed[at]:
-            is_placed[at] = True
-            near = neighbours(at)
-            sets.append([at, *(other for cosine, other in near[: _MOST_ALIKE - 1] if cosine >= _ALIKE)])
-            for member in sets[-1]:
-                is_placed[member] = True
-            # The next set is the one nearest to this, so that the marker's mind need not jump.
-            at = next((other for _, other in near if not is_placed[other]), at)
+    """Share the texts' numbers out into sets."""
+    having, sizes = defaultdict(list), np.array([len(_features(text)) or 1 for text in texts])
+    for at, text in enumerate(texts):
+        for feature in _features(text):
+            having[feature].append(at)
+    holders = {feature: np.array(found) for feature, found in having.items() if len(found) > 1}
+    is_free, sets, at = np.ones(len(texts), bool), [], 0
+    while is_free.any():
+        sharing = [np.array([at]), *(holders[feature] for feature in _features(texts[at]) & holders.keys())]
+        shared = np.bincount(np.concatenate(sharing), minlength=len(texts))
+        is_free[at], cosines = False, shared / np.sqrt(sizes * sizes[at])
+        near = np.flatnonzero(is_free & (cosines >= _ALIKE))
+        sets.append([at, *sorted(near.tolist(), key=lambda other: -cosines[other])[: _MOST_ALIKE - 1]])
+        is_free[sets[-1]] = False
+        # The next set is the one nearest to this, so that the marker's mind need not jump.
+        at = int(np.where(is_free, cosines, -1).argmax())
     return sets
 
 
-def _features(text: str) -> "array[int]":
+def _features(text: str) -> set[str]:
     words = re.findall(r"\w+|[<>=≤≥]+", text.casefold())
-    return array(
-        "I", {zlib.crc32(each.encode(errors="replace")) for each in {*words, *map(" ".join, pairwise(words))}}
-    )
+    return {*words, *map(" ".join, pairwise(words))}

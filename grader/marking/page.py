@@ -1,10 +1,10 @@
 """Writing the marking pages. What a student wrote is data, which the page's script shows as text."""
 
 import re
+import shlex
 import shutil
 import zlib
 from collections import defaultdict
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from ..grades.folder import Folder
 from ..grades.marks import Marks, rubric
 from ..grades.marks.record import FORMGRADER
 from ..grades.marks.saved import FORMAT
-from ..grades.values import fold, tidy
+from ..grades.values import count, fold, tidy
 from ..kit.loader.text import printable, shorten
 from ..report.templating import template
 from .attachments import Attachments
@@ -30,40 +30,19 @@ _MOST_LINES = 5000  # of one student's code
 _LONGEST_LINE = 400
 
 
-@dataclass
-class Page:
-    marker: str
-    path: Path
-    answers: int
-    # How many of those are still open, and how many different ones there are among them.
-    open: int
-    distinct: int
-    # The folder that must travel with the page, if its attachments did not all fit in it.
-    beside: Path | None
-
-
-@dataclass
-class Written:
-    pages: list[Page] = field(default_factory=list)
-    # Markers for whom there is nothing.
-    idle: list[str] = field(default_factory=list)
-    # Explanations that were left out because they carry no points.
-    without_points: list[str] = field(default_factory=list)
-    # On files and rubrics that are not used.
-    notes: list[str] = field(default_factory=list)
-
-
 def write_marking_pages(
     folder: Folder,
     rubrics: dict[str, rubric.Rubric],
     markers: list[str],
     by: Split = "question",
-    *,
     questions: list[str] | None = None,
     anonymous: bool = False,
     comments: bool = False,
-) -> Written:
-    """Write marking/MARKER.html. `rubrics` are the lesson's. The caller holds the folder's lock."""
+) -> tuple[dict[str, Path], list[str]]:
+    """Write marking/MARKER.html, and return each marker's page and what to tell the instructor.
+
+    `rubrics` are the lesson's. The caller holds the folder's lock.
+    """
     out, marks, markers, names = folder.out, folder.marks, _checked(markers), Names()
     like = folder.blank("not_started")
     known = [task.id for task in like.tasks] + [item.id for item in like.explanations]
@@ -77,14 +56,10 @@ def write_marking_pages(
                 found[id] = found[id] if id in found and found[id].is_open else script
     marks.record.keep()
     place = {id: at for at, id in enumerate(dict.fromkeys([*known, *(s.question for s in found.values())]))}
-    present = {script.question for script in found.values()}
     chosen = chosen or {script.question for script in found.values() if script.worth or comments}
     scripts = [script for script in found.values() if script.question in chosen]
-    written = Written(without_points=[] if questions else sorted(present - chosen, key=place.__getitem__))
-    written.notes = (
-        marks.notes + rubric.misnamed(marks.rubrics, place) + rubric.misnamed(rubrics, place, True)
-    )
-    piles = deal(scripts, markers, by, marks.key)
+    said = marks.notes + rubric.misnamed(marks.rubrics, place) + rubric.misnamed(rubrics, place, True)
+    piles, pages = deal(scripts, markers, by, marks.key), {}
     if scripts:
         marks.key.write(out)
         worths = {s.question.rpartition(".")[2]: s.worth for s in sorted(scripts, key=lambda s: s.worth)}
@@ -94,12 +69,20 @@ def write_marking_pages(
         shutil.rmtree(_beside(path), ignore_errors=True)
         if pile:
             pile = sorted(pile, key=lambda script: (place[script.question], -script.worth))
-            writer = _Writer(path, marks, names if anonymous else None)
-            written.pages.append(writer.write(like.title or like.lesson, pile))
+            said += _Writer(path, marks, names if anonymous else None).write(like.title or like.lesson, pile)
+            pages[marker] = path
         else:
             path.unlink(missing_ok=True)
-            written.idle.append(marker)
-    return written
+    if not pages:
+        said.append("Nothing is waiting to be marked.")
+    elif idle := [marker for marker in markers if marker not in pages]:
+        advice = " With --by student they would share the work." if by == "question" else ""
+        said.append(f"Nothing is left for {', '.join(idle)}.{advice}")
+    if not questions and (left_out := len({script.question for script in found.values()} - chosen)):
+        said += [f"Left out: {count(left_out, 'explanation')} without points. --comments adds them."]
+    if pages:
+        said += [f"Put the saved files into {out}, and run: grader report {shlex.quote(str(out))}"]
+    return pages, said
 
 
 def _checked(markers: list[str]) -> list[str]:
@@ -127,7 +110,8 @@ class _Writer:
         self._code: dict[str, list[object]] = {}
         self._words: dict[tuple[str, ...], int] = {}
 
-    def write(self, title: str, pile: list[Script]) -> Page:
+    def write(self, title: str, pile: list[Script]) -> list[str]:
+        """Return what to tell the instructor of the page."""
         marks, marker = self._marks, self._marker
         by_question = defaultdict(list)
         for script in pile:
@@ -153,14 +137,17 @@ class _Writer:
         }
         # The data stays bytes, which saves memory. Without a "<", it cannot end its element.
         before, _, after = template("marking.html").render(title=title, marker=marker).rpartition("<data>")
+        encoded = msgspec.json.encode(data).replace(b"<", b"\\u003c")
         with replacing(self._path) as file:
-            file.writelines(
-                [before.encode(), msgspec.json.encode(data).replace(b"<", b"\\u003c"), after.encode()]
-            )
+            file.writelines([before.encode(), encoded, after.encode()])
         answers = (same for each in sets.values() for alike in each for same in alike)
         distinct = sum(any(script.is_open for script in same) for same in answers)
-        beside = self._attachments.folder if self._attachments.beside else None
-        return Page(marker, self._path, len(pile), sum(script.is_open for script in pile), distinct, beside)
+        waiting = sum(script.is_open for script in pile)
+        line = f"{self._path}: {count(waiting, 'answer')} to mark"
+        line += f", {distinct} of them different" if distinct < waiting else ""
+        line += f"; {len(pile) - waiting} marked already" if len(pile) > waiting else ""
+        beside = self._attachments.folder
+        return [line, f"  Send the folder {beside} with it."] if beside.exists() else [line]
 
     def _question(self, id: str, worth: float, sets: list[list[list[Script]]]) -> dict[str, Any]:
         listed, own = self._marks.rubric(id), self._marks.record.items
@@ -180,7 +167,7 @@ class _Writer:
 
     def _answer(self, same: list[Script], alike: int) -> dict[str, Any]:
         first, names = same[0], self._names
-        hide = partial(names.hide, student=first.student) if names else str
+        hide = partial(self._hide, first)
         files = [
             self._attachments.add(path, f"Attachment {n}" if names else path.stem, hide)
             for n, path in enumerate(first.attachments, 1)
@@ -214,32 +201,21 @@ class _Writer:
             ],
         }
 
+    def _hide(self, script: Script, text: str) -> str:
+        return self._names.hide(text, script.student) if self._names else text
+
     def _code_of(self, script: Script) -> str:
         """Store the student's code, and return its key in the page's data."""
         # Under --keep-higher a student may have two gradings on one page.
         key = f"{script.alias} {zlib.crc32(' '.join(block.digest for block in script.blocks).encode())}"
         if key not in self._code:
-            blocks, room = [], _MOST_LINES
-            for block in script.blocks:
-                blocks.append(
-                    block._replace(lines=[shorten(line, _LONGEST_LINE) for line in block.lines[:room]])
-                )
-                room -= len(blocks[-1].lines)
-            text = "\n".join(
-                line for block in blocks for line in [" ".join(block.label.split()), *block.lines]
-            )
-            lines = iter(
-                printable(self._names.hide(text, script.student) if self._names else text).split("\n")
-            )
-            self._code[key] = [
-                [
-                    digest,
-                    next(lines),
-                    start,
-                    [self._lines.setdefault(next(lines), len(self._lines)) for _ in own],
-                ]
-                for digest, _, start, own in blocks
-            ]
+            self._code[key], room = [], _MOST_LINES
+            for digest, label, start, own in script.blocks:
+                lines = [" ".join(label.split()), *(shorten(line, _LONGEST_LINE) for line in own[:room])]
+                room -= len(lines) - 1
+                label, *lines = printable(self._hide(script, "\n".join(lines))).split("\n")
+                numbers = [self._lines.setdefault(line, len(self._lines)) for line in lines]
+                self._code[key].append([digest, label, start, numbers])
         return key
 
 

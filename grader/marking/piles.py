@@ -126,14 +126,15 @@ def _opinion(mark: Mark, answer: Answer, folder: Folder) -> Opinion:
 
 
 def choose_questions(names: list[str], known: list[str]) -> set[str]:
-    """Find the ids that these ids or bare names stand for."""
+    """Find the ids that these ids, bare names or modules stand for."""
+    chosen = set()
     for name in names:
-        if not ids_named(name, known):
+        if not (found := {*ids_named(name, known), *(id for id in known if id.startswith(f"{name}."))}):
             ids = {spelling.casefold(): id for id in known for spelling in (id, id.rpartition(".")[2])}
-            near = get_close_matches(name.casefold(), ids, 1)
-            advice = "".join(f" Did you mean {ids[each]}?" for each in near)
-            raise InputError(f"{name!r} is not a task or an explanation of these results.{advice}")
-    return {id for name in names for id in ids_named(name, known)}
+            near = "".join(f" Did you mean {ids[at]}?" for at in get_close_matches(name.casefold(), ids, 1))
+            raise InputError(f"{name!r} is no task, explanation or module of these results.{near}")
+        chosen |= found
+    return chosen
 
 
 def deal(scripts: list[Script], markers: list[str], by: Split, key: Key) -> dict[str, list[Script]]:

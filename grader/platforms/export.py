@@ -13,7 +13,7 @@ from ..grades.folder import Folder
 from ..grades.roster import Listed, Person
 from ..grades.store import Arrived, take_list
 from ..grades.values import count, fold, hundredths, plain, tidy, with_name
-from ..report import write_reports
+from ..report.build import write_reports
 from ..report.concerns import CONCERNS
 from .gradebook import Gradebook, Line
 
@@ -57,7 +57,7 @@ def prepare(folder: Folder, rows: list[Listed], zero_missing: bool) -> tuple[Ite
         raise InputError("\n  ".join([f"No grade was sent. In {folder.out}, correct:", *faults]))
     for kind in ("attention", "unread file", "marks", "waiting"):
         cases = summary.attention.get(kind, ())
-        warnings[CONCERNS[kind][0]] += [": ".join(filter(None, [case.student, case.text])) for case in cases]
+        warnings[CONCERNS[kind][0]] += map(str, cases)
     people = [roster.only(row.known_as) for row in rows]
     listed, loose = set(people), list(roster.waiting)
     reached = {name for person in people if person for name in person.work}

@@ -3,9 +3,3 @@
 Only the output folder is read: never the lesson, and never a submission. The code listings and the
 similarity search use a result's `code` field, a copy of `Submission.modules`.
 """
-
-from .build import write_reports
-from .summary import Summary
-from .terminal import print_result, print_summary
-
-__all__ = ["Summary", "print_result", "print_summary", "write_reports"]

@@ -1,61 +1,105 @@
 """Everything that is made from the results. Each pass holds one student's result at a time."""
 
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from pathlib import Path
+
+import msgspec
+
 from ..files import write_atomically
 from ..grades.changes import Move, move
 from ..grades.folder import Folder
 from ..grades.overrides import create_overrides
 from ..integrity.copies.fingerprints import Pair
 from ..integrity.copies.known import known_files
-from ..integrity.copies.search import attempted, find_similar, write_similar
+from ..integrity.copies.search import attempted, find_similar
 from .class_page import class_report
 from .feedback import feedback_page
-from .spreadsheet import Columns, spreadsheet
-from .stamps import Stamps, digest
+from .spreadsheet import sheet_line, spreadsheet
 from .summary import Summary
+
+
+class _Stamps(msgspec.Struct):
+    """What the last run made, so that this one makes only what has changed. Losing it costs only time."""
+
+    # For each file, a digest of its inputs and of the file as it was written.
+    files: dict[str, str] = {}
+    # The similar pairs, and a digest of the work that was searched for them.
+    pairs: list[Pair] = []
+    searched: str = ""
 
 
 def write_reports(folder: Folder) -> Summary:
     """Write the feedback, the history, grades.csv and report.html. The caller holds the folder's lock."""
-    out, stamps = folder.out, Stamps(folder.out)
+    out, history, old, new = folder.out, folder.history, _Stamps(), _Stamps()
+    with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
+        old = msgspec.json.decode((out / ".stamps.json").read_bytes(), type=_Stamps)
+
+    def renew(path: Path, inputs: str, draw: Callable[[], str | Iterable[str]]) -> None:
+        name = _name(path, out)
+        if not path.is_file() or old.files.get(name) != (stamp := _stamp(path, inputs)):
+            write_atomically(path, draw())
+            stamp = _stamp(path, inputs)
+        new.files[name] = stamp
+
     create_overrides(out)
     folder.marks.record.keep()
-    summary, columns, history = Summary(out, folder.policy), Columns(), folder.history
-    grades, work, earlier_moves = "", "", list[Move]()
+    summary, grades, work, earlier_moves = Summary(out, folder.policy), "", "", list[Move]()
     for grade in folder.grades():
-        student, inputs = grade.result.student, digest(grade)
-        entries = history.record(grade)
+        student, inputs, entries = grade.result.student, _digest(grade), history.record(grade)
         summary.has_news |= entries[-1].round == history.round
         summary.moves += filter(None, [move(student, entries, history.round)])
         earlier_moves += filter(None, [move(student, entries, history.round - 1)])
-        if not stamps.has(page := folder.page(student), inputs):
-            write_atomically(page, feedback_page(grade))
-            stamps.note(page, inputs)
+        renew(folder.page(student), inputs, partial(feedback_page, grade))
         if folder.link:
             folder.link.show(grade, folder.latest(student), folder.marks)
         summary.add(grade)
-        columns.add(grade)
-        grades = digest(grades, inputs)
         latest = (grade.passed_over or grade).result
-        work = digest(work, student, grade.owner, latest.code, attempted(latest))
+        grades = _digest(grades, inputs)
+        work = _digest(work, student, grade.owner, latest.code, attempted(latest))
     folder.marks.record.keep()
     if not summary.has_news:
         summary.moves = earlier_moves
     summary.finish(folder)
-    work = digest(work, [path.read_bytes() for path in known_files(out)])
-    summary.pairs = stamps.remember("similar", work, list[Pair], lambda: find_similar(folder))
-    write_similar(out, summary.pairs)
-    inputs = digest(grades, work, summary.attention, summary.moves, summary.dropped, summary.offer)
-    if not stamps.has(path := out / "report.html", inputs):
-        write_atomically(path, class_report(summary, folder))
-        stamps.note(path, inputs)
-    if not stamps.has(path := out / "grades.csv", grades):
-        write_atomically(path, spreadsheet(columns, folder.grades()))
-        stamps.note(path, grades)
+    new.searched = _digest(work, [path.read_bytes() for path in known_files(out)])
+    summary.pairs = new.pairs = old.pairs if new.searched == old.searched else find_similar(folder)
+    similar = [(pair.first, pair.second, f"{pair.share:.2f}") for pair in summary.pairs]
+    write_atomically(out / "similar.csv", map(sheet_line, [("student", "other", "share"), *similar]))
+    inputs = _digest(grades, new.searched, summary.attention, summary.moves, summary.dropped, summary.offer)
+    renew(out / "report.html", inputs, lambda: class_report(summary, folder))
+    renew(out / "grades.csv", grades, lambda: spreadsheet(summary.columns, folder.grades()))
     for student in folder.dropped:
         history.record(folder.grade(student), dropped=True)
         folder.page(student).unlink(missing_ok=True)
-    stamps.remove_pages_except([folder.page(student) for student in folder.students])
-    stamps.save()
+    # The feedback of those who are gone must not be sent out.
+    gone = old.files.keys() - new.files.keys()
+    for path in [path for path in out.glob("feedback/*.html") if _name(path, out) in gone]:
+        path.unlink()
+    write_atomically(out / ".stamps.json", msgspec.json.encode(new))
     if summary.has_news:
         history.end_round()
     return summary
+
+
+def _name(path: Path, out: Path) -> str:
+    return ascii(path.relative_to(out).as_posix())[1:-1]
+
+
+def _digest(*inputs: object) -> str:
+    return hashlib.sha256(_code() + msgspec.json.encode(inputs)).hexdigest()
+
+
+def _stamp(path: Path, inputs: str) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.sha256(inputs.encode())).hexdigest()[:32]
+
+
+@cache
+def _code() -> bytes:
+    """A digest of the code that draws the reports."""
+    top = Path(__file__).parents[1]
+    paths = (path for name in ("report", "grades", "integrity/copies") for path in (top / name).rglob("*.*"))
+    sources = (path.read_bytes() for path in sorted(paths) if path.is_file() and path.suffix != ".pyc")
+    return hashlib.sha256(b"".join(sources)).digest()

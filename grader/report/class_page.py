@@ -1,13 +1,10 @@
 """report.html. Each part reads the grades that it needs as it is written, so no more than one is held."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from ..grades.arithmetic import WHOLE, Grade, giver
 from ..grades.changes import directions
 from ..grades.folder import Folder
 from ..grades.marks.answers import answers_of
-from ..grades.results import Explanation
 from ..integrity.copies.fingerprints import Match, Pair, hashed, traits
 from ..integrity.copies.known import known_files
 from ..kit.loader.definitions import find_definition
@@ -19,66 +16,27 @@ from .templating import template
 _PAIRS_WITH_CODE = 100
 
 
-@dataclass
-class Question:
-    id: str
-    points: float
-    written: int = 0
-
-
-@dataclass
-class Evidence:
-    match: Match
-    names: set[str] = field(default_factory=set)
-    sides: list[tuple[str, Excerpt]] = field(default_factory=list)
-
-
 def class_report(summary: Summary, folder: Folder) -> Iterator[str]:
-    questions: dict[str, Question] = {}
-    with_notes = []
-    for grade in folder.grades():
-        with_notes += [grade.result.student] if grade.result.intake_notes else []
-        for item in grade.result.explanations:
-            question = questions.setdefault(item.id, Question(item.id, item.manual_points))
-            question.written += bool(item.text.strip())
+    def evidence(pair: Pair, rank: int) -> Iterator[tuple[Match, set[str], list[tuple[str, Excerpt]]]]:
+        """Each match, with the names in common and each student's code. A known solution has no code."""
+        students = [pair.first] if pair.is_known else [pair.first, pair.second]
+        codes = {student: folder.code(student) for student in students if rank <= _PAIRS_WITH_CODE}
+        for match in pair.matches:
+            names, sides = set(), []
+            for student, code in codes.items():
+                if own := find_definition(code, match.task):
+                    found = [item for item in traits(own) if hashed(item[1]) in match.shared.get(item[0], ())]
+                    names |= {text for kind, text, _ in found if kind == "names"}
+                    lines = sorted({(own.label, line) for kind, _, line in found if kind != "names"})
+                    sides += [(student, shown) for shown in excerpts(code, match.task, lines)]
+            yield match, names, sides
 
-    def answers(id: str) -> Iterator[tuple[Grade, Explanation]]:
-        for grade in folder.grades() if questions[id].written else ():
-            yield from (
-                (grade, item) for item in grade.result.explanations if item.id == id and item.text.strip()
-            )
-
-    pairs = (
-        (pair, _side_by_side(pair, folder) if rank < _PAIRS_WITH_CODE else map(Evidence, pair.matches))
-        for rank, pair in enumerate(summary.pairs)
-    )
     return template("report.html").generate(
         summary=summary,
         folder=folder,
-        questions=list(questions.values()),
-        answers=answers,
         answers_of=answers_of,
-        giver=giver,
         moved=directions(summary.moves),
-        with_notes=with_notes,
-        pairs=pairs,
+        evidence=evidence,
         pairs_with_code=_PAIRS_WITH_CODE,
         compared_with=[path.stem for path in known_files(folder.out)],
-        WHOLE=WHOLE,
     )
-
-
-def _side_by_side(pair: Pair, folder: Folder) -> Iterator[Evidence]:
-    """Of a known solution there are only fingerprints, so there the student's code stands alone."""
-    code = {
-        student: folder.code(student) for student in [pair.first, pair.second][: 1 if pair.is_known else 2]
-    }
-    for match in pair.matches:
-        evidence = Evidence(match)
-        for student in code:
-            if own := find_definition(code[student], match.task):
-                found = [item for item in traits(own) if hashed(item[1]) in match.shared.get(item[0], ())]
-                evidence.names |= {text for kind, text, _ in found if kind == "names"}
-                lines = sorted({(own.label, line) for kind, _, line in found if kind != "names"})
-                evidence.sides += [(student, shown) for shown in excerpts(code[student], match.task, lines)]
-        yield evidence

@@ -124,6 +124,9 @@ class Case(NamedTuple):
     # The task or explanation whose answer is to be shown with it.
     about: str = ""
 
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.student, self.text]))
+
 
 def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
     """Each open case in one grade, with its key in CONCERNS. Complaints are gathered for the whole class."""
@@ -160,9 +163,7 @@ def cases_of(grade: Grade) -> Iterator[tuple[str, Case]]:
     if "unreadable" in holds:
         yield "unreadable", scoring(result.problem or "", "")
     if "group work unclear" in holds:
-        yield (
-            "group work unclear",
-            Case(student, ": ".join(filter(None, [grade.group, ", ".join(grade.rivals)]))),
-        )
+        rivals = ": ".join(filter(None, [grade.group, ", ".join(grade.rivals)]))
+        yield "group work unclear", Case(student, rivals)
     if grade.outdated:
         yield "outdated override", Case(student, "; ".join(grade.outdated))

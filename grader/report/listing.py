@@ -1,12 +1,11 @@
 """Students' code as HTML, with line numbers."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
+from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
 from ..kit.loader.definitions import Code, definitions_in, find_definition, split_lines
 from ..kit.loader.text import printable, shorten
@@ -16,7 +15,6 @@ _LONGEST_LINE = 400
 _MOST_LINES = 30
 _DEEPEST = 6  # levels of indentation that tasks.css knows
 _AROUND = 6  # lines on each side of a marked one, where there are more than that
-_SPANS_LINES = re.compile(r"\"{3}|'{3}|\\$", re.MULTILINE)
 _LEXER = PythonLexer(stripnl=False)
 # Tags that mean something without a style sheet.
 _TAGS = [
@@ -75,10 +73,7 @@ def _html(lines: tuple[tuple[int, str], ...], marked: tuple[int, ...]) -> Markup
     if len(lines) > _MOST_LINES:
         near = [pair for pair in lines if any(abs(pair[0] - line) <= _AROUND for line in marked)]
         shown = [lines[0], *(pair for pair in near or lines[:_MOST_LINES] if pair != lines[0])]
-    texts = [printable(shorten(text, _LONGEST_LINE)) for _, text in shown]
-    # Line by line where no string spans two, since a class writes the same lines again and again.
-    whole = "\n".join(texts)
-    texts = _highlighted(whole) if _SPANS_LINES.search(whole) else [_highlighted(text)[0] for text in texts]
+    texts = _highlighted("\n".join(printable(shorten(text, _LONGEST_LINE)) for _, text in shown))
     parts, coloured = [], dict(zip((number for number, _ in shown), texts, strict=False))
     for at, (number, text) in enumerate(lines):
         if number in coloured:
@@ -95,22 +90,17 @@ def _depth(line: str) -> str:
     return f' class="in{min(-(-spaces // 4), _DEEPEST)}"' if spaces else ""
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)  # a class writes the same functions again and again
 def _highlighted(source: str) -> list[str]:
     """A line of HTML for each line. No tag spans two, so that each can be marked alone."""
     lines = [""]
     for _, kind, text in _LEXER.get_tokens_unprocessed(source + "\n"):
-        start, end = _tags(kind)
+        start, end = next(((start, end) for family, start, end in _TAGS if kind in family), ("", ""))
         for at, part in enumerate(str(escape(text)).split("\n")):
             if at:
                 lines.append("")
             lines[-1] += f"{start}{part}{end}" if part else ""
     return lines
-
-
-@lru_cache
-def _tags(kind: _TokenType) -> tuple[str, str]:
-    return next(((start, end) for family, start, end in _TAGS if kind in family), ("", ""))
 
 
 def whole_file(source: str) -> tuple[int, Markup]:

@@ -14,18 +14,7 @@ _FIRST = [
 ]
 
 
-class Columns:
-    """The header, which has to be known before the first row is written."""
-
-    def __init__(self) -> None:
-        self.names = dict.fromkeys(_FIRST)
-
-    def add(self, grade: Grade) -> None:
-        self.names |= dict.fromkeys(task.id for task in grade.result.tasks)
-        self.names |= dict.fromkeys(item.id for item in grade.result.explanations if item.manual_points)
-
-
-def spreadsheet_row(grade: Grade) -> dict[str, str]:
+def _row(grade: Grade) -> dict[str, str]:
     result, late, final = grade.result, grade.lateness, grade.final
     settled = "excused" if grade.excused else "graded"
     row = {
@@ -54,10 +43,11 @@ def spreadsheet_row(grade: Grade) -> dict[str, str]:
     return row | dict.fromkeys(grade.excused_tasks, "excused")
 
 
-def spreadsheet(columns: Columns, grades: Iterable[Grade]) -> Iterator[str]:
-    yield sheet_line(columns.names)
-    for row in map(spreadsheet_row, grades):
-        yield sheet_line(row.get(column, "") for column in columns.names)
+def spreadsheet(ids: Iterable[str], grades: Iterable[Grade]) -> Iterator[str]:
+    """`ids` are the tasks and explanations that get a column."""
+    yield sheet_line(columns := [*_FIRST, *ids])
+    for row in map(_row, grades):
+        yield sheet_line(row.get(column, "") for column in columns)
 
 
 def sheet_line(cells: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
 from ..grades.arithmetic import Grade
 from ..grades.changes import Move, offer
@@ -16,9 +17,8 @@ from ..grades.results import TaskResult
 from ..grades.tables import csv_line
 from ..grades.values import plain, with_name
 from ..integrity.copies.fingerprints import Pair
-from .concerns import CONCERNS as CONCERNS
-from .concerns import Case, cases_of
-from .status import status_of
+from .concerns import CONCERNS, Case, cases_of
+from .templating import status_of
 
 # A task is flagged if at most one in this many passes it, in a class that is large enough to tell.
 _ALMOST_NOBODY = 20
@@ -34,9 +34,9 @@ class Standing:
     name: str
     so_far: float
     maximum: float
-    holds: tuple[str, ...]
+    holds: list[str]
     days_late: int
-    excused: bool = False
+    excused: bool
 
     @property
     def who(self) -> str:
@@ -59,9 +59,8 @@ class TaskTally:
     def almost_nobody_passes(self) -> bool:
         passed, failed = self.statuses["passed"], self.statuses["failed"]
         judged = passed + failed + self.statuses["not_started"]
-        return (
-            judged >= _ENOUGH_STUDENTS or failed >= _ENOUGH_FAILURES
-        ) and passed * _ALMOST_NOBODY <= judged
+        can_tell = judged >= _ENOUGH_STUDENTS or failed >= _ENOUGH_FAILURES
+        return can_tell and passed * _ALMOST_NOBODY <= judged
 
 
 @dataclass
@@ -80,7 +79,11 @@ class Summary:
     title: str = ""
     standings: list[Standing] = field(default_factory=list)
     tasks: dict[str, TaskTally] = field(default_factory=dict)
-    explanations: set[str] = field(default_factory=set)
+    # Each explanation's points, and who wrote something for it.
+    explanations: dict[str, tuple[float, list[str]]] = field(default_factory=dict)
+    # All that has points for anyone, in order.
+    columns: dict[str, None] = field(default_factory=dict)
+    with_notes: list[str] = field(default_factory=list)
     mistakes: dict[tuple[str, str], Mistake] = field(default_factory=dict)
     # By a key of CONCERNS.
     attention: dict[str, list[Case]] = field(default_factory=lambda: defaultdict(list))
@@ -100,36 +103,37 @@ class Summary:
     pairs: list[Pair] = field(default_factory=list)
 
     def add(self, grade: Grade) -> None:
-        result, late = grade.result, grade.lateness
+        result, late, student = grade.result, grade.lateness, grade.result.student
         self.title = self.title or result.title or result.lesson
+        name = result.origin.name
         self.standings.append(
-            Standing(
-                result.student,
-                result.origin.name,
-                grade.so_far,
-                grade.maximum,
-                (*grade.holds,),
-                late.days,
-                grade.excused,
-            )
+            Standing(student, name, grade.so_far, grade.maximum, grade.holds, late.days, grade.excused)
         )
         self.timing[late.state] += 1
         self.systems[result.origin.system] += 1
         self.complaints.update(grade.complaints)
-        self.explanations.update(item.id for item in result.explanations)
+        self.with_notes += [student] if result.intake_notes else []
+        self.columns |= dict.fromkeys(task.id for task in result.tasks)
+        self.columns |= dict.fromkeys(item.id for item in result.explanations if item.manual_points)
+        for item in result.explanations:
+            _, writers = self.explanations.setdefault(item.id, (item.manual_points, []))
+            writers += [student] if item.text.strip() else []
         for kind, case in cases_of(grade):
             self.attention[kind].append(case)
-        if result.problem or grade.is_shared or grade.is_blank:
-            return  # nothing ran, so it says nothing about the tasks
+        # Where nothing ran, it says nothing about the tasks.
+        if not (result.problem or grade.is_shared or grade.is_blank):
+            self._add_tasks(grade)
+
+    def _add_tasks(self, grade: Grade) -> None:
+        result = grade.result
         self.confinements[result.confinement or "not recorded"] += 1
         self.suites[(grade.passed_over or grade).result.suite_digest] += 1
         for task in result.tasks:
             tally = self.tasks.setdefault(task.id, TaskTally(task.max_score))
             tally.points += grade.points(task)
             tally.statuses[status_of(grade, task)[0]] += 1
-            if task.error and not (
-                task.mistake or grade.is_settled(task.id) or _ABOUT_THE_TASK.match(task.error)
-            ):
+            is_explained = task.mistake or _ABOUT_THE_TASK.match(task.error)
+            if task.error and not is_explained and not grade.is_settled(task.id):
                 is_all = all(task.error in sentence for sentence in grade.attention) and all(
                     row.error == task.error for row in grade.open_tasks if row.status == "needs_review"
                 )
@@ -143,36 +147,35 @@ class Summary:
                 self.tasks[target].settled = True
 
     def finish(self, folder: Folder) -> None:
+        """Add what concerns the class as a whole."""
         self.dropped = list(folder.dropped)
         self.moves.sort(key=lambda each: each.change)
         for complaint in sorted(self.complaints | set(folder.roster.complaints)):
-            self.attention["faulty override"].append(Case("", str(complaint)))
+            self._flag("faulty override", str(complaint))
         for kind, text in folder.notices:
-            self.attention[kind].append(Case("", text))
+            self._flag(kind, text)
         for text in misnamed(folder.marks.rubrics, [*self.tasks, *self.explanations]) if self.tasks else ():
-            self.attention["rubrics"].append(Case("", text))
+            self._flag("rubrics", text)
         for student, people in folder.strangers.items():
-            self.attention["stranger"].append(
-                Case(student, f"could be {' or '.join(map(str, people))}" * bool(people))
-            )
+            maybe = f"could be {' or '.join(map(str, people))}" if people else ""
+            self.attention["stranger"].append(Case(student, maybe))
         for person in folder.roster.people:
             if not folder.student_of(person) and folder.absence(person) == NOT_HERE:
-                self.attention["not here"].append(Case("", str(person)))
+                self._flag("not here", str(person))
         if "no time" in self.attention and self.policy.due:
             row = csv_line(EVERYONE, "", "", "", as_typed("due", self.policy.due))
             self.attention["no time"].insert(0, Case("", "Everyone who has no time", row))
         for id, tally in sorted(self.tasks.items(), key=lambda pair: -pair[1].statuses["failed"]):
             if tally.almost_nobody_passes and not tally.settled:
-                text = (
-                    f"{id}: {tally.statuses['passed']} of {tally.total} pass, {tally.statuses['failed']} fail"
-                )
-                self.attention["hard task"].append(
-                    Case("", text, csv_line(EVERYONE, id, plain(tally.max_score)))
-                )
+                text = f"{tally.statuses['passed']} of {tally.total} pass, {tally.statuses['failed']} fail"
+                self._flag("hard task", f"{id}: {text}", csv_line(EVERYONE, id, plain(tally.max_score)))
         self.share_errors()
         if len(self.suites) > 1:
             sizes = " and ".join(str(size) for _, size in self.suites.most_common())
-            self.attention["mixed"].append(Case("", f"Groups of {sizes} were graded by different versions."))
+            self._flag("mixed", f"Groups of {sizes} were graded by different versions.")
+
+    def _flag(self, kind: str, text: str, settle: str = "") -> None:
+        self.attention[kind].append(Case("", text, settle))
 
     def share_errors(self) -> None:
         """Make one case of each error that many students have, in place of each student's own."""
@@ -184,9 +187,7 @@ class Summary:
                 if rest := [case for case in cases if not students.get(case.student)]:
                     self.attention[kind] = rest
             text = f"The code of {len(students)} students failed alike: {error.rstrip('.')}"
-            self.attention["shared error"].append(
-                Case("", f"{text} ({', '.join(students)}).", "\n".join(self.remedies[error]))
-            )
+            self._flag("shared error", f"{text} ({', '.join(students)}).", "\n".join(self.remedies[error]))
 
     def concerns(self) -> list[tuple[str, str, str, list[Case]]]:
         """Each kind that occurs, with its heading, its remedy and its cases."""
@@ -197,15 +198,6 @@ class Summary:
     @property
     def offer(self) -> str:
         return "" if self.policy.keep_higher else offer(self.moves)
-
-    @property
-    def grader_errors(self) -> int:
-        """How many students have a grader error that no override has settled."""
-        return len(self.attention.get("grader error", ()))
-
-    @property
-    def faulty_overrides(self) -> int:
-        return len(self.attention.get("faulty override", ()))
 
     @property
     def maximum(self) -> float:
@@ -221,15 +213,9 @@ class Summary:
         return [each.so_far for each in counted if set(each.holds) <= {"explanations to mark"}]
 
     def statistics(self) -> dict[str, float]:
+        figures: dict[str, Any] = {"median": median, "mean": fmean, "lowest": min, "highest": max}
         scores = self.scores()
-        if not scores:
-            return {}
-        return {
-            "median": median(scores),
-            "mean": fmean(scores),
-            "lowest": min(scores),
-            "highest": max(scores),
-        }
+        return {name: pick(scores) for name, pick in figures.items() if scores}
 
     def distribution(self) -> list[tuple[str, int]]:
         """Ten bands, each labelled with the lowest score in it."""

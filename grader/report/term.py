@@ -1,6 +1,6 @@
 """A course's gradebook, and the page that shows who is falling behind and what still needs a person."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -11,16 +11,17 @@ from ..files import write_atomically
 from ..grades.course import Course
 from ..grades.folder import Folder, OpenLink
 from ..grades.results import result_files
-from ..grades.roster import Names, Roster
+from ..grades.roster import Names, Person, Roster
 from ..grades.store import locked, require_results
 from ..grades.values import count, hundredths, plain
 from .build import write_reports
+from .screen import some
 from .spreadsheet import sheet_line
+from .summary import Summary
 from .templating import template
 
 # In percent: a standing below this, or a latest grade this far below the student's earlier ones.
 _LOW, _DROP = 60, 25
-_NAMED = 5
 MISSING = "missing"
 
 
@@ -93,25 +94,15 @@ def write_term(course: Course, open_link: OpenLink, zero_missing: bool = False) 
             assignment.fault = str(error)
             continue
         opened[out.resolve()], assignment.maximum = folder, summary.maximum
-        standings = {each.student: each for each in summary.standings}
+        names = {each.student: each.name or each.student for each in summary.standings}
         for _, heading, _, cases in summary.concerns():
-            whose = [standings[case.student].name or case.student for case in cases if case.student]
-            named = ", ".join(list(dict.fromkeys(whose))[:_NAMED]) + (
-                ", ..." if len(set(whose)) > _NAMED else ""
-            )
-            assignment.concerns.append((heading, len(whose or cases), named))
+            whose = [names[case.student] for case in cases if case.student]
+            assignment.concerns.append((heading, len(whose or cases), some(list(dict.fromkeys(whose)), 5)))
         # Without a roster, the class is everyone whom an assignment knows.
         people = [each for each in folder.roster.people if "line" in each.known_as or not has_roster]
-        for person, found in zip(people, roster.join([each.lasting for each in people]), strict=True):
-            row = rows.setdefault(found, Row(found.known_as))
-            if standing := standings.get(folder.student_of(person) or ""):
-                reason = "excused" if standing.excused else ", ".join(standing.holds)
-                percent = 100 * standing.so_far / standing.maximum
-                row.cells[out.name] = Cell(
-                    None if reason else standing.so_far, percent, reason, standing.days_late, standing.student
-                )
-            elif reason := folder.absence(person):
-                row.cells[out.name] = Cell(reason=reason)
+        joined = roster.join([each.lasting for each in people])
+        for found, cell in zip(joined, _cells(people, folder, summary), strict=True):
+            rows.setdefault(found, Row(found.known_as)).cells |= {out.name: cell} if cell else {}
         if zero_missing and folder.loose():
             assignment.fault = f"No zeros were given, as it is not known whose {folder.loose()[0]} is."
     folders = list(opened.values())
@@ -131,15 +122,23 @@ def write_term(course: Course, open_link: OpenLink, zero_missing: bool = False) 
     return term
 
 
-def _sum_up(row: Row, weights: dict[str, float]) -> None:
-    def mean(counts: Callable[[Cell], bool]) -> float | None:
-        counted = [(weights[name], cell.percent) for name, cell in row.cells.items() if counts(cell)]
-        weight = sum(weight for weight, _ in counted)
-        return hundredths(sum(weight * percent for weight, percent in counted) / weight) if weight else None
+def _cells(people: list[Person], folder: Folder, summary: Summary) -> Iterator[Cell | None]:
+    standings = {each.student: each for each in summary.standings}
+    for person in people:
+        if own := standings.get(folder.student_of(person) or ""):
+            reason = "excused" if own.excused else ", ".join(own.holds)
+            percent = 100 * own.so_far / own.maximum
+            yield Cell(None if reason else own.so_far, percent, reason, own.days_late, own.student)
+        else:
+            yield Cell(reason=reason) if (reason := folder.absence(person)) else None
 
+
+def _sum_up(row: Row, weights: dict[str, float]) -> None:
     # Work that is excused, or not due yet, is left out. Any other blank leaves the total blank.
     due = {name: cell for name, cell in row.cells.items() if cell.reason not in ("excused", "not due yet")}
-    row.so_far = mean(lambda cell: cell.score is not None or cell.reason == MISSING)
+    counted = {name: cell for name, cell in due.items() if cell.score is not None or cell.reason == MISSING}
+    if weight := sum(weights[name] for name in counted):
+        row.so_far = hundredths(sum(weights[name] * cell.percent for name, cell in counted.items()) / weight)
     if all(cell.score is not None or not weights[name] for name, cell in due.items()):
         row.total = row.so_far
     if missing := [name for name in weights if name in due and due[name].reason == MISSING]:

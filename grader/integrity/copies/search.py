@@ -1,15 +1,11 @@
 """The search of a whole class, and similar.csv."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from pathlib import Path
 
-from ...files import write_atomically
 from ...grades.folder import Folder
 from ...grades.results import Result, TaskResult
-from ...grades.tables import as_text
 from ...kit.loader.definitions import Code
 from .classmates import MIN_GROUP, Group
 from .direct import compare, enough_for
@@ -70,10 +66,3 @@ def find_pairs(out: Path, submissions: Iterable[tuple[str, Code, dict[str, str]]
         (pair.first, pair.second, pair.is_known): pair for pair in [*group.pairs(students), *pairs] if pair
     }
     return sorted(found.values(), key=lambda pair: (-pair.close, -pair.share, pair.first, pair.second))
-
-
-def write_similar(out: Path, pairs: list[Pair]) -> None:
-    text = io.StringIO()
-    rows = [(as_text(pair.first), as_text(pair.second), f"{pair.share:.2f}") for pair in pairs]
-    csv.writer(text).writerows([("student", "other", "share"), *rows])
-    write_atomically(out / "similar.csv", text.getvalue())

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import get_args
 
 import msgspec
@@ -113,7 +113,7 @@ class _Subject:
         return None
 
 
-def set_quiz(grader: Grader, order: tuple[Result, list[str], int, int]) -> list[Question]:
+def set_quiz(grader: Grader, order: tuple[Result, Collection[str], int, int]) -> list[Question]:
     """Ask one of each kind in turn. Only for want of others do two share a task, or overflow the page."""
     result, chosen, count, seed = order
     suite, chance, asked = grader.suite, random.Random(f"{seed} {result.student}"), list[Question]()
@@ -148,7 +148,7 @@ def set_quiz(grader: Grader, order: tuple[Result, list[str], int, int]) -> list[
     return [replace(each, student=result.student, seed=seed) for each in asked]
 
 
-def _subjects(grader: Grader, result: Result, chosen: list[str]) -> Iterator[_Subject]:
+def _subjects(grader: Grader, result: Result, chosen: Collection[str]) -> Iterator[_Subject]:
     # A task that passed with the reference's help does not work as it was handed in.
     passed = {row.id for row in result.tasks if row.status == "passed" and not row.stand_ins} & {*chosen}
     stubs = pieces(grader.suite.sources(keep=()))

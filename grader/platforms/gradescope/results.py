@@ -8,8 +8,7 @@ from markupsafe import Markup
 from ...grades.arithmetic import make_grade
 from ...grades.policy import Policy
 from ...grades.results import UNSETTLED, Result, TaskResult
-from ...report.feedback import task_fragments
-from ...report.feedback.cards import cards_of
+from ...report.feedback import cards_of, task_fragments
 from . import Visibility
 
 _attention = "ATTENTION: {}".format

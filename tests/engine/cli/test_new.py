@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from grader.cli.new import new
+from grader.cli.authoring import new
 from grader.errors import InputError
 from grader.grading.grader import Grader
 from grader.intake.submission import NOTEBOOK, Submission

@@ -7,7 +7,7 @@ import typer
 from filelock import FileLock
 from typer.testing import CliRunner
 
-from grader.cli.report import report
+from grader.cli.results import report
 from grader.errors import InputError
 from grader.grades.results import Explanation
 from grader.grades.store import require_results

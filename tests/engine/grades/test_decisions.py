@@ -72,7 +72,7 @@ def test_a_faulty_row_for_everyone_is_listed_once_and_holds_all(tmp_path):
     add(tmp_path, "ada")
     add(tmp_path, "bo")
     override(tmp_path, "*,volume,41")
-    assert write_reports(tmp_path).faulty_overrides == 1
+    assert len(write_reports(tmp_path).attention["faulty override"]) == 1
     assert scores(tmp_path) == {"ada": "", "bo": ""}
 
 
@@ -112,7 +112,7 @@ def test_an_extension_may_come_before_the_work(tmp_path, typed):
     update_policy(tmp_path, **LATE)
     override(tmp_path, f"{typed},,,3 days")
     summary = write_reports(tmp_path)
-    assert (summary.faulty_overrides, list(summary.attention)) == (0, ["waiting"])
+    assert list(summary.attention) == ["waiting"]
     assert Folder(tmp_path).roster.waiting == [typed]
     add(tmp_path, "quill_40117", origin=at(8, name="Ada Quill", ids={"email": "ada@example.edu"}))
     assert not write_reports(tmp_path).attention

@@ -10,8 +10,9 @@ from grader.cli import make_app
 from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.grades.marks.rubric import Rubric, keep_lesson_rubrics
-from grader.marking import attachments, write_marking_pages
+from grader.marking import attachments
 from grader.marking.grouping import alike
+from grader.marking.page import write_marking_pages
 
 from ..support.marking import WHY, add_answer, data_of, finals, picture, saved, write_pages
 from ..support.report_support import add, override
@@ -120,7 +121,7 @@ def test_the_rubrics_are_those_of_the_lesson_that_was_graded(tmp_path):
 
 def test_a_misspelt_rubric_of_the_lesson_is_named_and_one_of_another_part_is_not(tmp_path):
     add_answer(tmp_path, "ada", "Because.")
-    (note,) = write_marking_pages(Folder(tmp_path), {"WHYY": Rubric(), "other": Rubric()}, ["ann"]).notes
+    _, (note, *_) = write_marking_pages(Folder(tmp_path), {"WHYY": Rubric(), "other": Rubric()}, ["ann"])
     assert note.startswith("The lesson's rubrics.toml has [WHYY]") and note.endswith("Did you mean [WHY]?")
 
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from grader.cli.new import new
+from grader.cli.authoring import new
 from grader.cli.release import Format, release
 
 from ..platforms.test_gradescope import run, unpack

@@ -8,7 +8,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from grader.cli.export import export
+from grader.cli.lms import export
 from grader.errors import InputError
 from grader.grades.folder import Folder
 from grader.platforms import GRADEBOOKS

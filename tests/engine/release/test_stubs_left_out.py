@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from grader.cli.new import new
-from grader.cli.stubs import stubs
+from grader.cli.authoring import new, stubs
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.lesson.selection import select
 from grader.release.stubs import stale_stubs, stub_files, without_dropped_rows

@@ -3,7 +3,7 @@
 import pytest
 
 from grader.grades.results import Line, TaskResult
-from grader.report import print_result, print_summary
+from grader.report.terminal import print_result, print_summary
 
 from ..support.report_support import add, graded, make_result, override, page, write_reports
 

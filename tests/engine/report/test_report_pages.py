@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 
 from grader.grades.results import Explanation, TaskResult
 from grader.kit.checks.account import Account, Place
-from grader.report import print_result, print_summary
+from grader.report.terminal import print_result, print_summary
 
 from ..support.browser import browser as browser
 from ..support.browser import clipped, opened
@@ -123,7 +123,7 @@ def test_a_big_class_fits_one_screen_and_ends_on_the_grader_errors(tmp_path, cap
 
 
 def test_reports_import_neither_torch_nor_the_lesson():
-    check = "import sys, grader.report; print(sorted({'torch', 'grader.lesson'} & set(sys.modules)))"
+    check = "import sys, grader.report.build; print(sorted({'torch', 'grader.lesson'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "[]\n"
 
 

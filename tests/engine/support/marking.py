@@ -10,7 +10,7 @@ from grader.course.formgrader import open_link
 from grader.grades.folder import Folder
 from grader.grades.marks.rubric import Item, Rubric
 from grader.grades.results import Explanation
-from grader.marking import write_marking_pages
+from grader.marking.page import write_marking_pages
 
 from .report_support import add, hand_in
 
@@ -49,8 +49,7 @@ def finals(out):
 
 def write_pages(out, *markers, **options):
     """Return each marker's page."""
-    written = write_marking_pages(Folder(out, open_link), RUBRICS, list(markers), **options)
-    return {page.marker: page.path for page in written.pages}
+    return write_marking_pages(Folder(out, open_link), RUBRICS, list(markers), **options)[0]
 
 
 def data_of(page):

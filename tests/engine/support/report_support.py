@@ -4,13 +4,13 @@ import csv
 import json
 from pathlib import Path
 
-from grader import report
 from grader.course.formgrader import open_link
 from grader.grades.attempts import Attempt
 from grader.grades.course import update_settings
 from grader.grades.folder import Folder
 from grader.grades.results import CheckResult, Origin, Result, TaskResult, result_path, write_result
 from grader.grades.store import Store
+from grader.report import build
 
 HEADER = "student,task,score,extension,submitted,comment,adjust\n"
 
@@ -55,7 +55,7 @@ def hand_in(out, student, second=30, work="first", tests="one", files=None, **fi
 
 
 def write_reports(out):
-    return report.write_reports(Folder(out, open_link))
+    return build.write_reports(Folder(out, open_link))
 
 
 def update_policy(out, **changes):

@@ -1,14 +1,40 @@
-"""Each task as the student is told of it, and the order in which to mend them."""
+"""What a student is told: a page, or its parts for another system's. Neither runs or fetches anything."""
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
-from ...grades.arithmetic import Grade
-from ...grades.results import UNSETTLED, CheckResult, TaskResult
-from ...kit.checks.account import Account
-from ...kit.loader.definitions import find_definition
-from ..listing import Excerpt, excerpts
-from ..status import status_of
+from ..grades.arithmetic import Grade, make_grade
+from ..grades.policy import Policy
+from ..grades.results import UNSETTLED, CheckResult, Result, TaskResult
+from ..kit.checks.account import Account
+from ..kit.loader.definitions import find_definition
+from .listing import Excerpt, ending_in, excerpts, whole_file
+from .templating import asset, status_of, template
+
+
+def feedback_page(grade: Grade) -> str:
+    files = [(label, *whole_file(source)) for label, source in grade.code if source.strip()]
+    notes = [(note, ending_in(note.label, note.line, note.code)) for note in grade.line_comments]
+    return template("feedback.html").render(grade=grade, cards=cards_of(grade), files=files, notes=notes)
+
+
+def task_fragments(result: Result) -> dict[str, str]:
+    """By id, what the page says under each task's heading. Empty where the status says it all.
+
+    Each reads well bare, for a system that strips styles, and looks like the page under `fragment_style()`.
+    """
+    parts: Any = template("tasks.html").module
+    cards = cards_of(make_grade(result, [], Policy())).all
+    return {
+        card.task.id: str(parts.task_fragment(card)) if card.account or card.message or card.blocks else ""
+        for card in cards
+    }
+
+
+def fragment_style() -> str:
+    """A <style> element whose rules reach nothing outside the fragments."""
+    return f"<style>{asset('colours.css')}\n.kit {{\n{asset('base.css', 'tasks.css')}}}</style>"
 
 
 @dataclass
@@ -39,10 +65,6 @@ class Card:
     @property
     def lost(self) -> float:
         return max(0, self.task.max_score - self.points)
-
-    @property
-    def has_body(self) -> bool:
-        return bool(self.account or self.message or self.remarks or self.comments or self.blocks)
 
 
 @dataclass
