@@ -19,9 +19,10 @@ from ..kit.checks.ordinary.bench import Bench, Layout, Test
 from ..kit.checks.ordinary.checks import as_check, laid_out
 from ..kit.checks.ordinary.notebooks import Cell
 from ..kit.loader.files import Sources, file_name
+from ..kit.loader.findings import message_of
 from ..kit.loader.outline import TaskOutline
 from ..kit.loader.statements import Statement, parse
-from ..kit.loader.work import Options, Work, message_of
+from ..kit.loader.work import Options, Work
 from ..lesson import Lesson, read_text, suggestion
 from ..lesson.hidden import TEST_FILE, handed_out
 from ..lesson.notebooks import answers_tested, lesson_cells

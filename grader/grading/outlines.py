@@ -56,8 +56,8 @@ def _starter(lesson: Lesson, solution: Solution, task: Task) -> str:
 
 
 def read_signature(lesson: Lesson, task: TaskOutline, reference: Work) -> None:
-    if not reference.is_started(task.name) or reference.notes:
-        cause = "; ".join(reference.notes) or f"{task.name} only raises NotImplementedError"
+    if not reference.is_started(task.name) or reference.notes():
+        cause = "; ".join(map(str, reference.notes())) or f"{task.name} only raises NotImplementedError"
         raise InputError(f"{lesson.root / 'solutions'}: the solutions do not load. {cause}")
     try:
         found = None if task.is_variable else function_of(reference.find(task.name))

@@ -14,6 +14,7 @@ from ..kit.checks.attempt import Attempt
 from ..kit.checks.compare import expect
 from ..kit.checks.failure import Failure, require
 from ..kit.checks.student import Student
+from ..kit.loader.files import Sources
 from ..kit.loader.outline import TaskOutline
 from ..lesson import DEFAULT_LESSON, PACKAGE_DIR, Lesson
 from ..sandbox import self_check
@@ -24,7 +25,7 @@ from ..sandbox.torch_setup import lighten_optimisers, slow_imports
 from .cache import Cache, cache_root
 from .proxied import Rehearsal, TestingSession, rehearse
 from .settings import Settings
-from .suite import Sources, Suite
+from .suite import Suite
 from .task_keys import task_keys
 
 _SELF_CHECK_SECONDS = 30

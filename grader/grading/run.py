@@ -18,7 +18,7 @@ from ..kit.checks.check import RULE_COST
 from ..kit.checks.failure import Overran
 from ..kit.checks.ordinary.notebooks import is_untouched
 from ..kit.loader.cells import first_line
-from ..kit.loader.files import is_notebook, places_of
+from ..kit.loader.files import data_places, is_notebook
 from ..kit.loader.findings import LACKS, Finding, folded
 from ..kit.loader.methods import function_of
 from ..kit.loader.outline import TaskOutline, builds_on
@@ -311,7 +311,7 @@ class Run:
 
 def _table(submission: Submission, path: str) -> str:
     """Return the start of the text that an experiment left at `path`, or nothing."""
-    content = submission.files.get(places_of(submission.files).get(path, ""), b"")
+    content = submission.files.get(data_places(submission.files).get(path, ""), b"")
     lines = content[: 4 * _TABLE_LENGTH].decode("utf-8-sig", "replace").splitlines()
     return shorten(printable("\n".join(lines)), _TABLE_LENGTH).rstrip()
 

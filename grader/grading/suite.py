@@ -17,6 +17,7 @@ from ..kit.checks.ordinary.checks import beside_the_code
 from ..kit.checks.run_probe import Probes, probes_in, serve
 from ..kit.checks.student import Ask, Probe, Student
 from ..kit.checks.values import encode, plain
+from ..kit.loader.files import Sources
 from ..kit.loader.outline import TaskOutline
 from ..kit.loader.work import Options, Work
 from ..kit.probes import TESTS, name_of
@@ -31,7 +32,6 @@ from .collection import Side, collect_checks, guarded, import_tests
 from .ordinary import Tests, has_ordinary_tests
 from .outlines import outlines, read_signature
 
-Sources = dict[str, list[tuple[str, str]]]
 # The lesson's own code is trusted, so nothing in it is cut short.
 _TRUSTED = Options(statement_seconds=3600, import_seconds=3600)
 

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..kit.loader.cells import code_cells, pieces_with_ids
+from ..kit.loader.cells import code_cells, pieces_with_ids, written_file
 from ..kit.loader.definitions import words_after
 from ..kit.loader.files import KIT_FILES, KIT_FOLDER
 from ..kit.loader.findings import Finding
-from ..kit.loader.magics import written_file
 from . import limits, names, source
 from .by_cells import answers_in, likeliest_notebook
 from .limits import Unreadable

@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ..kit.loader.cells import cell_source, is_text_cell
+from ..kit.loader.cells import cell_source, is_text_cell, plain_python
 from ..kit.loader.definitions import words_after
 from ..kit.loader.findings import Finding
-from ..kit.loader.magics import plain_python
 from . import limits
 from .wanted import Wanted
 

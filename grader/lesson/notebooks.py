@@ -10,8 +10,7 @@ from typing import Any
 from ..errors import InputError
 from ..kit.checks.ordinary.notebooks import Cell
 from ..kit.loader import statements
-from ..kit.loader.cells import CELL_ID, cell_id
-from ..kit.loader.magics import plain_python
+from ..kit.loader.cells import CELL_ID, cell_id, plain_python
 from .hidden import without_hidden
 from .reading import read_text
 from .solutions import BEGIN, END, Region, Solution, find_markers, pairs, parse

@@ -109,7 +109,6 @@ def test_files(suite: Suite) -> dict[str, bytes]:
         "ordinary": ordinary,
         "data": sorted(suite.data),
         "given": sorted(suite.given),
-        "has data": bool(suite.data),
         "prelude": suite.prelude,
         "tables": {item.module: item.table for item in lesson.explanations if item.table},
         "practice": read_practice(lesson),

@@ -160,7 +160,7 @@ class Child:
         loaded.rebound = {name: rebound for name in wanted if (rebound := work.rebound(name))}
         loaded.findings += [*work.strays(wanted).values(), *work.hindrances()[:NOTES]]
         loaded.uses = work.uses(handout)
-        notes = sorted(work.typed_notes(), key=lambda note: note.kind != "setting" and not note.names)
+        notes = sorted(work.notes(), key=lambda note: note.kind != "setting" and not note.names)
         loaded.notes, loaded.note_count = notes[:NOTES], len(notes)
 
     def _settle_in(self, scratch: str, channel: Channel) -> None:

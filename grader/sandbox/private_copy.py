@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..kit.loader.files import Sources, file_name, is_notebook, places_of
+from ..kit.loader.files import Sources, data_places, file_name, is_notebook
 from ..kit.loader.outline import PACKAGE
 
 
@@ -18,7 +18,7 @@ def contents(sources: Sources, files: Mapping[str, bytes]) -> dict[str, bytes]:
         for label, text in pieces
         if not is_notebook(module)
     }
-    return {place: files[name] for place, name in places_of(files).items()} | modules
+    return {place: files[name] for place, name in data_places(files).items()} | modules
 
 
 def extent(copy: Mapping[str, bytes]) -> tuple[int, int]:

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 
 from .. import probes
+from ..loader.findings import message_of
 from ..loader.outline import TaskOutline
-from ..loader.work import Work, message_of
+from ..loader.work import Work
 from ..state import seed_everything
 from .cases import Case
 from .values import Malformed, plain

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import inspect
 import itertools
 import re
@@ -12,7 +13,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from .mutator import Changes, but
+from ..loader.statements import but
+from .mutator import Changes
 from .neighbours import Scope, extensions, is_alike, replacements
 from .own_code import Definition
 from .tracing import LOOPS, Trace, parts, reads
@@ -40,12 +42,11 @@ def edits_of(code: list[Definition], trace: Trace) -> list[Edit]:
     # An edit must not write into the data of a student's notebook.
     is_exposed = any(isinstance(value, Tensor | np.ndarray | nn.Module | list) for value in shared)
     distinct: dict[Any, Edit] = {}
-    for edit in sorted(
-        (edit for item in code for edit in _edits_in(item, trace)), key=lambda edit: edit.rank
-    ):
-        texts = [new if isinstance(new, str) else ast.unparse(new) for new in edit.changes.values()]
+    edits, written = [edit for item in code for edit in _edits_in(item, trace)], functools.cache(ast.unparse)
+    for edit in sorted(edits, key=lambda edit: edit.rank):
+        texts = [new if isinstance(new, str) else written(new) for new in edit.changes.values()]
         is_unsafe = is_exposed and any(map(_IN_PLACE.search, texts))
-        if texts != [ast.unparse(edit.node)] and not is_unsafe:
+        if texts != [written(edit.node)] and not is_unsafe:
             distinct.setdefault((*edit.changes, *texts), edit)
     return list(distinct.values())
 
@@ -70,10 +71,11 @@ def _edits_in(item: Definition, trace: Trace) -> Iterator[Edit]:
         for a, b in itertools.pairwise(node.targets[0].elts)
         if isinstance(a, ast.Name) and isinstance(b, ast.Name)
     }
-    mutations: dict[ast.AST, list[ast.AST]] = {}
+    # For each node: the rank of a change, what takes its place, and whether that only extends it.
+    mutations: dict[ast.AST, list[tuple[int, ast.AST | str, bool]]] = {}
     modules = [name for name, value in item.namespace.items() if inspect.ismodule(value)]
     for node, mutated in tree.mutations(modules):
-        mutations.setdefault(node, []).append(mutated)
+        mutations.setdefault(node, []).append((1, mutated, False))
     for statement, variables in trace.variables.items():
         if statement not in tree.parents or _is_remark(statement):
             continue
@@ -84,9 +86,7 @@ def _edits_in(item: Definition, trace: Trace) -> Iterator[Edit]:
             yield Edit(rank, item, statement, statement, changes, moves_to=place)
         twins: dict[str, list[ast.AST]] = {}
         for node in parts(statement):
-            found: list[tuple[int, ast.AST | str, bool]] = [
-                (1, new, False) for new in mutations.get(node, [])
-            ]
+            found = mutations.get(node, [])[:]
             if isinstance(node, ast.expr):
                 found += [(*change, False) for change in replacements(node, scope)]
                 found += [(*change, True) for change in extensions(node, scope)]
@@ -99,9 +99,9 @@ def _edits_in(item: Definition, trace: Trace) -> Iterator[Edit]:
 
 def _is_remark(statement: ast.stmt) -> bool:
     match statement:
-        case ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))) | ast.FunctionDef() | ast.Import():
+        case ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))):
             return True
-    return isinstance(statement, ast.ImportFrom)
+    return isinstance(statement, ast.FunctionDef | ast.Import | ast.ImportFrom)
 
 
 def _statement_changes(statement: ast.stmt, scope: Scope) -> Iterator[tuple[int, Changes]]:
@@ -113,9 +113,8 @@ def _statement_changes(statement: ast.stmt, scope: Scope) -> Iterator[tuple[int,
         seeded = f"__import__('torch').manual_seed(seed)\n{ast.unparse(statement)}"
         if hasattr(scope.values.get(statement.value), "parameters"):
             yield 0, {statement: seeded}
-    variables = [
-        node for node in parts(statement) if isinstance(node, ast.Name) and node.id in scope.variables
-    ]
+    names = (node for node in parts(statement) if isinstance(node, ast.Name))
+    variables = [node for node in names if node.id in scope.variables]
     for a, b in itertools.combinations({node.id: node for node in variables}.values(), 2):
         if is_alike(scope.variables[a.id], scope.variables[b.id]):
             swap = {a.id: b.id, b.id: a.id}
@@ -167,8 +166,5 @@ def _moves(parent: Any, statement: ast.stmt) -> Iterator[tuple[int, Changes, ast
     if "manual_seed(" in text:
         # The same draws, with the global generator put back afterwards.
         fork = ast.parse("with __import__('torch').random.fork_rng([]): pass").body[0]
-        yield (
-            1,
-            {**dict.fromkeys(block[at:], "pass"), statement: ast.unparse(but(fork, body=block[at:]))},
-            None,
-        )
+        forked = ast.unparse(but(fork, body=block[at:]))
+        yield 1, {**dict.fromkeys(block[at:], "pass"), statement: forked}, None

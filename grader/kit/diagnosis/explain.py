@@ -1,29 +1,57 @@
-"""The one account of a failed task, for pytest, the notebook and grading alike."""
+"""The one account of a failed task, for pytest, the notebook and grading alike.
+
+It shows at most two lines, chosen from the surest kind of evidence that there is.
+"""
 
 import contextlib
 import linecache
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
+
+from torch import Tensor
 
 from ..checks.account import Account, Place
 from ..checks.attempt import Attempt
 from ..checks.check import Check
 from ..checks.failure import Failure, Overran, show
 from ..checks.student import Ask, Student
+from ..loader.findings import listed
 from ..loader.outline import TaskOutline
 from ..loader.text import printable, shorten
-from . import inspection
+from . import facts, inspection
 from .fingerprints import same_behaviour
-from .locating import Location, locate
 from .matching import nothing_known
-from .repair import Guide, Line
+from .repair import Guide, Line, Repair, Search
 
 # Gives the place of a file's line, in the definition of this name. It raises if there is no such line.
 PlaceOf = Callable[[str, int, str], Place]
+# No edit of another line mends these.
+_PLAIN_ERRORS = (
+    "NameError",
+    "UnboundLocalError",
+    "NotImplementedError",
+    "ModuleNotFoundError",
+    "ImportError",
+)
+# With more lines than this that lead to no right value, the first two are little better than a guess.
+_MOST_SUSPECTS = 3
 
 
-def place_here(file: str, line: int, name: str) -> Place:
+@dataclass
+class Location:
+    lines: list[Line] = field(default_factory=list)
+    # {0} and {1} stand for the lines.
+    fact: str = ""
+    # Mending these lines is known to mend every check that was tried.
+    explains_all: bool = False
+    # Which values are right, and the shapes on a line that raised.
+    progress: str = ""
+    shapes: str = ""
+
+
+def _place_here(file: str, line: int, name: str) -> Place:
     """For code that runs in this process. Jupyter's names for cells mean nothing to a reader."""
     path = PurePath(file)
     label = path.name if path.suffix == ".py" and path.stem.isidentifier() else f"the cell of {name}"
@@ -44,7 +72,7 @@ def explain(task: TaskOutline, made: Attempt, ask: Ask, recorded: dict[str, Any]
     name_mistake(account, task, alike[0] if len(alike) == 1 else "")
     # The replies come from beside the student's code, and may be anything. What is known so far stands.
     with contextlib.suppress(Exception):
-        add_clues(account, task, made, ask, guide, place_here)
+        add_clues(account, task, made, ask, guide, _place_here)
     return account
 
 
@@ -75,7 +103,7 @@ def add_clues(
     account.also_failing = _also_failing(task, made)
     code = ask(inspection.extent, {"others": guide.others})["value"]
     for location in _locations(task, made, ask, guide if searches else None, code):
-        places = [place_of(*line, _definition_at(line, code)) for line in location.lines]
+        places = [place_of(*line, _definition_at(*line, code)) for line in location.lines]
         account.places = [Place(p.label, p.line, printable(shorten(p.code.strip(), 200))) for p in places]
         # A named mistake says it better, and may be about the very values that look right.
         sentences = [location.progress * (not account.mistake), location.fact, location.shapes * quotes]
@@ -105,8 +133,9 @@ def _locations(
         return
     yield Location(raised_at := _raised_at(failure, code))
     # Steps judge a result by what it does, so the reference's values say nothing about its lines.
-    if guide and may_search(task) and not (made.stopped or failure.steps) and code["can_rerun"]:
-        yield locate(made, ask, guide, raised_at)
+    is_beyond_search = made.stopped or failure.steps or failure.raised in _PLAIN_ERRORS
+    if guide and may_search(task) and code["can_rerun"] and not is_beyond_search:
+        yield _locate(made, ask, guide, raised_at)
 
 
 def _signature(task: TaskOutline) -> str:
@@ -122,17 +151,15 @@ def _signature_has_changed(task: TaskOutline, code: dict[str, Any], failure: Fai
     return is_shuffled or (is_refused and not code["fits"])
 
 
-def _definition_at(line: Line, code: dict[str, Any]) -> str:
+def _definition_at(file: str, line: int, code: dict[str, Any]) -> str:
     """Return the name of the task's own definition that holds a line, or nothing."""
-    spans = code["spans"]
-    return next(
-        (name for file, name, first, last in spans if file == line[0] and first <= line[1] <= last), ""
-    )
+    around = (name for path, name, first, last in code["spans"] if path == file and first <= line <= last)
+    return next(around, "")
 
 
 def _raised_at(failure: Failure, code: dict[str, Any]) -> list[Line]:
     """Return the innermost line of the task's own code. One in another task is that task's to answer for."""
-    return [(file, line) for file, line in failure.frames if _definition_at((file, line), code)][-1:]
+    return [(file, line) for file, line in failure.frames if _definition_at(file, line, code)][-1:]
 
 
 def _worded(fact: str, places: list[Place]) -> str:
@@ -157,3 +184,120 @@ def _follows(failure: Failure, earlier: Failure) -> bool:
     if failure.raised or earlier.raised:
         return failure.frames[-1:] == earlier.frames[-1:] or failure.error == earlier.error
     return failure.seen == earlier.seen or (failure.compares_values and earlier.compares_values)
+
+
+def _locate(made: Attempt, ask: Ask, guide: Guide, raised_at: list[Line]) -> Location:
+    """Find where the first failure of `made` comes from. `raised_at` is the line that raised, if one did."""
+    failure = made.failures[0][1]
+    search = Search(made, ask, guide)
+    if not (search.start.failure and search.start.trial):
+        return Location(raised_at)
+    known = guide.known(*search.start.trial)
+    try:
+        ask(inspection.watch, {"known": known["values"], "saved": "inplace operation" in failure.error})
+        guide.run(ask, *search.start.trial)
+    finally:
+        ask(inspection.restore, {})
+    question = {"handed_out": guide.handed_out, "frames": failure.frames, "calls": search.start.calls}
+    seen = ask(inspection.survey, question)["value"]
+    if fact := _fact(seen, made, search.start.failure, bool(raised_at)):
+        return fact
+    repair = search.run([(rank, _lines(lines)) for rank, *lines in seen["edits"]])
+    location = _choose(seen, repair, known, raised_at)
+    if not location.lines and made.changed and seen["facts"].get("changed"):
+        # It may be a second fault, but it is one for certain.
+        return _told("changed", seen)
+    return location
+
+
+def _choose(seen: dict[str, Any], repair: Repair, known: dict[str, Any], raised_at: list[Line]) -> Location:
+    if raised_at:
+        return _raised(raised_at[0], seen, repair)
+    progress = _progress(known["checkpoints"], set(seen["matched"]))
+    if not (len(known["results"]) or repair.is_whole):
+        # Where a right answer need not give the reference's numbers, they rule no line out,
+        # and an edit can meet one of a check's requirements by chance.
+        return Location(progress=progress)
+    astray = _lines(seen["astray"])
+    suspects = _lines([*astray, *seen["suspects"]])
+    if repair.rounds:
+        location = _repaired(repair, astray, suspects)
+        # Right code may take another route than the reference's, and a mend elsewhere shows that it did.
+        location.progress = progress * (location.lines[0] in _lines(seen["suspects"]))
+        return location
+    if not 0 < len(suspects) <= _MOST_SUSPECTS:
+        return Location(progress=progress)
+    fact = "The first lines that lead to no right value are {0} and {1}."
+    if len(suspects) == 1:
+        fact = "Of the lines that compute something, only {0} leads to no right value."
+    return Location(suspects[:2], fact, progress=progress)
+
+
+def _lines(found: list[Any]) -> list[Line]:
+    return list(dict.fromkeys((file, line) for file, line in found))
+
+
+def _fact(seen: dict[str, Any], made: Attempt, again: Failure, has_raised: bool) -> Location | None:
+    """Some facts can be harmless, and are told only if the failure is of their kind."""
+    failure = made.failures[0][1]
+    # Where no gradient flows at all, it comes out as zeros.
+    is_zero = isinstance(failure.got, Tensor) and not failure.got.any()
+    symptoms = {
+        "overwritten": True,
+        "changed": failure is made.changed,
+        "kept": not same_behaviour([again.fingerprint], [failure.fingerprint]),
+        "nan": facts.has_nan(failure.got),
+        "cut": not failure.raised and (is_zero or "differentiated" in seen["facts"]),
+    }
+    kinds = (kind for kind in facts.SENTENCES if seen["facts"].get(kind))
+    return next((_told(kind, seen) for kind in kinds if symptoms.get(kind, not has_raised)), None)
+
+
+def _told(kind: str, seen: dict[str, Any]) -> Location:
+    lines = _lines(seen["facts"][kind])[:2]
+    return Location(lines, facts.SENTENCES[kind] + facts.OF_A_SECOND_LINE.get(kind, "") * (len(lines) == 2))
+
+
+def _raised(line: Line, seen: dict[str, Any], repair: Repair) -> Location:
+    named = [f"{name} {tuple(map(int, shape))}" for name, shape in seen["shapes"].items()][:8]
+    shapes = f"The shapes there are {listed(named, len(named))}." if named else ""
+    mends = [place for lines in repair.rounds for place in lines]
+    others = [place for place in (mends or _lines(seen["source"])) if place != line]
+    if not others:
+        return Location([line], "The error is raised on {0}." * bool(named), repair.is_whole, shapes=shapes)
+    fact = "A small change to {1} avoids the error" if mends else "A value from {1} goes into the error"
+    return Location([line, others[0]], f"{fact}, which is raised on {{0}}.", repair.is_whole, shapes=shapes)
+
+
+def _repaired(repair: Repair, astray: list[Line], suspects: list[Line]) -> Location:
+    # Of several lines where an edit serves, one where the values first go astray is the one.
+    telling = astray if repair.is_whole else []
+    rounds = [[line for line in lines if line in telling] or lines for lines in repair.rounds]
+    firsts = _lines([lines[0] for lines in rounds])
+    lines = _lines([*firsts, *rounds[0]])[:2]
+    if len(firsts) > 1:
+        fact = "Small changes to both {0} and {1} mend"
+    else:
+        fact = "A small change to {0}" + " or to {1}" * (len(lines) == 2) + " mends"
+    is_mended = repair.is_whole and len(firsts) <= 2
+    fact += " every case that was tried." if is_mended else " part of what is wrong."
+    # An edit may leave a second fault, or make up for one on an earlier line.
+    may_make_up = lines[0] in suspects and lines[0] not in astray and len(suspects) <= _MOST_SUSPECTS
+    others = [line for line in astray if line not in lines]
+    if len(lines) == 1 and others and (not repair.is_whole or (may_make_up and not repair.is_common)):
+        lines, fact = [*lines, others[0]], f"{fact} No right value comes of {{1}} either."
+    return Location(lines, fact, is_mended and len(repair.rounds) == 1)
+
+
+def _progress(checkpoints: dict[str, Any], matched: set[int]) -> str:
+    """Name the checkpoints that the run reached, and the first that it did not."""
+    reached = [name for name, entry in checkpoints.items() if matched.issuperset(entry["values"])]
+    # Right code may take another route, past one checkpoint to a later one.
+    passed = {*reached, *(earlier for name in reached for earlier in checkpoints[name]["after"])}
+    right = f"Your code gets {listed(reached, len(reached))} right. " if reached else ""
+    missing = next((name for name in checkpoints if name not in passed), None)
+    if missing is None:
+        return right.strip()
+    if matched.intersection(checkpoints[missing]["values"]):
+        return f"{right}Only some of your values for {missing} are right."
+    return f"{right}The first expected value that your code never computes is {missing}."

@@ -77,11 +77,8 @@ class Facts:
                 part.register_hook(self._note_gradient)
         if isinstance(node, ast.Attribute) and node.attr == "backward" and self._has_stale_gradients():
             # Clearing that is left out belongs here, or at the top of the loop.
-            top = [
-                [step.file, outer.node.body[0].lineno]
-                for outer in step.within
-                if isinstance(outer.node, LOOPS)
-            ]
+            loops = (outer.node for outer in step.within if isinstance(outer.node, LOOPS))
+            top = [[step.file, loop.body[0].lineno] for loop in loops]
             cleared = [self._training["zero_grad"]] if "zero_grad" in self._training else top[-1:]
             self.found.setdefault("stale", [*cleared, step.line()])
         if isinstance(node, ast.Attribute) and node.attr == "step":

@@ -94,10 +94,9 @@ def extent(task: Task, others: list[str]) -> dict[str, Any]:
     called = (ast.unparse(node.func) for _, node in nodes if isinstance(node, ast.Call))
     spans = [[item.statement.file, item.name, node.lineno, node.end_lineno] for item, node in functions]
     # In an nbgrader notebook, all of the answer's cell is the task's.
-    cells = (
-        cell for cell in cells_in(task.outline.notebook, task.work.sources) if cell.id == task.outline.cell
-    )
-    spans += [[cell.file, task.outline.name, 1, cell.source.count("\n") + 1] for cell in cells]
+    for cell in cells_in(task.outline.notebook, task.work.sources):
+        if cell.id == task.outline.cell:
+            spans.append([cell.file, task.outline.name, 1, cell.source.count("\n") + 1])
     return {
         "spans": spans,
         "open loops": [[file, node.lineno] for file, node in nodes if isinstance(node, ast.While)],

@@ -1,7 +1,9 @@
 """Matching a run's values with those of a right answer, and clearing the lines that led to them."""
 
 import ast
+import functools
 import itertools
+import math
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -48,7 +50,7 @@ def digests_in(value: Any, plain_too: bool = False) -> list[Digest]:
         return []
     numbers = array.ravel()
     numbers = (numbers.real + 0.7 * numbers.imag if array.dtype.kind == "c" else numbers).astype(float)
-    if not np.isfinite(size := np.abs(numbers).sum()):
+    if not math.isfinite(size := np.abs(numbers).sum()):
         numbers = np.nan_to_num(numbers, nan=1234.5, posinf=12.3, neginf=-45.6)
         size = np.abs(numbers).sum()
     if not plain_too and (size == 0 or size == len(numbers) == numbers.sum()):
@@ -213,6 +215,7 @@ def _sources(step: Step, names: Iterable[str]) -> Iterator[Step]:
             yield from (outer for outer in source.within if outer not in step.within)
 
 
+@functools.lru_cache(1000)
 def computes(statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(ast.Call(ast.Name("print")) | ast.Constant()) | ast.Assert() | ast.FunctionDef():

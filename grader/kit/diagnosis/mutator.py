@@ -5,10 +5,11 @@ Lessons store the names of `verify`'s mutants, so the changes here and their ord
 
 import ast
 import builtins
-import copy
 import itertools
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
+
+from ..loader.statements import but
 
 # What takes the place of each node: another node, or source code.
 Changes = Mapping[ast.AST, ast.AST | str]
@@ -66,18 +67,13 @@ class Tree:
 
         def twin(node: Any) -> Any:
             if isinstance(node, list):
-                return [new for old in map(twin, node) for new in (old if isinstance(old, list) else [old])]
+                made = [twin(old) if old in touched else old for old in node]
+                return [new for item in made for new in (item if isinstance(item, list) else [item])]
             if node in changes:
                 return _replacement(node, changes[node])
             return but(node, **{k: twin(v) for k, v in ast.iter_fields(node)}) if node in touched else node
 
         return twin(top or self.top)
-
-
-def but(node: Any, **fields: Any) -> Any:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
-    return changed
 
 
 def _replacement(old: ast.AST, new: ast.AST | str) -> Any:
@@ -109,19 +105,19 @@ def _drops(items: list[Any]) -> Iterator[list[Any]]:
 def _changes(node: ast.AST, parent: ast.AST, imported: Collection[str]) -> Iterator[ast.AST]:
     """Yield what may stand in a node's place."""
     if isinstance(node, ast.stmt):
-        yield from _statement_changes(node)
+        yield ast.Pass()
+    if isinstance(node, ast.With):
+        yield ast.If(ast.Constant(True), node.body, [])
+    elif isinstance(node, ast.AugAssign):
+        yield from _other_operators(node)
     elif isinstance(node, ast.expr):
         yield from _changes_by_place(node, parent)
         if not (isinstance(parent, ast.Call) and node is parent.func):
             yield from _expression_changes(node, imported)
 
 
-def _statement_changes(node: ast.stmt) -> Iterator[ast.AST]:
-    yield ast.Pass()
-    if isinstance(node, ast.With):
-        yield ast.If(ast.Constant(True), node.body, [])
-    elif isinstance(node, ast.AugAssign):
-        yield from (but(node, op=other()) for other in _OPERATORS.get(type(node.op), []))
+def _other_operators(node: ast.AugAssign | ast.BinOp | ast.BoolOp) -> list[ast.AST]:
+    return [but(node, op=other()) for other in _OPERATORS.get(type(node.op), [])]
 
 
 def _changes_by_place(node: ast.expr, parent: ast.AST) -> Iterator[ast.AST]:
@@ -148,13 +144,11 @@ def _expression_changes(node: ast.expr, imported: Collection[str]) -> Iterator[a
         case ast.Constant(value=str()):
             yield ast.Constant("?")
         case ast.BinOp(left, op, right):
-            yield from (but(node, op=other()) for other in _OPERATORS.get(type(op), []))
-            yield from (left, right)
+            yield from (*_other_operators(node), left, right)
             if isinstance(op, _ORDERED):
                 yield ast.BinOp(right, op, left)
-        case ast.BoolOp(op, values):
-            yield from (but(node, op=other()) for other in _OPERATORS[type(op)])
-            yield from values
+        case ast.BoolOp(values=values):
+            yield from (*_other_operators(node), *values)
         case ast.UnaryOp(operand=operand):
             yield operand
         case ast.Compare(ops=ops):

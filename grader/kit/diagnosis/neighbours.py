@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .mutator import but
+from ..loader.statements import but
 
 _ARRAY = (Tensor, np.ndarray)
 # With sizes or tensors beyond this, one edit could ask for gigabytes.
@@ -88,11 +88,9 @@ def is_alike(a: Any, b: Any) -> bool:
     return type(a) is type(b) or {type(a), type(b)} == {int, float} and isinstance(a, float)
 
 
-def replacements(node: ast.expr, scope: Scope) -> Iterator[Change]:
-    yield from _renamed(node, scope)
-    yield from _rearranged(node)
-    if isinstance(node, ast.Call):
-        yield from _with_other_arguments(node, scope)
+def replacements(node: ast.expr, scope: Scope) -> list[Change]:
+    arguments = _with_other_arguments(node, scope) if isinstance(node, ast.Call) else ()
+    return [*_renamed(node, scope), *_rearranged(node), *arguments]
 
 
 def _beside(item: Any, groups: list[list[Any]]) -> list[Any]:

@@ -6,7 +6,7 @@ import ast
 import contextlib
 import inspect
 import linecache
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -14,7 +14,7 @@ from typing import Any
 
 from ..loader.methods import function_of
 from ..loader.outline import PACKAGE
-from ..loader.statements import Statement, parse
+from ..loader.statements import Statement, inner_statements, parse
 from .mutator import Tree
 
 
@@ -66,22 +66,16 @@ class Definition:
 
 def own_code(task: Any, others: Collection[str]) -> list[Definition]:
     """Return the task's definition, then the helpers that it names. `others` are not its own."""
-    found: dict[tuple[str, int], Definition] = {}
-    files: dict[str, list[ast.stmt]] = {}
+    found: dict[str, Definition] = {}
     waiting = _functions_of(task)
     home = waiting[0].__globals__ if waiting else {}
     for function in waiting:
-        file = function.__code__.co_filename
         if function.__globals__ is not home and not _is_exercise(function.__globals__):
             continue
-        if file not in files:
-            statements = parse(file, file, "".join(linecache.getlines(file)))[0]
-            files[file] = list(_definitions(item.node for item in statements))
-        node = next((node for node in files[file] if _defines(node, function.__code__)), None)
-        if node is None:
+        statement = _statement_of(function.__code__)
+        if statement is None:
             continue
-        statement = Statement(file, file, node)
-        found.setdefault((file, statement.node.lineno), Definition(statement)).functions.append(function)
+        found.setdefault(statement.place, Definition(statement)).functions.append(function)
         names = sorted(statement.mentions.difference(others))
         values = [function.__globals__.get(name) for name in names]
         modules = [vars(item) for item in values if isinstance(item, ModuleType) and _is_exercise(vars(item))]
@@ -90,13 +84,16 @@ def own_code(task: Any, others: Collection[str]) -> list[Definition]:
     return list(found.values())
 
 
-def _definitions(nodes: Iterable[ast.AST]) -> Iterator[ast.stmt]:
-    """Yield the outermost functions and classes, including those under an `if` or a `try`."""
+def _statement_of(code: CodeType) -> Statement | None:
+    """Find the outermost function or class that holds some code. It may stand under an `if` or a `try`."""
+    file = code.co_filename
+    nodes = [item.node for item in parse(file, file, "".join(linecache.getlines(file)))[0]]
     for node in nodes:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            yield node
-        elif not isinstance(node, ast.expr):
-            yield from _definitions(ast.iter_child_nodes(node))
+        if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+            nodes += inner_statements(node)
+        elif _defines(node, code):
+            return Statement(file, file, node)
+    return None
 
 
 def _defines(definition: ast.stmt, code: CodeType) -> bool:

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import copy
 import functools
 import sys
 from collections import Counter
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
+from ..loader.statements import but
 from .own_code import Definition
 
 # A statement that runs more often goes on as its latest step, and its values are not reported.
@@ -82,7 +82,7 @@ class Trace:
             raise Halt
         _, item, (*around, node) = self._nodes[number]
         frame = sys._getframe(1)
-        own = self._writers[frame] if frame in self._writers else self._enter(frame)
+        own = self._writers[frame] = self._writers[frame] if frame in self._writers else self._enter(frame)
         self._rounds[node] += 1
         if self._rounds[node] <= _ROUNDS:
             names = frame.f_code.co_varnames + frame.f_code.co_cellvars
@@ -127,17 +127,14 @@ class Trace:
             made = {id(caller.f_locals.get(name, self)): at for name, at in self._at[caller].sources.items()}
         else:
             self.arguments = arguments
-        self._writers[frame] = {
-            name: made[id(value)] for name, value in arguments.items() if id(value) in made
-        }
-        return self._writers[frame]
+        return {name: made[id(value)] for name, value in arguments.items() if id(value) in made}
 
     def _watched(self, node: Any, item: Definition, around: list[ast.stmt]) -> Any:
         """Return a copy of the tree that reports to this trace. `around` ends with the node's statement."""
         around = [*around, node] if isinstance(node, ast.stmt) else around
         if not isinstance(node, ast.AST) or isinstance(node, ast.pattern | ast.arguments):
             return node
-        twin = copy.copy(node)
+        twin = but(node)
         for name, child in ast.iter_fields(node):
             if isinstance(child, list):
                 setattr(twin, name, [new for old in child for new in self._expanded(old, item, around)])

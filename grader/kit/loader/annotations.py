@@ -1,13 +1,14 @@
 """Annotations are objects, as in plain Python, but one that cannot be evaluated costs nothing."""
 
 import ast
-import copy
 import sys
 from typing import Any
 
+from .statements import Function, all_statements, but
+
 # The name under which a module's namespace holds `evaluate`.
 EVALUATE = "__annotation__"
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SLOTS = ("annotation", "returns")
 
 
 def evaluate(text: str) -> Any:
@@ -19,17 +20,22 @@ def evaluate(text: str) -> Any:
         return text
 
 
-def forgiving(node: ast.stmt) -> ast.stmt | None:
-    """Return a copy whose annotations cannot raise, or None if it has none."""
-    if not any(map(_slot, ast.walk(node))):
-        return None
-    node = copy.deepcopy(node)
-    for owner in list(ast.walk(node)):
-        if slot := _slot(owner):
-            old = getattr(owner, slot)
+def has_any(top: ast.stmt) -> bool:
+    return any(getattr(node, slot, None) for node in ast.walk(top) for slot in _SLOTS)
+
+
+def forgiving(node: Any) -> Any:
+    """Return a copy of a statement in which no annotation can raise."""
+    if isinstance(node, list):
+        return list(map(forgiving, node))
+    if not isinstance(node, ast.AST) or isinstance(node, ast.expr):
+        return node
+    fields = {name: forgiving(value) for name, value in ast.iter_fields(node)}
+    for slot in _SLOTS:
+        if old := fields.get(slot):
             call = ast.Call(ast.Name(EVALUATE, ast.Load()), [ast.Constant(ast.unparse(old))], [])
-            setattr(owner, slot, ast.copy_location(call, old))
-    return ast.fix_missing_locations(node)
+            fields[slot] = ast.fix_missing_locations(ast.copy_location(call, old))
+    return but(node, **fields)
 
 
 def can_be_tried_plainly(node: ast.stmt) -> bool:
@@ -39,20 +45,5 @@ def can_be_tried_plainly(node: ast.stmt) -> bool:
     """
     if isinstance(node, ast.ClassDef):
         return all(map(can_be_tried_plainly, node.body))
-    waiting = _inner_statements(node)
-    while waiting:
-        inner = waiting.pop()
-        is_assignment = isinstance(inner, ast.AnnAssign) and not isinstance(node, _FUNCTIONS)
-        if is_assignment or isinstance(inner, (*_FUNCTIONS, ast.ClassDef)):
-            return False
-        waiting += _inner_statements(inner)
-    return True
-
-
-def _inner_statements(node: ast.AST) -> list[ast.AST]:
-    blocks = ("body", "orelse", "finalbody", "handlers", "cases")
-    return [item for block in blocks for item in getattr(node, block, [])]
-
-
-def _slot(node: ast.AST) -> str:
-    return next((name for name in ("annotation", "returns") if getattr(node, name, None)), "")
+    late = (Function, ast.ClassDef) if isinstance(node, Function) else (Function, ast.ClassDef, ast.AnnAssign)
+    return not any(isinstance(inner, late) for inner in all_statements(node)[1:])

@@ -1,14 +1,46 @@
-"""The code in a notebook's cells, however mangled they are."""
+"""The code in a notebook's cells, however mangled, with IPython's additions made harmless line for line.
+
+IPython's own transformer would turn the body of a `%%time` cell into a string, and is slow to import.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from .magics import plain_python
+from .scanning import pattern, statement_end
 from .text import shorten
 
 # Starts the comment that ends a cell's code, and gives nbgrader's id of the cell.
 CELL_ID = "# nbgrader cell: "
+_CELL_MAGIC = pattern(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+[ \t]*+(%%(\w++)([^\n]*+))")
+_RUNS_ITS_BODY = {"time", "timeit", "capture", "prun", "debug", "python", "python3", "memit", "pypy"}
+_WRITES_ITS_BODY = {"writefile", "file"}
+_PROMPT = pattern(r"^[ \t]*+(?:>>>|\.\.\.:?|In \[\d++\]:)(?: |$)", re.M)
+_FIRST_INDENT = pattern(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+([ \t]*+)")
+_MAY_HOLD_MAGIC = pattern(r"[%!?]|\binstall\b|^(?:cd|ls|pwd|mkdir)\b", re.M)
+
+_INDENT = pattern(r"[ \t]*+")
+_TARGET = r"(?P<target>[\w.,()\[\]* \t]++=[ \t]*+)?"
+_REST = r"(?:[^\n\\]++|\\\n?)*+"
+_TIMED = pattern(rf"{_TARGET}%time[ \t]++(?=[^\s#%!?-])")
+_OS = "__import__('os')"
+# Only a plain path below the working folder: any other is of the student's own machine.
+_FOLDER = r"[ \t]++(?:\./)?(\w[\w/-]*+)[ \t]*+$"
+# The first pattern that fits a line gives its Python. An answer may rely on the effect of the first five.
+_MAGICS: dict[str, Callable[..., str]] = {
+    r"^%run[ \t]++(?:-i[ \t]++)?['\"]?(?:\./)?([\w/]++)(?:\.py|\.ipynb)?['\"]?[ \t]*+$": (
+        lambda path: f"from {path.replace('/', '.')} import *"
+    ),
+    r"%(?:set_)?env[ \t]++(\w++)[= ]([^\n]*+)": lambda name, to: f"{_OS}.environ[{name!r}] = {to.strip()!r}",
+    rf"%?cd{_FOLDER}": lambda path: f"{_OS}.path.isdir({path!r}) and {_OS}.chdir({path!r})",
+    rf"[%!]?mkdir(?:[ \t]++-p)?{_FOLDER}": lambda path: f"{_OS}.makedirs({path!r}, exist_ok=True)",
+    r"%reset(?:[ \t]++-[fs]++)*+[ \t]*+$": lambda: "get_ipython().reset()",
+    rf"{_TARGET}[%!]{_REST}": lambda target: f"{target}[]" if target else "pass",
+    r"\?[^\n]*+|[\w.*\[\]]++\?\??[ \t]*+(?:#[^\n]*+)?$": lambda: "pass",
+    # IPython takes the commonest commands without their %.
+    rf"(?:pip3?|conda)[ \t]++install\b{_REST}|cd[ \t]++[\w/~.][^\n=(]*+$|ls[ \t]++-\w++$": lambda: "pass",
+}
+_TRANSLATIONS = {pattern(text, re.M): python for text, python in _MAGICS.items()}
 
 
 def code_cells(cells: list[Any]) -> Iterator[tuple[int, str]]:
@@ -30,13 +62,13 @@ def named_pieces(cells: list[Any]) -> list[tuple[str, str]]:
     """Return the same pieces under labels that a student can find, since Jupyter shows no cell's number."""
     pieces: dict[str, str] = {}
     for _, source in code_cells(cells):
-        label = cell_name(source)
+        label = _cell_name(source)
         copies = sum(other.startswith(label) for other in pieces)
         pieces[f"{label} (copy {copies + 1})" if label in pieces else label] = plain_python(source)
     return list(pieces.items())
 
 
-def cell_name(source: str) -> str:
+def _cell_name(source: str) -> str:
     if defined := re.search(r"(?m)^(?:def|class) +(\w{1,80})", source):
         return f"the cell of {defined[1]}"
     return f"the cell that begins {first_line(source)}"
@@ -82,3 +114,47 @@ def _is_kit(cell: dict[str, Any], source: str) -> bool:
         case {"metadata": {"tags": list(tags)}}:
             return "kit" in tags and source.startswith("# kit:")
     return False
+
+
+def written_file(cell: str) -> tuple[str, str] | None:
+    """Return the path and the text of the file that a `%%writefile` cell makes."""
+    magic = _CELL_MAGIC.match(cell)
+    if not magic or magic[2] not in _WRITES_ITS_BODY or not magic[3].split():
+        return None
+    path = magic[3].split()[-1].strip("'\"").removeprefix("./")
+    return path, cell[magic.end() + 1 :].removesuffix("\n") + "\n"
+
+
+def plain_python(cell: str) -> str:
+    if magic := _CELL_MAGIC.match(cell):
+        writes_python = magic[2] in _WRITES_ITS_BODY and ".py" in magic[3].lower()
+        if magic[2] not in _RUNS_ITS_BODY and not writes_python:
+            return "\n" * cell.count("\n")
+        cell = cell[: magic.start(1)] + cell[magic.end() :]
+    if _PROMPT.match(cell.lstrip("\n")) and not cell.lstrip().startswith("..."):
+        cell = _PROMPT.sub("", cell)
+    # IPython accepts a cell that is indented as a whole.
+    if (first := _FIRST_INDENT.match(cell)) and first[1]:
+        cell = "\n".join(line.removeprefix(first[1]) for line in cell.split("\n"))
+    if not _MAY_HOLD_MAGIC.search(cell):
+        return cell
+    # Only the start of a logical line can be a magic: `% 2` inside brackets is arithmetic.
+    lines, start = [], 0
+    while start <= len(cell):
+        indent = next(_INDENT.finditer(cell, start))[0]
+        python, end = _logical_line(cell, start + len(indent))
+        lines.append(indent + python)
+        start = end + 1
+    return "\n".join(lines)
+
+
+def _logical_line(cell: str, start: int) -> tuple[str, int]:
+    """Return the line that begins here as Python, and where it ends."""
+    if timed := _TIMED.match(cell, start):
+        end = statement_end(cell, timed.end())
+        return (timed["target"] or "") + cell[timed.end() : end], end
+    for magic, python in _TRANSLATIONS.items():
+        if found := magic.match(cell, start):
+            return python(*found.groups()) + "\n" * found[0].count("\n"), found.end()
+    end = statement_end(cell, start)
+    return cell[start:end], end

@@ -6,11 +6,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 from .findings import Finding
 from .methods import parse_definition
 from .outline import TaskOutline
-from .statements import Statement, is_stub, is_unchanged, parse
+from .statements import Statement, all_statements, gives_up, inner_statements, is_stub, is_unchanged, parse
 
 # A student's files or cells, each with its label.
 Code = list[tuple[str, str]]
@@ -24,17 +25,8 @@ _EMPTY = re.compile(r"0|0\.0|-1|False|\[]|\{}|\(\)|(\w+\.)?(zeros|empty|list|dic
 _IDLE_CALL = re.compile(
     r"get|len|size|print|super|__init__|(zeros|empty|list|dict|set)(_like)?|.*not_?(defined|impl).*", re.I
 )
-_WORK = (
-    ast.BinOp,
-    ast.BoolOp,
-    ast.Compare,
-    ast.IfExp,
-    ast.Lambda,
-    ast.comprehension,
-    ast.AugAssign,
-    ast.While,
-    ast.Yield,
-)
+_OPERATIONS = (ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.AugAssign)
+_WORK = (*_OPERATIONS, ast.Lambda, ast.comprehension, ast.While, ast.Yield)
 
 
 @dataclass(frozen=True)
@@ -62,9 +54,11 @@ class Definition:
     def text(self) -> str:
         return "\n".join(line for _, line in self.lines())
 
-    def is_handed_out(self, starter: str) -> bool:
-        """Tell whether it is a stub, or just as students get it."""
-        return is_stub(self.node) or bool(starter and is_unchanged(self.node, starter))
+    def progress(self, starter: str) -> Literal["handed out", "blank", "begun"]:
+        """It is handed out if it is a stub, or just as students get it."""
+        if is_stub(self.node) or (starter and is_unchanged(self.node, starter)):
+            return "handed out"
+        return "blank" if self.is_blank(starter) else "begun"
 
     def is_blank(self, starter: str = "") -> bool:
         """Tell whether it has the form of some course's starter code: nothing computed, and a gap left.
@@ -72,19 +66,18 @@ class Definition:
         A right answer might, as `return 0  # TODO` can, so such code is still run.
         """
         given = set(map(ast.dump, _steps(parse_definition(starter)))) if starter else set()
-        if any(_computes(step) and ast.dump(step) not in given for step in _steps(self.node)):
+        if any(_computes(step) and not (given and ast.dump(step) in given) for step in _steps(self.node)):
             return False
-        functions = [node for node in ast.walk(self.node) if isinstance(node, ast.FunctionDef)]
+        functions = [node for node in all_statements(self.node) if isinstance(node, ast.FunctionDef)]
         is_marked = bool(_MARKS_A_GAP.search(self.text()))
         if not functions:
             return all(isinstance(step, ast.Pass | ast.Expr) for step in _steps(self.node))
         return any(_leaves_a_gap(function, is_marked) for function in functions)
 
 
-def _steps(top: ast.AST) -> Iterator[ast.stmt]:
-    """Yield the statements that hold no others, and each `while`, which is work in itself."""
-    statements = (node for node in ast.walk(top) if isinstance(node, ast.stmt))
-    return (node for node in statements if isinstance(node, ast.While) or not hasattr(node, "body"))
+def _steps(top: ast.AST) -> list[ast.stmt]:
+    """Return the statements that hold no others, and each `while`, which is work in itself."""
+    return [node for node in all_statements(top) if isinstance(node, ast.While) or not hasattr(node, "body")]
 
 
 def _computes(step: ast.stmt) -> bool:
@@ -101,7 +94,7 @@ def _leaves_a_gap(function: ast.FunctionDef, is_marked: bool) -> bool:
     def first(node: ast.expr) -> str:
         return ast.unparse(node.elts[0] if isinstance(node, ast.Tuple) and node.elts else node)
 
-    steps = list(_steps(function))
+    steps = _steps(function)
     values: dict[str, list[str]] = {}
     for step in steps:
         if isinstance(step, ast.Assign | ast.AnnAssign) and step.value:
@@ -128,8 +121,7 @@ def index(statements: Iterable[Statement]) -> Iterator[Definition]:
             if isinstance(node, Node):
                 yield Definition(statement, node, "" if owner is None else owner + node.name)
             inner = f"{node.name}." if isinstance(node, ast.ClassDef) and owner == "" else None
-            blocks = (getattr(node, block, []) for block in ("body", "handlers", "orelse"))
-            waiting += reversed([(item, inner) for block in blocks for item in block])
+            waiting += [(item, inner) for item in reversed(inner_statements(node))]
 
 
 def pieces(modules: dict[str, Code]) -> Code:
@@ -173,7 +165,7 @@ def stray_answer(task: TaskOutline, found: list[Definition], taken: Collection[s
             is_close = not has_stub and difflib.get_close_matches(node.name, [task.name], 1, 0.85)
             is_alike = bool(is_close or _plain(node.name) == _plain(task.name))
             is_astray = is_alike and node.name not in taken and _fits(node, task)
-        if is_astray and not (each.is_handed_out(task.starter) or each.is_blank(task.starter)):
+        if is_astray and each.progress(task.starter) == "begun":
             kind = "nested" if node.name == task.name else "renamed"
             return Finding(kind, each.label, [task.name], node.name, node.lineno)
     return None
@@ -192,9 +184,7 @@ def _fits(node: Node, task: TaskOutline) -> bool:
 
 def is_stub_text(node: ast.AST) -> bool:
     """Whether this is a docstring, or the line that a stub ends in."""
-    if isinstance(node, ast.Raise):
-        return any(isinstance(part, ast.Name) and part.id == "NotImplementedError" for part in ast.walk(node))
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return gives_up(node) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 
 
 def words_after(name: str, source: str) -> str:

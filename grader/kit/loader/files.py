@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from .outline import NOTEBOOK, PACKAGE
 
 # For each module, its pieces: (label for messages, source).
-Sources = Mapping[str, Sequence[Sequence[str]]]
+Sources = dict[str, list[tuple[str, str]]]
 
 MB = 1 << 20
 SOURCE_BYTES = 1 * MB
@@ -69,7 +69,7 @@ def decode(data: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read()
 
 
-def places_of(files: Iterable[str]) -> dict[str, str]:
+def data_places(files: Iterable[str]) -> dict[str, str]:
     """Map each path in the private copy to the data file that goes there.
 
     A file's name counts from the folder of the modules, and "../" leads to the working folder above it.
@@ -105,9 +105,11 @@ def own_files(root: Path, top: str = "") -> Iterator[str]:
         here = Path(place)
         is_environment = here != root and ("pyvenv.cfg" in files or "conda-meta" in folders)
         names = [] if is_environment else sorted(name for name in folders + files if not is_litter(name))
+        # A link to a folder is not followed, and so counts as a file.
+        leaves = [name for name in names if name in files or (here / name).is_symlink()]
         folders[:] = [name for name in names if name in folders and name not in _NOT_OWN]
-        paths = ((here / name).relative_to(root).as_posix() for name in names if name not in KIT_FILES)
-        yield from (path for path in paths if path != RUN_BUTTON and not _is_folder(root / path))
+        paths = ((here / name).relative_to(root).as_posix() for name in leaves if name not in KIT_FILES)
+        yield from (path for path in paths if path != RUN_BUTTON)
 
 
 def named_in(code: str, root: Path) -> list[str]:
@@ -125,7 +127,7 @@ def named_in(code: str, root: Path) -> list[str]:
     return found
 
 
-def sources_among(root: Path, paths: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
+def sources_among(root: Path, paths: Iterable[str]) -> Sources:
     """Read the modules among some files. One in the package wins over its namesake in the folder above."""
     paths = sorted(paths, key=lambda path: path.startswith(f"{PACKAGE}/"))
     return {
@@ -174,10 +176,6 @@ def _objection(root: Path, path: str) -> str:
         return "Python cannot import it under this name"
     is_large = path.endswith(".py") and (root / path).stat().st_size > SOURCE_BYTES
     return f"it is larger than the limit of {SOURCE_BYTES // MB} MB" * is_large
-
-
-def _is_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
 
 
 def _source_of(path: Path) -> str:

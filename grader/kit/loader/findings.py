@@ -1,16 +1,17 @@
 """What reading, loading and running a submission bring to light beside the verdicts, and the words for it."""
 
 import errno
+import os
 import re
 import traceback
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 
 from .text import shorten
 
 _SHOWN = 3
-_NAMED = 4
+_CONFINED = "While it is graded, code can use its own folder only: no other files, processes or network."
 
 # What a student's own machine may have given their code, and this one did not.
 LACKS = {
@@ -114,8 +115,8 @@ class Finding:
         )
 
 
-def listed(names: Sequence[str]) -> str:
-    shown = [*names[: _NAMED - 1], f"{len(names) - _NAMED + 1} more"] if len(names) > _NAMED else names
+def listed(names: Sequence[str], most: int = 4) -> str:
+    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else names
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
@@ -134,41 +135,58 @@ def folded(notes: Sequence[Finding], unfinished: Collection[str], count: int = 0
     return [*map(str, kept), f"{summary}: {examples}{'; ...' * (number > _SHOWN)}" if examples else summary]
 
 
-def is_out_of_memory(error: BaseException) -> bool:
+def message_of(error: BaseException) -> str:
+    """Return what an exception says, without the parts that differ from run to run."""
+    try:
+        text = str(error)[:2000]
+    except Exception:
+        text = ""
+    if _is_out_of_memory(error):
+        return "It asked for more memory than the limit allows."
+    if isinstance(error, PermissionError):
+        text += f" ({_CONFINED})"
+    return _without_scratch(re.sub(r"0x[0-9a-fA-F]{6,}", "0x...", text))
+
+
+def _without_scratch(text: str) -> str:
+    return text.replace(os.environ.get("GRADER_SCRATCH", "\0"), ".")
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
     # torch has no class of its own for this on the CPU.
     is_torchs = type(error) is RuntimeError and "can't allocate memory" in str(error)[:2000]
     return isinstance(error, MemoryError) or is_torchs
 
 
-def hindrance_of(error: BaseException, lacking: dict[str, Finding]) -> Finding | None:
-    """Tell which of LACKS an error shows. `lacking` has the names that a hindrance left undefined."""
-    for cause in _causes(error):
-        if isinstance(cause, ModuleNotFoundError):
-            return Finding("module", detail=shorten(cause.name or "", 200))
-        if isinstance(cause, FileNotFoundError | PermissionError):
-            name = shorten(str(cause.filename or ""), 200)
-            return Finding("file" if isinstance(cause, FileNotFoundError) else "permission", detail=name)
-        if isinstance(cause, OSError) and cause.errno in (errno.EFBIG, errno.EMFILE):
-            return Finding("limit")
-        if is_out_of_memory(cause):
-            return Finding("memory")
-        is_of_a_module = isinstance(cause, AttributeError) and isinstance(cause.obj, ModuleType)
-        if (is_of_a_module or type(cause) is NameError) and (
-            found := lacking.get(getattr(cause, "name", None) or "") or lacking.get("*")
-        ):
-            return found
-        # These raise errors of general classes, so only the place tells.
-        frames = [frame for frame, _ in traceback.walk_tb(cause.__traceback__)][-1:]
-        match [(frame.f_globals.get("__name__"), frame.f_code.co_name) for frame in frames]:
-            case [("torch.cuda" | "torch.mps" | "torch.xpu", _)]:
-                return Finding("gpu")
-            case [("torch.serialization", "__init__")] if type(cause) is RuntimeError:
-                return Finding("permission")
-            case [("socket", _)]:
-                return Finding("permission")
-        if found := hindrance_in(cause.args[0] if cause.args and isinstance(cause.args[0], str) else ""):
-            return found
-    return None
+def hindrance_of(error: BaseException, lacking: dict[str, Finding], causes: int = 4) -> Finding | None:
+    """Tell which of LACKS an error or its cause shows. `lacking` has the names that one left undefined."""
+    if isinstance(error, ModuleNotFoundError):
+        return Finding("module", detail=shorten(error.name or "", 200))
+    if isinstance(error, FileNotFoundError | PermissionError):
+        name = shorten(_without_scratch(str(error.filename or "")), 200)
+        return Finding("file" if isinstance(error, FileNotFoundError) else "permission", detail=name)
+    if isinstance(error, OSError) and error.errno in (errno.EFBIG, errno.EMFILE):
+        return Finding("limit")
+    if _is_out_of_memory(error):
+        return Finding("memory")
+    is_of_a_module = isinstance(error, AttributeError) and isinstance(error.obj, ModuleType)
+    if (is_of_a_module or type(error) is NameError) and (
+        found := lacking.get(getattr(error, "name", None) or "") or lacking.get("*")
+    ):
+        return found
+    # These raise errors of general classes, so only the place tells.
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][-1:]
+    match [(frame.f_globals.get("__name__"), frame.f_code.co_name) for frame in frames]:
+        case [("torch.cuda" | "torch.mps" | "torch.xpu", _)]:
+            return Finding("gpu")
+        case [("torch.serialization", "__init__")] if type(error) is RuntimeError:
+            return Finding("permission")
+        case [("socket", _)]:
+            return Finding("permission")
+    if error.args and isinstance(error.args[0], str) and (found := hindrance_in(error.args[0])):
+        return found
+    cause = error.__cause__ or error.__context__
+    return hindrance_of(cause, lacking, causes - 1) if causes and cause is not None else None
 
 
 def hindrance_in(message: str) -> Finding | None:
@@ -176,10 +194,3 @@ def hindrance_in(message: str) -> Finding | None:
         if found := re.search(pattern, message[:500]):
             return Finding(kind, detail=found[found.lastindex] if found.lastindex else "")
     return None
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    for _ in range(5):
-        if error is not None:
-            yield error
-            error = error.__cause__ or error.__context__

@@ -3,10 +3,11 @@
 import ast
 import builtins
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
-from .statements import Statement, closure, is_main_guard
+from .statements import Statement, but, closure, is_main_guard
 
 # Libraries that only show things in a notebook. Grading does without them.
 DISPLAY_LIBRARIES = {"IPython", "ipywidgets"}
@@ -60,14 +61,18 @@ class Shell(Inert):
             self._namespace.update(zip(_OUTPUTS, self._outputs, strict=True))
 
 
-def keep_outputs(statements: list[Statement]) -> None:
+def keeping_outputs(statements: list[Statement]) -> list[Statement]:
     """Make each cell's last value the next `_`, if the notebook reads that name."""
-    if any(item.reads & set(_OUTPUTS) for item in statements):
-        for last in {item.label: item for item in statements}.values():
-            if isinstance(last.node, ast.Expr) and not last.changes:
-                call = ast.Call(ast.Name(_SHOW, ast.Load()), [last.node.value], [])
-                last.node.value = ast.copy_location(call, last.node.value)
-                ast.fix_missing_locations(last.node)
+
+    def shown(item: Statement) -> Statement:
+        if item is not last[item.label] or not isinstance(item.node, ast.Expr) or item.changes:
+            return item
+        call = ast.Call(ast.Name(_SHOW, ast.Load()), [item.node.value], [])
+        return replace(item, node=ast.fix_missing_locations(but(item.node, value=call)))
+
+    last = {item.label: item for item in statements}
+    is_read = any(item.reads.intersection(_OUTPUTS) for item in statements)
+    return list(map(shown, statements)) if is_read else statements
 
 
 def unguarded(statements: list[Statement], tasks: Collection[str], no_trials: bool) -> list[Statement]:
@@ -92,7 +97,7 @@ def unguarded(statements: list[Statement], tasks: Collection[str], no_trials: bo
 def _lifted(statement: Statement) -> Iterator[Statement]:
     if isinstance(statement.node, ast.If) and is_main_guard(statement.node):
         for node in statement.node.body:
-            yield from _lifted(Statement(statement.label, statement.file, node, statement.source))
+            yield from _lifted(replace(statement, node=node))
     else:
         yield statement
 

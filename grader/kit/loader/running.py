@@ -3,8 +3,6 @@
 import __future__
 
 import ast
-import os
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,11 +11,10 @@ from typing import Any
 
 from ..state import changed_setting, restore_settings
 from . import annotations, kernel
-from .definitions import Definition, index
-from .findings import Finding, hindrance_of, is_out_of_memory
-from .methods import member_of
+from .definitions import index
+from .findings import Finding, hindrance_of, message_of
+from .methods import fitted, graft, member_of
 from .outline import PACKAGE, TaskOutline
-from .stand_ins import StandIns
 from .statements import Statement
 from .text import shorten
 from .time_limit import OutOfTime, cpu_budget
@@ -36,7 +33,7 @@ class Options:
     skip: dict[str, str] = field(default_factory=dict)
     # Run definitions and imports only: the rest has used up its time.
     definitions_only: bool = False
-    announce: Callable[[str], None] | None = None
+    announce: Callable[[str], object] = lambda place: None
     stand_ins: dict[str, Any] = field(default_factory=dict)
     # Where the modules' own files lie, which gives them their `__file__`.
     folder: Path = Path(PACKAGE)
@@ -46,25 +43,6 @@ class Options:
     after: str = ""
     # Leave out a notebook's trials and experiments. For a check that runs inside that notebook.
     only_what_tasks_use: bool = False
-
-
-def message_of(error: BaseException) -> str:
-    """Return what an exception says, without the parts that differ from run to run."""
-    try:
-        text = str(error)[:2000]
-    except Exception:
-        text = ""
-    if is_out_of_memory(error):
-        return "It asked for more memory than the limit allows."
-    if isinstance(error, PermissionError):
-        text += (
-            " (While it is graded, code can use its own folder only: no other files, processes or network.)"
-        )
-    return without_scratch(re.sub(r"0x[0-9a-fA-F]{6,}", "0x...", text))
-
-
-def without_scratch(text: str) -> str:
-    return text.replace(os.environ.get("GRADER_SCRATCH", "\0"), ".")
 
 
 def _at(statement: Statement, kind: str, names: Iterable[str], detail: str = "") -> Finding:
@@ -87,7 +65,7 @@ class Runner:
         self.blanks: list[Any] = []
         self._tasks = tasks
         self._options = options
-        self._stand_ins = StandIns(options.stand_ins)
+        self._stand_ins = dict(options.stand_ins)
         self._answers: list[Any] = []
         self._postponing: set[str] = set()
 
@@ -99,59 +77,71 @@ class Runner:
 
     def is_handed_out(self, statement: Statement) -> bool:
         """Tell whether a statement is a stub, or a task's definition just as students get it."""
-        own = [each.is_handed_out(starter) for each, starter in self._tasks_in(statement)]
-        return statement.is_stub or (bool(own) and all(own))
+        return statement.is_stub or set(self._tasks_in(statement).values()) == {"handed out"}
 
-    def _tasks_in(self, statement: Statement) -> list[tuple[Definition, str]]:
-        """Return the definitions of tasks in a statement, each with the task's starter."""
+    def _tasks_in(self, statement: Statement) -> dict[str, str]:
+        """Return the tasks that a statement defines, each with how far it has got."""
         found = {each.name: each for each in index([statement]) if each.name in self._tasks}
-        return [(each, self._tasks[name].starter) for name, each in found.items()]
+        return {name: each.progress(self._tasks[name].starter) for name, each in found.items()}
 
     def run(self, statement: Statement, namespace: dict[str, Any], *, is_cell: bool, may_wait: bool) -> bool:
         """Run a statement. Return False if it lacks a name that may yet be defined."""
-        is_handed_out, own = self.is_handed_out(statement), self._tasks_in(statement)
-        blank = [each for each, starter in own if is_handed_out or each.is_blank(starter)]
-        if (is_handed_out or 0 < len(blank) == len(own)) and any(
+        own = self._tasks_in(statement)
+        if (statement.is_stub or (own and "begun" not in own.values())) and any(
             name in namespace and not self.is_blank(namespace[name]) for name in statement.binds
         ):
             # A spare copy of a stub does not undo the work above it.
             return True
         changed = statement.changes & self._tasks.keys() & namespace.keys()
         before = {name: namespace[name] for name in changed if not self._tasks[name].is_variable}
-        cause, hindrance = self._options.skip.get(statement.place), None
+        cause = self._options.skip.get(statement.place)
+        hindrance: Finding | None = Finding("limit")
         if self._options.definitions_only and not statement.binds:
             cause = "the top-level code before it had used up the time for loading"
-        if cause:
-            hindrance = Finding("limit")
-        else:
+        if not cause:
             try:
                 self._execute(statement, namespace)
             except OutOfTime:
                 cause = self.slow[statement.place] = "it ran too long for top-level code"
-                hindrance = Finding("limit")
             except (Exception, SystemExit) as error:
                 if may_wait and isinstance(error, NameError) and statement.binds:
                     return False
                 cause = f"it raised {type(error).__name__}: {shorten(message_of(error), 200)}".rstrip(": ")
                 hindrance = self._hindrance(error, statement)
             # Before the next statement, which might make a constant of the wrong dtype.
-            self._put_settings_back(statement)
+            if setting := changed_setting():
+                self.notes.append(_at(statement, "setting", (), setting))
+            restore_settings()
         if cause:
             self._skipped(statement, namespace, cause, hindrance)
         elif statement.is_definition:
-            made = [namespace[name] for name in statement.binds if name in namespace]
-            (self.stubs if is_handed_out else self._answers).extend(made)
-            for each, starter in own:
-                members = filter(None, (member_of(m, each.name) if "." in each.name else m for m in made))
-                if each.is_handed_out(starter):
-                    self.stubs += members
-                elif each in blank:
-                    self.blanks += members
-            self.strays = {name: stray for name, stray in self.strays.items() if name not in statement.binds}
+            self._defined(statement, namespace, own)
         if not statement.is_definition:
             self._guard_tasks(statement, namespace, before, is_cell)
-        self._stand_ins.put_in(namespace, statement)
+        self._put_in_stand_ins(statement, namespace)
         return True
+
+    def _defined(self, statement: Statement, namespace: dict[str, Any], own: dict[str, str]) -> None:
+        (name,) = statement.binds
+        self.strays.pop(name, None)
+        if name in namespace:
+            is_handed_out = statement.is_stub or set(own.values()) == {"handed out"}
+            (self.stubs if is_handed_out else self._answers).append(namespace[name])
+            for task, progress in own.items():
+                made = member_of(namespace[name], task) if "." in task else namespace[name]
+                if made is not None and progress != "begun":
+                    (self.stubs if progress == "handed out" else self.blanks).append(made)
+
+    def _put_in_stand_ins(self, statement: Statement, namespace: dict[str, Any]) -> None:
+        """Working code takes the place of whatever a statement has just bound to a failed task's name."""
+        for name, stand_in in self._options.stand_ins.items():
+            owner = name.partition(".")[0]
+            if name in statement.binds:
+                if statement.is_definition:
+                    self._stand_ins[name] = fitted(stand_in, statement.node)
+                namespace[name] = self._stand_ins[name]
+            elif owner != name and owner in statement.changes and isinstance(namespace.get(owner), type):
+                graft(stand_in, name, namespace[owner])
 
     def _guard_tasks(
         self, statement: Statement, namespace: dict[str, Any], before: dict[str, Any], is_cell: bool
@@ -175,18 +165,15 @@ class Runner:
                 # A module of the grader's own has the same name, and cannot be read.
                 module = getattr(statement.node, "module", "") or statement.node.names[0].name
                 return Finding("module", detail=module)
-            return Finding(hindrance.kind, detail=without_scratch(hindrance.detail))
+            return hindrance
         imported = statement.mentions if statement.is_import else ()
         return next((self.lacking[name] for name in imported if name in self.lacking), None)
 
     def _skipped(
         self, statement: Statement, namespace: dict[str, Any], cause: str, hindrance: Finding | None
     ) -> None:
-        if (
-            hindrance
-            and hindrance.detail.partition(".")[0] in kernel.DISPLAY_LIBRARIES
-            and statement.is_import
-        ):
+        library = hindrance.detail.partition(".")[0] if hindrance and statement.is_import else ""
+        if library in kernel.DISPLAY_LIBRARIES:
             namespace.update(dict.fromkeys(statement.binds, kernel.Inert()))
             return
         if hindrance:
@@ -197,34 +184,20 @@ class Runner:
         if hindrance and not statement.is_import:
             self.hindrances.append(replace(hindrance, names=note.names))
 
-    def _put_settings_back(self, statement: Statement) -> None:
-        if setting := changed_setting():
-            self.notes.append(_at(statement, "setting", (), setting))
-        restore_settings()
-
     def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:
         node, module = statement.node, namespace["__name__"]
-        if self._options.announce:
-            self._options.announce(statement.place)
-        if (
-            isinstance(node, ast.ImportFrom)
-            and node.module == "__future__"
-            and "annotations" in statement.binds
-        ):
+        self._options.announce(statement.place)
+        if getattr(node, "module", "") == "__future__" and "annotations" in statement.binds:
             self._postponing.add(module)
         if module in self._postponing:
-            self._exec(node, statement.file, namespace, _POSTPONED)
-        elif not annotations.can_be_tried_plainly(node):
-            self._exec(annotations.forgiving(node) or node, statement.file, namespace)
-        else:
+            return self._exec(node, statement.file, namespace, _POSTPONED)
+        if annotations.can_be_tried_plainly(node):
             try:
-                self._exec(node, statement.file, namespace)
+                return self._exec(node, statement.file, namespace)
             except Exception:
-                if not (forgiving := annotations.forgiving(node)):
+                if not annotations.has_any(node):
                     raise
-            else:
-                return
-            self._exec(forgiving, statement.file, namespace)
+        return self._exec(annotations.forgiving(node), statement.file, namespace)
 
     def _exec(self, node: ast.stmt, file: str, namespace: dict[str, Any], flags: int = 0) -> None:
         code = compile(ast.Module([node], []), file, "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)

@@ -3,17 +3,20 @@
 import ast
 import re
 import warnings
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 from .findings import Finding
-from .methods import parse_definition
+from .methods import Definition, parse_definition
 
 _Item = TypeVar("_Item", bound=Hashable)
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+# What holds no name of the scope that it stands in, beyond its own.
+_CLOSED = (ast.Name, ast.Constant, ast.Lambda, Definition)
+_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _STARTS_BLOCK = re.compile(r"@|(?:def|class|import|from)\s|\w+\s*=[^=]|(?!elif|except)\w+ \w+\(")
 _METHOD = re.compile(r"([ \t]+)(?:def\s+(\w+)|@)")
@@ -39,7 +42,7 @@ class Statement:
 
     @property
     def is_definition(self) -> bool:
-        return isinstance(self.node, _DEFINITIONS)
+        return isinstance(self.node, Definition)
 
     @cached_property
     def is_stub(self) -> bool:
@@ -48,12 +51,12 @@ class Statement:
     @cached_property
     def binds(self) -> set[str]:
         """The top-level names that it gives a value. A star import binds "*"."""
-        return set(_bound(self.node))
+        return _bound(_same_scope(self.node))
 
     @cached_property
     def changes(self) -> set[str]:
         """The names that it binds, deletes or may change in place, as `table[0] = 1` does."""
-        return self.binds | set(_changed(self.node))
+        return self.binds | set(map(_changed_by, _same_scope(self.node))) - {""}
 
     @property
     def reads(self) -> set[str]:
@@ -70,38 +73,41 @@ class Statement:
         return _read(self.node)
 
 
+@lru_cache(maxsize=256)
 def parse(
-    label: str, file: str, text: str, split: Collection[str] = ()
+    label: str, file: str, text: str, split: tuple[str, ...] = ()
 ) -> tuple[list[Statement], list[Finding]]:
-    """Split source into statements. A syntax error costs its block, or in a `split` class its method."""
-    try:
-        return _statements(label, file, text, text), []
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        pass
-    statements, unreadable = [], []
+    """Split source into statements. A syntax error costs its block, or in a `split` class its method.
+
+    All who ask share the result, so none may change it.
+    """
+    unreadable = []
 
     def read(offset: int, source: str, names: list[str]) -> list[Statement]:
         try:
-            return _statements(label, file, "\n" * offset + source, text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                body = ast.parse("\n" * offset + source, label).body
+        except _UNREADABLE as error:
             number = getattr(error, "lineno", None) or offset + 1
             line = "".join(text.split("\n")[number - 1 : number]).strip()[:120]
             cause = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
             unreadable.append(Finding("syntax", label, names, f"{cause}: {line}", number))
             return []
+        return [Statement(label, file, part, text) for node in body for part in _one_import_each(node)]
 
-    for offset, block in _blocks(text):
-        names = [defined or assigned for defined, assigned in _DEFINES.findall(block)]
-        if names and names[0] in split:
-            lines = block.split("\n")
-            for method, start, stop in _methods(lines):
-                alone = "\n".join(["class _:", *lines[start:stop]])
-                if not read(offset + start - 1, alone, [f"{names[0]}.{method}"]):
-                    lines[start:stop] = [re.split(r"\S", lines[start])[0] + "pass"] + [""] * (
-                        stop - start - 1
-                    )
-            block = "\n".join(lines)
-        statements += read(offset, block, names)
+    statements = read(0, text, [])
+    if not unreadable:
+        return statements, []
+    unreadable.clear()
+    for offset, lines in _blocks(text):
+        names = [defined or assigned for defined, assigned in _DEFINES.findall("\n".join(lines))]
+        for method, start, stop in _methods(lines) if names and names[0] in split else []:
+            alone = "\n".join(["class _:", *lines[start:stop]])
+            if not read(offset + start - 1, alone, [f"{names[0]}.{method}"]):
+                indent = re.split(r"\S", lines[start])[0]
+                lines[start:stop] = [f"{indent}pass"] + [""] * (stop - start - 1)
+        statements += read(offset, "\n".join(lines), names)
     return statements, unreadable
 
 
@@ -117,43 +123,55 @@ def _methods(lines: list[str]) -> Iterator[tuple[str, int, int]]:
             start = None
 
 
-def _statements(label: str, file: str, text: str, source: str) -> list[Statement]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        body = ast.parse(text, label).body
-    return [Statement(label, file, part, source) for node in body for part in _one_import_each(node)]
-
-
 def _one_import_each(node: ast.stmt) -> list[ast.stmt]:
     """Split `import a, b`, so that a missing `a` does not take `b` with it."""
-    if isinstance(node, ast.Import):
-        return [ast.copy_location(ast.Import([alias]), node) for alias in node.names]
-    if isinstance(node, ast.ImportFrom):
-        return [
-            ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node) for alias in node.names
-        ]
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return [but(node, names=[alias]) for alias in node.names]
     return [node]
 
 
-def _blocks(text: str) -> Iterator[tuple[int, str]]:
+def but(node: Any, **fields: Any) -> Any:
+    """Return a node like this one, with other values for some fields."""
+    changed = ast.AST.__new__(node.__class__)
+    vars(changed).update(vars(node), **fields)
+    return changed
+
+
+def inner_statements(node: ast.AST) -> list[Any]:
+    """Return the statements of a node's own blocks. An `except` or a `case` counts as one."""
+    return [item for block in _BLOCKS for item in getattr(node, block, [])]
+
+
+def all_statements(top: ast.AST) -> list[Any]:
+    """Return a statement and those in it at any depth, without the cost of walking their expressions."""
+    found = [top]
+    for node in found:
+        found += inner_statements(node)
+    return found
+
+
+def _blocks(text: str) -> Iterator[tuple[int, list[str]]]:
     lines, start = text.split("\n"), 0
     for number, line in enumerate(lines):
         if number and _STARTS_BLOCK.match(line) and not lines[number - 1].startswith("@"):
-            yield start, "\n".join(lines[start:number])
+            yield start, lines[start:number]
             start = number
-    yield start, "\n".join(lines[start:])
+    yield start, lines[start:]
 
 
 def is_stub(node: ast.AST) -> bool:
     """Tell whether a function, or each method of a class, does nothing but raise NotImplementedError."""
     if isinstance(node, ast.ClassDef):
-        methods = [item for item in node.body if isinstance(item, _DEFINITIONS)]
+        methods = [item for item in node.body if isinstance(item, Definition)]
         return bool(methods) and all(map(is_stub, methods))
-    if not isinstance(node, _FUNCTIONS):
+    if not isinstance(node, Function):
         return False
     *before, last = node.body
-    gives_up = isinstance(last, ast.Raise) and "NotImplementedError" in _read(last)[0]
-    return gives_up and all(map(_is_boilerplate, before))
+    return gives_up(last) and all(map(_is_boilerplate, before))
+
+
+def gives_up(node: ast.AST) -> bool:
+    return isinstance(node, ast.Raise) and "NotImplementedError" in _read(node)[0]
 
 
 def _is_boilerplate(node: ast.stmt) -> bool:
@@ -165,15 +183,17 @@ def _is_boilerplate(node: ast.stmt) -> bool:
 def is_unchanged(node: ast.stmt, handed_out: str) -> bool:
     """Tell whether a definition is the one that was handed out, whatever its comments and docstrings."""
 
-    def code(tree: ast.AST) -> list[str]:
-        tree = ast.parse(ast.unparse(tree))
-        for owner in (item for item in ast.walk(tree) if isinstance(item, _DEFINITIONS)):
-            owner.body = owner.body[ast.get_docstring(owner) is not None :]
-        for item in ast.walk(tree):
-            # A gap names its task in a module, and not in a notebook.
-            if isinstance(item, ast.Raise) and "NotImplementedError" in _read(item)[0]:
-                item.exc = None
-        return [ast.dump(item) for item in tree.body]
+    def code(item: Any) -> Any:
+        if isinstance(item, list):
+            return list(map(code, item))
+        # A gap names its task in a module, and not in a notebook.
+        if gives_up(item):
+            item = but(item, exc=None)
+        elif isinstance(item, Definition) and ast.get_docstring(item, clean=False) is not None:
+            item = but(item, body=item.body[1:])
+        if isinstance(item, ast.stmt | ast.excepthandler | ast.match_case):
+            return type(item), [code(value) for _, value in ast.iter_fields(item)]
+        return ast.dump(item) if isinstance(item, ast.AST) else item
 
     return code(node) == code(parse_definition(handed_out))
 
@@ -187,75 +207,66 @@ def is_main_guard(node: ast.stmt) -> bool:
     return False
 
 
-def _same_scope(top: ast.AST) -> Iterator[ast.AST]:
-    """Walk a node without entering the functions and classes in it. A loop, since source can nest deeply."""
-    waiting = [top]
-    while waiting:
-        yield (node := waiting.pop())
+def _same_scope(*tops: ast.AST) -> list[ast.AST]:
+    """Walk nodes without entering the functions and classes in them. A loop, since source can nest deeply."""
+    found = list(tops)
+    for node in found:
         if isinstance(node, ast.comprehension):
-            waiting += [node.iter, *node.ifs]
-        elif not isinstance(node, (*_DEFINITIONS, ast.Lambda)):
-            waiting += ast.iter_child_nodes(node)
+            found += [node.iter, *node.ifs]
+        elif not isinstance(node, _CLOSED):
+            found += ast.iter_child_nodes(node)
+    return found
 
 
-def _bound(top: ast.AST) -> Iterator[str]:
-    for node in _same_scope(top):
-        if isinstance(node, _DEFINITIONS):
-            yield node.name
-        elif isinstance(node, ast.alias):
-            yield node.asname or node.name.partition(".")[0]
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id
+def _bound(nodes: list[ast.AST]) -> set[str]:
+    names = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    names |= {node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+    return names | {node.name for node in nodes if isinstance(node, Definition)}
 
 
-def _changed(top: ast.stmt) -> Iterator[str]:
-    for node in _same_scope(top):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            # A method that is called for its effect, as in `table.append(1)`.
-            target = node.value.func if isinstance(node.value.func, ast.Attribute) else None
-        else:
-            target = node if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del) else None  # type: ignore[assignment]
-        while isinstance(target, ast.Attribute | ast.Subscript):
-            target = target.value  # type: ignore[assignment]
-        if isinstance(target, ast.Name):
-            yield target.id
+def _changed_by(node: ast.AST) -> str:
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        # A method that is called for its effect, as in `table.append(1)`.
+        node = node.value.func if isinstance(node.value.func, ast.Attribute) else node
+    elif not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+        return ""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _read(top: ast.AST) -> tuple[set[str], set[str]]:
     """Return the top-level names that a node reads, and the attributes and imported names in it."""
     names, others = set[str](), set[str]()
-    waiting = [(top, frozenset[str]())]
-    while waiting:
-        node, local = waiting.pop()
-        if isinstance(node, ast.Name):
-            if isinstance(node.ctx, ast.Load) and node.id not in local:
-                names.add(node.id)
-            continue
-        if isinstance(node, ast.Attribute):
-            others.add(node.attr)
-        elif isinstance(node, ast.alias):
-            others.add(node.name)
-        elif isinstance(node, _COMPREHENSIONS):
-            waiting.append((node.generators[0].iter, local))
-            local = local.union(*(_bound(loop.target) for loop in node.generators))
-        elif isinstance(node, (*_FUNCTIONS, ast.Lambda)):
-            body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else [*node.body]
-            inner = local | _locals(node.args, body)
-            waiting += [(child, inner if child in body else local) for child in ast.iter_child_nodes(node)]
-            continue
-        waiting += [(child, local) for child in ast.iter_child_nodes(node)]
+    # Each scope's nodes, with the names that are local there.
+    scopes = [([top], set[str]())]
+    for nodes, local in scopes:
+        for node in nodes:
+            if isinstance(node, ast.Name):
+                if isinstance(node.ctx, ast.Load) and node.id not in local:
+                    names.add(node.id)
+            elif isinstance(node, ast.Attribute):
+                others.add(node.attr)
+                nodes.append(node.value)
+            elif isinstance(node, ast.alias):
+                others.add(node.name)
+            elif isinstance(node, _COMPREHENSIONS):
+                nodes.append(node.generators[0].iter)
+                targets = _same_scope(*(loop.target for loop in node.generators))
+                scopes.append((list(ast.iter_child_nodes(node)), local | _bound(targets)))
+            elif isinstance(node, (Function, ast.Lambda)):
+                body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else [*node.body]
+                nodes += [child for child in ast.iter_child_nodes(node) if child not in body]
+                scopes.append((body, local | _locals(node.args, _same_scope(*body))))
+            elif not isinstance(node, ast.Constant):
+                nodes += ast.iter_child_nodes(node)
     return names, others
 
 
-def _locals(parameters: ast.arguments, body: list[ast.AST]) -> set[str]:
+def _locals(parameters: ast.arguments, nodes: list[ast.AST]) -> set[str]:
     names = {item.arg for item in ast.iter_child_nodes(parameters) if isinstance(item, ast.arg)}
-    declared: set[str] = set()
-    for node in (node for item in body for node in _same_scope(item)):
-        if isinstance(node, ast.Global):
-            declared.update(node.names)
-        elif isinstance(node, (ast.Name, ast.alias, *_DEFINITIONS)):
-            names.update(_bound(node))
-    return names - declared
+    declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return (names | _bound(nodes)) - declared
 
 
 def closure(start: Iterable[_Item], used_by: Callable[[_Item], Iterable[_Item]]) -> set[_Item]:

@@ -3,23 +3,21 @@
 import importlib
 import re
 from collections import ChainMap
-from collections.abc import Callable, Collection, MutableMapping
+from collections.abc import Callable, Collection, Iterator, MutableMapping
 from dataclasses import replace
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from ..state import as_it_stands, keep_scripts_in_python, restore_settings, seed_everything
 from . import annotations, kernel
 from .definitions import index, stray_answer, words_after
-from .files import Sources as Sources
-from .files import file_name, is_notebook, remember
+from .files import Sources, file_name, is_notebook, remember
 from .findings import Finding, hindrance_in, hindrance_of
 from .importer import Importer
 from .methods import class_of, member_of
 from .outline import PACKAGE, TaskOutline
-from .running import Options as Options
-from .running import Runner, without_scratch
-from .running import message_of as message_of
+from .running import Options, Runner
 from .statements import Statement, is_unchanged, needs, parse, reach
 
 
@@ -37,6 +35,8 @@ class Work:
         self._notebooks = [module for module in sources if is_notebook(module) and not is_stepped]
         self._importer = Importer(sources.keys(), self._homes, self._fill, self._options.folder)
         self._runner = Runner(self._tasks, self._options)
+        # Statements that overran, in the form of `Options.skip`.
+        self.slow = self._runner.slow
         self._parsed: dict[str, list[Statement]] = {}
         self._found: dict[str, Any] = {}
         self._namespaces: list[dict[str, Any]] = []
@@ -46,16 +46,7 @@ class Work:
         # The names of each notebook that its tests run cell by cell.
         self._stepped: dict[str, dict[str, Any]] = {}
 
-    @property
-    def notes(self) -> list[str]:
-        return list(map(str, self._runner.notes))
-
-    @property
-    def slow(self) -> dict[str, str]:
-        """Statements that overran, in the form of `Options.skip`."""
-        return self._runner.slow
-
-    def typed_notes(self) -> list[Finding]:
+    def notes(self) -> list[Finding]:
         """Return the notes so far, each with the tasks that it bears on."""
         return self._for_tasks(self._runner.notes)
 
@@ -83,9 +74,9 @@ class Work:
         is_here = module in self._homes or any(f"{name}.".startswith(f"{module}.") for name in self.sources)
         spaces = [vars(self._module(name)) for name in [*[module] * is_here, *self._notebooks]]
         resume()
-        return (
-            ChainMap(*spaces[:: 1 if module in self.sources else -1]) if spaces[1:] else (spaces or [{}])[0]
-        )
+        if len(spaces) < 2:
+            return spaces[0] if spaces else {}
+        return ChainMap(*(spaces if module in self.sources else reversed(spaces)))
 
     def restart(self, notebook: str) -> None:
         self.activate()
@@ -152,8 +143,7 @@ class Work:
 
     def hindrance(self, error: BaseException) -> Finding | None:
         """Return what an error shows that this machine withheld, if anything."""
-        found = hindrance_of(error, self._runner.lacking)
-        return found and Finding(found.kind, detail=without_scratch(found.detail))
+        return hindrance_of(error, self._runner.lacking)
 
     def text(self, module: str, name: str) -> str:
         """Return a top-level string, such as an explanation."""
@@ -184,51 +174,44 @@ class Work:
     def _note_on(self, name: str) -> Finding | None:
         return next((note for note in reversed(self._runner.notes) if name in note.names), None)
 
-    def _holders(self, home: str, name: str) -> list[str]:
+    def _holders(self, home: str, name: str) -> Iterator[str]:
         """A name's home module, then the notebooks, then any module that defines it."""
         self.activate()
+        yield from (first := [module for module in [home, *self._notebooks] if module in self.sources])
         defines = re.compile(rf"^(?:(?:def|class) +{name}\b|{name} *= *r?['\"])", re.MULTILINE)
-        others = [
-            module
-            for module, pieces in self.sources.items()
-            if any(name in text and defines.search(text) for _, text in pieces)
-        ]
-        return [
-            module for module in dict.fromkeys([home, *self._notebooks, *others]) if module in self.sources
-        ]
+        for module, pieces in self.sources.items():
+            if module not in first and any(name in text and defines.search(text) for _, text in pieces):
+                yield module
 
     def _search(self, name: str) -> Any:
-        if name in self._options.stand_ins:
-            return self._options.stand_ins[name]
+        stand_ins, runner = self._options.stand_ins, self._runner
+        if name in stand_ins:
+            return stand_ins[name]
         if "." in name:
             member = member_of(self._search(name.partition(".")[0]), name)
-            if member is not None and not self._runner.is_stub(member):
-                return member
-        # A probe may ask for code that is handed out, and so is no task.
-        home = self._tasks[name].home if name in self._tasks else self._classes.get(name, "")
-        spare, blank = [], []
-        for place in self._holders(home, name) if "." not in name else []:
-            namespace = vars(self._module(place))
-            if name in namespace and not self._runner.is_blank(namespace[name]):
-                self._origins.setdefault(name, place)
-                return namespace[name]
-            blank += (
-                [namespace[name]] if name in namespace and not self._runner.is_stub(namespace[name]) else []
-            )
-            spare += [namespace[name]] if isinstance(namespace.get(name), type) else []
-        if blank:
-            return blank[0]
+            found = [] if member is None else [member]
+        else:
+            # A probe may ask for code that is handed out, and so is no task.
+            home = self._tasks[name].home if name in self._tasks else self._classes.get(name, "")
+            found = []
+            for place in self._holders(home, name):
+                if name in (namespace := vars(self._module(place))):
+                    if not runner.is_blank(namespace[name]):
+                        self._origins.setdefault(name, place)
+                        return namespace[name]
+                    found.append(namespace[name])
+        spare = [item for item in found if not runner.is_stub(item)]
         if name in self._classes:
             # A class with no work in it still serves to hold stand-ins, or methods that are added later.
-            stand_ins = self._options.stand_ins.items()
-            spare += [class_of(item, task) for task, item in stand_ins if task.startswith(f"{name}.")]
-            if spare:
-                return spare[0]
+            spare += [item for item in found if isinstance(item, type)]
+            spare += [class_of(item, task) for task, item in stand_ins.items() if task.startswith(f"{name}.")]
+        if spare:
+            return spare[0]
 
         def missing(*args: Any, **kwargs: Any) -> None:
             raise NotImplementedError(self._tasks[name].id if name in self._tasks else name)
 
-        self._runner.stubs.append(missing)
+        runner.stubs.append(missing)
         return missing
 
     def _module(self, name: str) -> ModuleType:
@@ -242,16 +225,13 @@ class Work:
             # A kernel gives this to every module, and a notebook that was saved as a script still uses it.
             namespace["display"] = kernel.Inert()
         statements = self._parse(name)
-        if is_cell:
-            early = self._run_cells(name, statements, namespace)
-        else:
-            early = [
-                item for item in statements if not runner.run(item, namespace, is_cell=False, may_wait=True)
-            ]
+        run = partial(runner.run, namespace=namespace, is_cell=is_cell)
+        in_turn = self._as_in_a_kernel(name, statements, namespace) if is_cell else statements
+        early = [statement for statement in in_turn if not run(statement, may_wait=True)]
         # A definition may come before what it needs, as in a notebook whose cells were moved.
         for statement in early:
             if all(bound not in namespace or runner.is_stub(namespace[bound]) for bound in statement.binds):
-                runner.run(statement, namespace, is_cell=is_cell, may_wait=False)
+                run(statement, may_wait=False)
         # Other modules import this one's tasks, wherever the student has put them.
         for task in self._tasks.values():
             if task.home == name and (task.owner not in namespace or runner.is_blank(namespace[task.owner])):
@@ -259,14 +239,13 @@ class Work:
                 if task.owner not in namespace or not runner.is_blank(found):
                     namespace[task.owner] = found
 
-    def _run_cells(
+    def _as_in_a_kernel(
         self, name: str, statements: list[Statement], namespace: dict[str, Any]
-    ) -> list[Statement]:
-        """Run a notebook, and return the statements that came too early."""
+    ) -> Iterator[Statement]:
+        """Yield the statements of a notebook to run, and keep its history meanwhile."""
         exec(self._options.prelude, namespace)
         namespace.update(self._options.stand_ins)
         shell = kernel.Shell(namespace)
-        kernel.keep_outputs(statements)
         answers = {
             task: item
             for item in statements
@@ -274,21 +253,18 @@ class Work:
             if item.is_definition and not self._runner.is_handed_out(item)
         }
         history = self._histories[name] = kernel.History(statements, namespace, answers)
-        early = []
         for at, statement in enumerate(statements):
-            is_left_out = history.would_disturb(statement, self._options.after.partition(".")[0])
-            if not is_left_out and not self._runner.run(statement, namespace, is_cell=True, may_wait=True):
-                early.append(statement)
+            if not history.would_disturb(statement, self._options.after.partition(".")[0]):
+                yield statement
             history.record(at)
         shell.undo_resets()
-        return early
 
     def _parse(self, module: str) -> list[Statement]:
         statements: list[Statement] = []
         for label, text in self.sources.get(module, []):
             file = self._options.origin + file_name(module, label)
             remember(file, text)
-            readable, unreadable = parse(label, file, text, self._classes)
+            readable, unreadable = parse(label, file, text, tuple(self._classes))
             statements += readable
             self._runner.notes += unreadable
             lacks = ((hindrance_in(error.detail), error.names) for error in unreadable)
@@ -297,6 +273,7 @@ class Work:
             explanations = (name for task in self._tasks.values() for name in task.explanations)
             names = [*self._tasks, *self._classes, *explanations]
             statements = kernel.unguarded(statements, names, self._options.only_what_tasks_use)
+            statements = kernel.keeping_outputs(statements)
         self._parsed[module] = statements
         return statements
 
@@ -309,10 +286,8 @@ def load_with_stand_ins(
     supplied: Collection[str],
 ) -> Work:
     """Load work with the reference in place of its `failed` tasks, and the handout's `supplied` ones."""
-    functions = {name: handout.find(name) for name in supplied} | {
-        name: reference.find(name) for name in failed
-    }
-    work = load(functions)
+    functions = {name: handout.find(name) for name in supplied}
+    work = load(functions | {name: reference.find(name) for name in failed})
     # Supplied code may call a task that is the student's to write.
     uses = handout.uses()
     called = {used for name in supplied for used in uses[name]}

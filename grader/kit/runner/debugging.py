@@ -16,15 +16,15 @@ NO_CALL = "No call failed, so there is none to step through. Try breakpoint() in
 _HOW_TO_STEP = "n runs a line, s steps into a call, p NAME prints a value, c goes on, q leaves."
 
 
-def _is_own(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in (PACKAGE, "__main__")
+def _is_own(frame: FrameType) -> bool:
+    return (frame.f_globals.get("__name__") or "").partition(".")[0] in (PACKAGE, "__main__")
 
 
 def own_traceback(error: BaseException) -> TracebackType | None:
     """The student's frames among those that an error passed through."""
     own = None
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if _is_own(frame.f_globals.get("__name__")):
+        if _is_own(frame):
             own = TracebackType(own, frame, frame.f_lasti, line)
     return own
 
@@ -34,7 +34,7 @@ def at_return(runner: LocalRunner, task: TaskOutline, call: Call) -> TracebackTy
     returned, name = list[TracebackType](), task.name.rpartition(".")[2]
 
     def keep(frame: FrameType, event: str, argument: object) -> None:
-        if event != "return" or not _is_own(frame.f_globals.get("__name__")):
+        if event != "return" or not _is_own(frame):
             return
         # A probe may go on to call other code of the student's; the task's own frame says more.
         if frame.f_code.co_name == name or not returned or returned[0].tb_frame.f_code.co_name != name:
@@ -59,18 +59,15 @@ def step_through(runner: LocalRunner, task: TaskOutline) -> None:
     # Made here, since a notebook's kernel puts its own class in the place of pdb.Pdb.
     class OwnCodeOnly(pdb.Pdb):
         def stop_here(self, frame: FrameType) -> bool:
-            return _is_own(frame.f_globals.get("__name__")) and super().stop_here(frame)
+            return _is_own(frame) and super().stop_here(frame)
 
         def user_call(self, frame: FrameType, argument_list: None) -> None:
             """Stop at the first line that runs, not at the `def`."""
-
-    def stepped(probe: Any, /, *arguments: Any, **case: Any) -> None:
-        OwnCodeOnly().runcall(probe, *arguments, **case)
 
     verdict = runner.verdict(task)
     print(screen.account(task, verdict), end="\n\n")
     if call := verdict.failing_call:
         print(f"This is the failing call, under the debugger.\n{_HOW_TO_STEP}")
-        runner.repeat(task, call, stepped)
+        runner.repeat(task, call, OwnCodeOnly().runcall)
     else:
         print(NO_CALL)

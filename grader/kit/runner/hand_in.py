@@ -16,7 +16,7 @@ from typing import Any
 from ..loader import files
 from ..loader.cells import named_pieces
 from ..loader.outline import NOTEBOOK, PACKAGE
-from ..loader.statements import parse
+from ..loader.statements import all_statements, parse
 from ..loader.text import printable, shorten
 from ..loader.work import Options
 from . import screen
@@ -112,42 +112,41 @@ def _examine_apart(archive: Path, notebook: str) -> dict[str, Any]:
 def _examine(notebook: str) -> dict[str, Any]:
     """Load the unpacked hand-in in the working folder, as grading does."""
     folder = Path(PACKAGE).resolve()
-    sources = dict(files.read_sources(folder))
+    sources = files.read_sources(folder)
     if notebook:
         sources[NOTEBOOK] = named_pieces(json.loads(Path(notebook).read_bytes())["cells"])
     runner = LocalRunner(sources, Options(recorded("prelude"), folder=folder))
     work, tasks = runner.work, runner.tasks
     unfinished = [task for task in tasks if task.points and not runner.verdict(task).holds]
     slips = {task.name: slip for task in unfinished if (slip := runner.slip(task))}
-    written = {name: task.module for task in tasks for name in task.explanations}
-    empty = {
-        name: work.garbled_text(home, name) for name, home in written.items() if not work.text(home, name)
-    }
     losses = [slip if slip.startswith(name) else f"{name}: {slip}" for name, slip in slips.items()]
-    losses += [
-        f"{n} in {at[0]} is not a whole string. Look for a stray quote." for n, at in empty.items() if at
-    ]
+    empty = []
+    for name, home in {name: task.module for task in tasks for name in task.explanations}.items():
+        if work.text(home, name):
+            continue
+        if garbled := work.garbled_text(home, name):
+            losses.append(f"{name} in {garbled[0]} is not a whole string. Look for a stray quote.")
+        else:
+            empty.append(f"{name} is empty.")
+    notes = [note for note in map(str, work.notes()) if note not in slips.values()]
+    accounts = {t.name: screen.account(t, runner.verdict(t)) for t in unfinished if t.name not in slips}
     return {
         "overview": screen.overview(runner, tasks),
-        "unfinished": {
-            t.name: screen.account(t, runner.verdict(t)) for t in unfinished if t.name not in slips
-        },
-        "empty": [f"{name} is empty." for name, garbled in empty.items() if not garbled],
-        "notes": [*(n for n in work.notes if n not in slips.values()), *dict.fromkeys(_libraries(sources))],
+        "unfinished": accounts,
+        "empty": empty,
+        "notes": [*notes, *dict.fromkeys(_libraries(sources))],
         "losses": losses,
     }
 
 
-def _pieces(sources: files.Sources) -> Iterator[Sequence[str]]:
-    return (
-        piece for module, pieces in sources.items() if module not in recorded("given") for piece in pieces
-    )
+def _pieces(sources: files.Sources) -> list[tuple[str, str]]:
+    return [piece for module in sources if module not in recorded("given") for piece in sources[module]]
 
 
 def _libraries(sources: files.Sources) -> Iterator[str]:
     known = {*_INSTALLED, *sys.stdlib_module_names, *(module.partition(".")[0] for module in sources)}
     for label, text in _pieces(sources):
-        for node in (node for statement in parse(label, "", text)[0] for node in ast.walk(statement.node)):
+        for node in (node for item in parse(label, "", text)[0] for node in all_statements(item.node)):
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             names += [node.module or ""] if isinstance(node, ast.ImportFrom) and not node.level else []
             for name in sorted({name.partition(".")[0] for name in names} - known):

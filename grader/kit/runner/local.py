@@ -117,28 +117,23 @@ def read_checks() -> dict[str, Check]:
         name = test.key.replace("::", ".") if file == test.home else f"{test.task}.{test.key}"
         checks[f"{TESTS / file}::{name}"] = as_check(test)
     for task in {task.id for task in read_outline()} - {check.task for check in checks.values()}:
-        checks[f"{TESTS / OTHER_TASKS}::{task}"] = Check(
-            task, _ALL_HIDDEN, lambda student: None, is_ordinary=True
-        )
+        empty = Check(task, _ALL_HIDDEN, lambda student: None, is_ordinary=True)
+        checks[f"{TESTS / OTHER_TASKS}::{task}"] = empty
     return checks
 
 
 def _layout(owner: object, folder: Path) -> Layout:
     """Lay the public tests out as their author had them, beside the data files."""
     about = recorded("ordinary")
+    home = about["tests_at"]
     paths = ((name, place / name) for name in recorded("data") for place in (folder, EXERCISES))
-    files = {name: path.read_bytes() for name, path in paths if path.is_file()}
-    files[f"{about['tests_at']}/__init__.py"] = b""
+    files = {name: path.read_bytes() for name, path in paths if path.is_file()} | {f"{home}/__init__.py": b""}
     for name in about["files"]:
         content = next(place / name for place in (TESTS, _KIT) if (place / name).is_file()).read_bytes()
-        files[f"{about['tests_at']}/{name}"] = re.sub(
-            rb"(?m)^(\s*from )\.+kit\b", rb"\1" + KIT.encode(), content
-        )
+        files[f"{home}/{name}"] = re.sub(rb"(?m)^(\s*from )\.+kit\b", rb"\1" + KIT.encode(), content)
     tests = {fields["number"]: Test(**fields) for fields in about["tests"]}
     cells = {key: [Cell(**fields) for fields in cells] for key, cells in about["cells"].items()}
-    return Layout(
-        about["modules"], about["tests_at"], tests, {"public": laid_out(files, owner)}, {"public": cells}
-    )
+    return Layout(about["modules"], home, tests, {"public": laid_out(files, owner)}, {"public": cells})
 
 
 def _notebooks(folder: Path) -> Sources:
@@ -148,9 +143,8 @@ def _notebooks(folder: Path) -> Sources:
         try:
             pieces = pieces_with_ids(json.loads((folder / name).read_bytes())["cells"])
         except (OSError, ValueError, LookupError):
-            raise Refusal(
-                f"{PACKAGE}/{name} is missing or damaged. Save your notebook under that name."
-            ) from None
+            advice = "Save your notebook under that name."
+            raise Refusal(f"{PACKAGE}/{name} is missing or damaged. {advice}") from None
         found[key] = [(f"{label} of {name}", text) for label, text in pieces]
     return found
 
@@ -164,9 +158,8 @@ def require_working_torch() -> None:
     try:
         torch.zeros(1).numpy()
     except RuntimeError:
-        raise Refusal(
-            f'torch {torch.__version__} cannot work with this NumPy. Run: pip install "numpy<2"'
-        ) from None
+        advice = 'Run: pip install "numpy<2"'
+        raise Refusal(f"torch {torch.__version__} cannot work with this NumPy. {advice}") from None
 
 
 class _Watched(Student):
@@ -215,7 +208,7 @@ class LocalRunner:
             restore_settings()
         return self.verdicts[task.id]
 
-    def repeat(self, task: TaskOutline, call: Call, around: Any) -> None:
+    def repeat(self, task: TaskOutline, call: Call, around: Callable[..., Any]) -> None:
         """Make a call again, from the same state, as `around(probe, *arguments)`."""
         work = self.verdict(task).work or self.work
         serve(work, task, self._probes, functools.partial(around, call.probe), call.case)
@@ -225,44 +218,42 @@ class LocalRunner:
         """Say what keeps an answer that is written down from being loaded, if anything does."""
         if found := self.work.obstacle(task.name) or self.work.strays([task.name]).get(task.name):
             return str(found)
-        errors = (note for note in self.work.typed_notes() if note.kind == "syntax")
+        errors = (note for note in self.work.notes() if note.kind == "syntax")
         # In `df name(`, the name is all that shows whose line it is.
         return next((str(n) for n in errors if task.name in n.names or f" {task.name}(" in n.detail), "")
 
     def _judge(self, task: TaskOutline) -> Verdict:
         if is_untouched(task, self.sources):
             return Verdict("not started")
-        if not self.work.is_started(task.name):
+        is_started = self.work.is_started(task.name)
+        if not is_started or (self.work.is_blank(task.name) and not self._try(task, self.work).holds):
             if slip := self.slip(task):
                 return Verdict("failed", row("What happened", slip))
-            if task.planted:
-                # Run the faulty program as if it were the student's: its failure is the symptom to debug.
-                work = Work(self.sources, [replace(other, starter="") for other in self.tasks], self._options)
-                return replace(self._try(task, work), standing="not started")
-            if task.name in self.stand_ins:
-                return Verdict("optional", "You may copy in your earlier answer, but need not.")
-            return Verdict("not started", self._what_to_do(task))
-        if self.work.is_blank(task.name) and not self._try(task, self.work).holds:
-            slip = self.slip(task)
-            return Verdict("failed", row("What happened", slip)) if slip else Verdict("not started")
+            return Verdict("not started") if is_started else self._not_started(task)
         if waiting := self._waiting([other for other in self.tasks if other.id in task.needs]):
             return waiting
         if (verdict := self._try(task, self.work)).standing != "failed":
             return verdict
         # Grading gives a task another try, with a notebook as it stood after the task's cell.
-        if (
-            self.work.rebound(task.name)
-            and (again := self._try(task, self.work.as_it_stood(task.name))).holds
-        ):
-            return again
+        if self.work.rebound(task.name):
+            again = self._try(task, self.work.as_it_stood(task.name))
+            if again.holds:
+                return again
         bases = builds_on(task, self.tasks, self.work.uses())
         if waiting := self._waiting(bases):
             return waiting
-        lacking = [base.name for base in bases if not self.verdict(base).holds]
-        options = replace(
-            self._options, stand_ins={name: _unwatched(self.stand_ins[name]) for name in lacking}
-        )
+        lacking = {b.name: _unwatched(self.stand_ins[b.name]) for b in bases if not self.verdict(b).holds}
+        options = replace(self._options, stand_ins=lacking)
         return self._try(task, Work(self.sources, self.tasks, options)) if lacking else verdict
+
+    def _not_started(self, task: TaskOutline) -> Verdict:
+        if task.planted:
+            # Run the faulty program as if it were the student's: its failure is the symptom to debug.
+            work = Work(self.sources, [replace(other, starter="") for other in self.tasks], self._options)
+            return replace(self._try(task, work), standing="not started")
+        if task.name in self.stand_ins:
+            return Verdict("optional", "You may copy in your earlier answer, but need not.")
+        return Verdict("not started", self._what_to_do(task))
 
     def _try(self, task: TaskOutline, work: Work) -> Verdict:
         recording = decode((_KIT / f"recorded/{task.name}.json").read_bytes())
@@ -295,12 +286,9 @@ class LocalRunner:
         return Verdict("failed", account, made, student.calls, work)
 
     def _waiting(self, bases: list[TaskOutline]) -> Verdict | None:
-        names = [
-            base.name for base in bases if base.name not in self.stand_ins and not self.verdict(base).holds
-        ]
-        return (
-            Verdict("waiting", f"It builds on {', '.join(names)}: get that to pass first.") if names else None
-        )
+        own = (base for base in bases if base.name not in self.stand_ins)
+        names = ", ".join(base.name for base in own if not self.verdict(base).holds)
+        return Verdict("waiting", f"It builds on {names}: get that to pass first.") if names else None
 
     def _what_to_do(self, task: TaskOutline) -> str:
         if task.carried:

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import io
 import os
-import random
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 import torch
 
 from ..loader.outline import PACKAGE
-from ..state import restore_settings
+from ..state import as_it_stands, restore_settings
 from . import debugging, screen
 from .hand_in import hand_in
 from .local import EXERCISES, Refusal, read_outline, recorded, require_working_torch
@@ -51,7 +50,7 @@ class Kit:
         from IPython.display import display
 
         require_working_torch()
-        if recorded("has data"):
+        if recorded("data"):
             # Code finds the lesson's data files beside `__file__`, which a kernel does not set.
             namespace.setdefault("__file__", str(EXERCISES / "notebook.py"))
         self._session = session_of(namespace["get_ipython"]())
@@ -157,18 +156,14 @@ def _is_nbgrader() -> bool:
 @contextlib.contextmanager
 def _own_state_kept() -> Iterator[None]:
     """The tests seed everything and reset torch; the student's next cell must not notice."""
-    threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
-    python, numpy = random.getstate(), np.random.get_state()
+    threads, resume = torch.get_num_threads(), as_it_stands()
     entropy = vars(np.random.bit_generator)["randbits"]
     try:
-        with torch.random.fork_rng(devices=[]):
-            restore_settings()
-            yield
+        restore_settings()
+        yield
     finally:
+        resume()
         torch.set_num_threads(threads)
-        torch.set_default_dtype(dtype)
-        random.setstate(python)
-        np.random.set_state(numpy)
         vars(np.random.bit_generator)["randbits"] = entropy
         torch.jit._state.enable()
 

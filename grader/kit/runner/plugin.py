@@ -1,19 +1,33 @@
-"""The students' pytest plugin: its options, what they select, and the accounts and table at the end."""
+"""The students' pytest plugin: its options, each check as an item, and the accounts and table at the end."""
 
 import contextlib
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
 from _pytest.config import create_terminal_writer
 
+from ..checks.check import Check, as_test
+from ..checks.failure import row
+from ..checks.ordinary.checks import OTHER_TASKS
 from ..loader.outline import TaskOutline
 from . import debugging, screen
-from .items import CheckItems, check_of, take_terminal
-from .local import EXERCISES, TESTS, LocalRunner, Refusal, no_breakpoints, open_runner, read_checks
+from .local import (
+    EXERCISES,
+    TESTS,
+    Call,
+    LocalRunner,
+    Refusal,
+    no_breakpoints,
+    open_runner,
+    read_checks,
+    recorded,
+)
 
-_ITEMS = pytest.StashKey[CheckItems]()
+_FAILED = pytest.StashKey["_Failed"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -44,11 +58,9 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
         raise pytest.UsageError(str(refusal)) from None
     others = [argument for argument in option.file_or_dir if argument not in files]
     ids = {task.id for task in asked if files}
-    config.args = others + [node for node, check in read_checks().items() if check.task in ids] or [
-        str(TESTS)
-    ]
-    items = config.stash[_ITEMS] = CheckItems(config, runner)
-    config.pluginmanager.register(items)
+    nodes = [node for node, check in read_checks().items() if check.task in ids]
+    config.args = others + nodes or [str(TESTS)]
+    config.pluginmanager.register(items := _CheckItems(config, runner))
     if not (items.is_detailed or option.collectonly):
         option.verbose = -2
     return None
@@ -67,7 +79,7 @@ def _command(config: pytest.Config, runner: LocalRunner, tasks: list[TaskOutline
         else:
             print("No task is left to do. To see a task's hints anyway, add --task NAME.")
     elif option.practice:
-        take_terminal(config)
+        _take_terminal(config)
         with contextlib.suppress(EOFError, KeyboardInterrupt):
             screen.practise(tasks)
     elif option.hand_in:
@@ -79,15 +91,11 @@ def _command(config: pytest.Config, runner: LocalRunner, tasks: list[TaskOutline
     elif option.watch:
         from .watch import watch
 
-        take_terminal(config)
+        _take_terminal(config)
         watch(tasks, option.capture == "no", _painter(create_terminal_writer(config)))
     else:
         return None
     return 0
-
-
-def _painter(writer: Any) -> screen.Paint:
-    return lambda text, colour: writer.markup(text, **{colour: True})
 
 
 def _is_exercise(config: pytest.Config, argument: str, tasks: list[TaskOutline]) -> bool:
@@ -104,42 +112,177 @@ def _tasks_in(argument: str, tasks: list[TaskOutline]) -> list[TaskOutline]:
     return [task for task in tasks if task.module == Path(path).stem or Path(path).suffix != ".py"]
 
 
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Keep the order of work. Tests that the student wrote come last, and not under --task."""
-    name, tasks = config.option.task, config.stash[_ITEMS].runner.tasks
-    places: dict[str | None, int] = {} if name else {None: len(tasks)}
-    places |= {task.id: at for at, task in enumerate(screen.find_tasks(tasks, name) if name else tasks)}
-    task_of = {item: getattr(check_of(item), "task", None) for item in items}
-    if deselected := [item for item in items if task_of[item] not in places]:
-        config.hook.pytest_deselected(items=deselected)
-    items[:] = sorted((item for item in items if task_of[item] in places), key=lambda i: places[task_of[i]])
+@dataclass
+class _Failed:
+    task: TaskOutline
+    call: Call | None
+    text: str
+    # The text is the whole task's account, not only this check's part of it.
+    is_account: bool
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_sessionfinish(session: pytest.Session) -> None:
-    items = session.config.stash[_ITEMS]
-    if session.exitstatus == pytest.ExitCode.OK and any(
-        items.runner.verdict(task).standing in ("not started", "waiting") for task in items.tasks
-    ):
-        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+def _check_of(item: pytest.Item) -> Check | None:
+    return getattr(getattr(item, "obj", None), "check", None)
 
 
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_terminal_summary(terminalreporter: Any, exitstatus: int, config: pytest.Config) -> Generator[None]:
-    yield
-    items = config.stash[_ITEMS]
-    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and not config.option.collectonly:
-        terminalreporter.write_line("No check was selected. `pytest --collect-only -q` lists them all.")
-    if not (tasks := items.tasks) or exitstatus == pytest.ExitCode.INTERRUPTED:
-        return
-    runner, paint = items.runner, _painter(config.get_terminal_writer())
-    lines = screen.notes(runner)
-    for task in tasks:
-        verdict = runner.verdict(task)
-        # Of several tasks, the table says enough about those that are waiting or not started.
-        is_asked = len(tasks) == 1 or (task.planted and tasks[0].module == tasks[-1].module)
-        if verdict.standing in ("failed", "for review") or (is_asked and verdict.message):
-            lines += [screen.account(task, verdict, paint)] * (task.id not in items.shown)
-    lines += [debugging.NO_CALL] * (config.option.trace and not items.shown)
-    lines.append("\n".join([*screen.overview(runner, tasks, paint), screen.next_step(runner, tasks)]))
-    terminalreporter.write_line("\n\n".join(lines))
+class _Recorded(pytest.Module):
+    """A file of ordinary tests. The kit runs them itself, so that a failure gets its line and its task."""
+
+    def _getobj(self) -> ModuleType:
+        return ModuleType(self.path.stem)
+
+    def collect(self) -> Iterator[pytest.Item]:
+        for node, check in read_checks().items():
+            if (name := node.removeprefix(f"{self.path}::")) != node:
+                yield pytest.Function.from_parent(self, name=name, callobj=as_test(check, name))
+
+
+def _take_terminal(config: pytest.Config) -> None:
+    """Take the screen and the keyboard back from pytest, for the rest of the run."""
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        capture.suspend_global_capture(in_=True)
+
+
+def _painter(writer: Any) -> screen.Paint:
+    return lambda text, colour: writer.markup(text, **{colour: True})
+
+
+class _CheckItems:
+    """The hooks that run a check's item and report it."""
+
+    def __init__(self, config: pytest.Config, runner: LocalRunner) -> None:
+        option = self._option = config.option
+        self._runner = runner
+        # Whether an option asks for pytest's own tracebacks, or its list of items.
+        self.is_detailed = (
+            option.showlocals
+            or option.tbstyle not in ("auto", "no")
+            or option.verbose > 0
+            or option.reportchars != "fE"
+        )
+        # The ids of the tasks that an item has run for, and of those whose account is on the screen.
+        self._ran: set[str] = set()
+        self._shown: set[str] = set()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Generator[None, Any, Any]:
+        found = yield
+        own = [*recorded("ordinary").get("files", []), OTHER_TASKS]
+        is_ordinary = file_path.suffix == ".py" and file_path in (TESTS / name for name in own)
+        return [_Recorded.from_parent(parent, path=file_path)] if is_ordinary else found
+
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        """Keep the order of work. Tests that the student wrote come last, and not under --task."""
+        name, tasks = self._option.task, self._runner.tasks
+        order = [task.id for task in screen.find_tasks(tasks, name)] if name else [*(t.id for t in tasks), ""]
+        task_of = {item: getattr(_check_of(item), "task", "") for item in items}
+        if deselected := [item for item in items if task_of[item] not in order]:
+            config.hook.pytest_deselected(items=deselected)
+        items[:] = [item for task in order for item in items if task_of[item] == task]
+
+    @pytest.fixture
+    def student(self) -> None:
+        """The runner supplies each check's student, since it judges a task's checks together."""
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        # pytest's own --trace would stop in the check, far from the student's code.
+        if session.config.pluginmanager.has_plugin("pdbtrace"):
+            session.config.pluginmanager.unregister(name="pdbtrace")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
+        if not (check := _check_of(pyfuncitem)):
+            return None
+        task = next(task for task in self._runner.tasks if task.id == check.task)
+        verdict = self._runner.verdict(task)
+        self._ran.add(task.id)
+        # A repair that is not started fails like any other task, so that the debugger can be used on it.
+        if verdict.standing not in ("passed", "failed") and not verdict.failing_call:
+            pytest.skip(f"{task.name}: {verdict.standing}")
+        if not verdict.holds and (failed := self._failure(task, check)):
+            pyfuncitem.stash[_FAILED] = failed
+            if failed.call and self._option.trace:
+                _take_terminal(pyfuncitem.config)
+                debugging.step_through(self._runner, task)
+                self._shown.add(task.id)
+                self._option.maxfail = 1
+            pytest.fail(f"{task.id}\n{failed.text}", pytrace=False)
+        return True
+
+    def _failure(self, task: TaskOutline, check: Check) -> _Failed | None:
+        verdict = self._runner.verdict(task)
+        failures = verdict.made.failures if verdict.made else []
+        own = next((failure for other, failure in failures if other is check), None)
+        if own and own is not failures[0][1]:
+            return _Failed(task, verdict.calls.get(own), f"{row('Check', check.name)}\n{own}", False)
+        # A rule for every task has no item of its own, so it fails them all.
+        is_shared = any(other not in self._runner.checks[task.id] for other, _ in failures)
+        if own or is_shared or not failures:
+            return _Failed(task, verdict.failing_call, verdict.message, True)
+        return None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo
+    ) -> Generator[None, Any, pytest.TestReport]:
+        if not _check_of(item) or call.when != "call":
+            return (yield)
+        failed = item.stash.get(_FAILED, None)
+        if error := failed and self._in_own_frames(failed):
+            call.excinfo = pytest.ExceptionInfo.from_exception(error)
+        if failed and failed.call:
+            item.add_report_section("call", "stdout", failed.call.printed)
+        report = yield
+        report.keywords["lesson_check"] = 1
+        if failed:
+            if not error:
+                # None of the student's code ran, so --pdb has no frame to stop in.
+                call.excinfo = None
+            elif self._option.tbstyle != "line":
+                report.longrepr.addsection(failed.task.id, failed.text)
+            is_listed = self.is_detailed and self._option.tbstyle not in ("no", "line")
+            if failed.is_account and (is_listed or (error and self._option.usepdb)):
+                self._shown.add(failed.task.id)
+        return report
+
+    def _in_own_frames(self, failed: _Failed) -> BaseException | None:
+        """The error for --tb, -l and --pdb to work on. Where nothing was raised, it stands at the return."""
+        if not (call := failed.call):
+            return None
+        if call.error and (frames := debugging.own_traceback(call.error)):
+            return call.error.with_traceback(frames)
+        wants_frames = self.is_detailed or self._option.usepdb
+        if wants_frames and (frames := debugging.at_return(self._runner, failed.task, call)):
+            error = AssertionError(f"{failed.task.name} gets this far, and fails the check.")
+            return error.with_traceback(frames)
+        return None
+
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """Keep the checks out of pytest's own lists: a task's account says it better, and once."""
+        is_check = "lesson_check" in getattr(report, "keywords", {})
+        return ("", "", "") if is_check and not self.is_detailed else None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        standings = {self._runner.verdicts[task].standing for task in self._ran}
+        if session.exitstatus == pytest.ExitCode.OK and standings & {"not started", "waiting"}:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any, exitstatus: int) -> Generator[None]:
+        yield
+        if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and not self._option.collectonly:
+            terminalreporter.write_line("No check was selected. `pytest --collect-only -q` lists them all.")
+        if not self._ran or exitstatus == pytest.ExitCode.INTERRUPTED:
+            return
+        runner, paint = self._runner, _painter(terminalreporter.config.get_terminal_writer())
+        tasks, lines = [task for task in runner.tasks if task.id in self._ran], screen.notes(runner)
+        for task in tasks:
+            verdict = runner.verdict(task)
+            # Of several tasks, the table says enough about those that are waiting or not started.
+            is_asked = len(tasks) == 1 or (task.planted and tasks[0].module == tasks[-1].module)
+            if verdict.standing in ("failed", "for review") or (is_asked and verdict.message):
+                lines += [screen.account(task, verdict, paint)] * (task.id not in self._shown)
+        lines += [debugging.NO_CALL] * (self._option.trace and not self._shown)
+        lines.append("\n".join([*screen.overview(runner, tasks, paint), screen.next_step(runner, tasks)]))
+        terminalreporter.write_line("\n\n".join(lines))

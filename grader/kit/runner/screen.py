@@ -33,17 +33,15 @@ def find_task(tasks: list[TaskOutline], name: str) -> TaskOutline:
     names |= {key.lower(): task for task in tasks for key in (task.name, task.id)}
     if name.lower() in names:
         return names[name.lower()]
-    close = difflib.get_close_matches(name, [task.name for task in tasks], 1)
-    advice = (
-        f"Did you mean {close[0]}?" if close else f"The tasks are {', '.join(task.name for task in tasks)}."
-    )
+    close = difflib.get_close_matches(name, known := [task.name for task in tasks], 1)
+    advice = f"Did you mean {close[0]}?" if close else f"The tasks are {', '.join(known)}."
     raise Refusal(f"There is no task {name!r}. {advice}")
 
 
 def find_tasks(tasks: list[TaskOutline], name: str) -> list[TaskOutline]:
     """Find the one task of this name, or else all those of the class or the file."""
     group = PurePath(name).name.lower().removesuffix(".py")
-    inside = [task for task in tasks if group in (task.module.lower(), task.name.partition(".")[0].lower())]
+    inside = [task for task in tasks if group in (task.module.lower(), task.owner.lower())]
     is_task = any(task.name.lower() == name.lower() for task in tasks)
     return inside if inside and not is_task else [find_task(tasks, name)]
 
@@ -61,7 +59,7 @@ def account(task: TaskOutline, verdict: Verdict, paint: Paint = unpainted) -> st
 
 def notes(runner: LocalRunner, only: TaskOutline | None = None) -> list[str]:
     """What loading skipped or undid: all of it, or only what one task's code uses."""
-    found = [note for note in runner.work.typed_notes() if not only or only.name in note.names]
+    found = [note for note in runner.work.notes() if not only or only.name in note.names]
     verdicts = {id.partition(".")[2]: verdict for id, verdict in runner.verdicts.items()}
     # A note that a task's account gives already is not repeated.
     told = [verdict.words for verdict in verdicts.values()]
@@ -70,7 +68,7 @@ def notes(runner: LocalRunner, only: TaskOutline | None = None) -> list[str]:
     return [printable(f"Note: {note}") for note in folded(found, unfinished)]
 
 
-def table(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainted) -> list[str]:
+def _table(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint) -> list[str]:
     height = len(tasks) if len(tasks) <= _ONE_COLUMN else (len(tasks) + 1) // 2
 
     def column(part: list[TaskOutline]) -> Iterator[str]:
@@ -87,7 +85,7 @@ def table(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainte
 
 def overview(runner: LocalRunner, tasks: list[TaskOutline], paint: Paint = unpainted) -> list[str]:
     """The table, the points and the tally. What cannot be judged here stays out of the points."""
-    lines = table(runner, tasks, paint)
+    lines = _table(runner, tasks, paint)
     if answered := [task for task in tasks if runner.verdict(task).standing == "answered"]:
         worth = sum(task.points for task in answered)
         lines.append(f"Answered means well formed. Only grading can award those {worth:g} points.")
@@ -110,9 +108,8 @@ def next_step(runner: LocalRunner, tasks: list[TaskOutline]) -> str:
     task = task or next(iter(runner.tasks[runner.tasks.index(tasks[-1]) + 1 :]), None)
     if task:
         has_call = task.id in runner.verdicts and runner.verdict(task).failing_call
-        helps = (
-            "--practice" if task.name in recorded("practice") else "--hint" + " or --trace" * bool(has_call)
-        )
+        helps = "--hint or --trace" if has_call else "--hint"
+        helps = "--practice" if task.name in recorded("practice") else helps
         return f"Next: pytest --task {task.name}   (in {task.module}.py; stuck? add {helps})"
     if len(tasks) < len(runner.tasks):
         return "Next: pytest   (to check every task)"

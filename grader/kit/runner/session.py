@@ -21,8 +21,7 @@ from typing import Any
 
 from ..checks.failure import row
 from ..loader import files
-from ..loader.cells import cell_source, code_cells, named_pieces
-from ..loader.magics import plain_python
+from ..loader.cells import cell_source, code_cells, named_pieces, plain_python
 from ..loader.outline import NOTEBOOK, TaskOutline
 from ..loader.statements import Statement, closure, parse
 from ..loader.work import Options
@@ -99,9 +98,8 @@ class Session:
         if self._before and result and result.info.store_history:
             source, error = cell_source({"source": result.info.raw_cell}), result.error_before_exec
             kind = type(error).__name__ if (error := error or result.error_in_exec) else ""
-            made = {
-                name for name, value in self._shell.user_ns.items() if self._before.get(name) is not value
-            }
+            after = self._shell.user_ns
+            made = {name for name in after if self._before.get(name) is not after[name]}
             # Where cells have no ids, one is known by the names that it binds, and stands at the end.
             binds = sorted(name for item in _statements(source).values() for name in item.binds)
             key = getattr(result.info, "cell_id", None) or str(binds or source)
@@ -133,36 +131,29 @@ class NotebookRunner(LocalRunner):
             if run.error and (is_unsaved or run.source in saved.values()):
                 names = map("".join, _DEFINED.findall(f"{run.source}\n{saved.get(key, '')}"))
                 self._failed |= {name: run.error for name in names if name not in run.made}
-        libraries = {
-            n for text in current.values() for s in _statements(text).values() if s.is_import for n in s.binds
-        }
+        self._written = {code: item for text in current.values() for code, item in _statements(text).items()}
+        libraries = {name for item in self._written.values() if item.is_import for name in item.binds}
         self._current = _makers(current.values(), libraries)
         self._saved = _makers(saved.values(), libraries) if path else self._current
         self._ran = _makers((run.source for run in session.runs.values() if not run.error), libraries)
-        self._written = {code for source in current.values() for code in _statements(source)}
         self._saved_cells = saved.values()
 
         pieces, folder = named_pieces([{"source": source} for source in current.values()]), session.folder
         code = "\n".join(text for _, text in pieces)
         self.beside = files.named_in(code, folder)
-        sources = {
-            **files.read_sources(EXERCISES),
-            **files.sources_among(folder, self.beside),
-            NOTEBOOK: pieces,
-        }
+        sources = files.read_sources(EXERCISES) | files.sources_among(folder, self.beside)
         # Code finds the lesson's data, or else the student's, beside its `__file__`.
-        home = EXERCISES if recorded("has data") else folder
+        home = EXERCISES if recorded("data") else folder
         options = Options(recorded("prelude"), folder=home, only_what_tasks_use=True)
         # The debugger's prompt must not be hidden with the prints.
-        super().__init__(sources, options, show_prints or "breakpoint()" in code)
+        super().__init__(sources | {NOTEBOOK: pieces}, options, show_prints or "breakpoint()" in code)
 
     def is_unsaved(self, name: str) -> bool:
         return any(self._current[used].keys() != self._saved[used].keys() for used in self._used_by(name))
 
     def _used_by(self, name: str) -> list[str]:
-        return sorted(
-            closure([name, "*"], lambda user: (n for s in self._current[user].values() for n in s.reads))
-        )
+        used = closure([name, "*"], lambda user: (n for s in self._current[user].values() for n in s.reads))
+        return sorted(used)
 
     def _judge(self, task: TaskOutline) -> Verdict:
         for name in self._used_by(task.owner):
@@ -183,10 +174,8 @@ class NotebookRunner(LocalRunner):
         return f"{super()._what_to_do(task)} If you have begun, run its cell first."
 
     def copies(self, task: TaskOutline) -> int:
-        statements = (item for source in self._saved_cells for item in _statements(source).values())
-        return sum(
-            item.is_definition and task.owner in item.binds and not item.is_stub for item in statements
-        )
+        saved = (item for source in self._saved_cells for item in _statements(source).values())
+        return sum(item.is_definition and task.owner in item.binds and not item.is_stub for item in saved)
 
 
 @functools.cache

@@ -157,9 +157,8 @@ def merged(own: str, new: str, tasks: list[TaskOutline]) -> tuple[str, list[str]
         for fresh in theirs:
             is_named = fresh.binds and not fresh.is_import and not isinstance(fresh.node, ast.If)
             name = f"{owner}.{min(fresh.binds)}".lstrip(".") if is_named else ""
-            text = [
-                line.replace(" " * fresh.node.col_offset, indent, 1) for line in new_lines[_span(fresh.node)]
-            ]
+            margin = " " * fresh.node.col_offset
+            text = [line.replace(margin, indent, 1) for line in new_lines[_span(fresh.node)]]
             if name in broken or indent.strip():
                 continue
             if not (old := _counterpart(fresh, mine)):
@@ -173,12 +172,7 @@ def merged(own: str, new: str, tasks: list[TaskOutline]) -> tuple[str, list[str]
             if name in texts or ast.dump(old.node) == ast.dump(fresh.node) or not is_alone:
                 continue
             if name not in answers and not any(task.name == owner for task in tasks):
-                yield (
-                    span.start,
-                    after,
-                    text,
-                    f"{name} is given code, and is now the new handout's." * bool(name),
-                )
+                yield span.start, after, text, name and f"{name} is given code, and is now the new handout's."
             elif old.is_stub and all("#" not in line or line in text for line in lines[span]):
                 yield span.start, after, text, ""
             elif isinstance(old.node, Definition) and isinstance(fresh.node, Definition):

@@ -30,9 +30,8 @@ def watch(tasks: list[TaskOutline], show_prints: bool, paint: screen.Paint) -> N
             if not key:
                 seen = _stamps()
                 # The debugger's prompt must not be hidden with the prints.
-                runner = open_runner(
-                    show_prints or any(b"breakpoint()" in path.read_bytes() for path in seen)
-                )
+                has_breakpoint = any(b"breakpoint()" in path.read_bytes() for path in seen)
+                runner = open_runner(show_prints or has_breakpoint)
                 ahead = tasks[tasks.index(task) :]
                 task = screen.current_task(runner, ahead) or ahead[-1]
                 finished = ahead[: ahead.index(task)]

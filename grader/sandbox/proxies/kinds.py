@@ -17,7 +17,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...kit.loader.running import message_of
+from ...kit.loader.findings import message_of
 
 # Set on the errors of the student's own code.
 MAY_SPEAK = "_may_speak"
