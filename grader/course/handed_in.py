@@ -8,8 +8,9 @@ from nbformat import NotebookNode, v4
 
 from ..errors import InputError
 from ..grades.results import Result
-from ..intake import limits, notebook_pieces
-from ..intake.notebooks import cell_source, notebook_cells
+from ..intake import limits
+from ..intake.notebooks import notebook_cells
+from ..kit.loader.cells import cell_pieces, cell_source
 from ..kit.loader.outline import NOTEBOOK
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
@@ -32,8 +33,8 @@ def _graded_notebook(folder: Path, pieces: list[tuple[str, str]]) -> list[Any]:
     for path in sorted(folder.glob("*.ipynb")):
         if not path.is_symlink() and path.is_file() and path.stat().st_size <= limits.NOTEBOOK_BYTES:
             try:
-                if notebook_pieces(data := path.read_bytes()) == pieces:
-                    return notebook_cells(data)
+                if cell_pieces(cells := notebook_cells(path.read_bytes())) == pieces:
+                    return cells
             except (InputError, OSError):
                 continue
     return []

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..grades.results import Result
-from ..intake.attachments import is_document, is_named_for
+from ..intake.names import is_document, is_named_for
 from ..intake.submission import Submission
 from ..kit.loader.findings import LACKS, Finding, listed
 from ..kit.loader.text import printable, shorten

@@ -1,11 +1,11 @@
 """What comes along with the code: data files for it to open, and attachments for a person."""
 
+import re
 from pathlib import PurePosixPath
 
 from ..kit.loader import files
 from ..kit.loader.findings import Finding
 from . import limits, names, source
-from .attachments import is_text, may_be_an_answer
 from .code import Code
 from .limits import Unreadable
 from .submission import Submission
@@ -13,97 +13,104 @@ from .walk import Found, Walk
 from .wanted import Wanted
 
 _LEFT_OUT = 100
+_TEXTS = (".txt", ".md")
+_FOR_A_PERSON = files.DOCUMENTS + files.PHOTOS + files.PICTURES + _TEXTS
+_NO_ANSWER = re.compile(
+    r"readme|licen[cs]e|requirements|(?<![a-z])(?:fig|plot|loss|curve|log(?![a-z]))", re.I
+)
 
 
 def bring_along(submission: Submission, walk: Walk, chosen: list[Code], wanted: Wanted) -> None:
     """Fill in a submission's `files`, `attachments` and `left_out`."""
-    code = "\n".join(text for item in chosen for text in item.texts)
+    code = "\n".join(item.text for item in chosen)
     homes = list(dict.fromkeys(item.home for item in chosen if item.module or item.tasks)) or [()]
     by_path: dict[str, Found] = {}
     for found in walk.others:
-        path = _path_from(homes, found.path)
-        if found.path[-1] not in files.KIT_FILES and path not in wanted.given_files:
+        if found.name not in files.KIT_FILES and (path := _path_from(homes, found)) not in wanted.given_files:
             # The newest attempt comes first.
             by_path.setdefault(path, found)
     ours = {path for path in by_path if files.KIT_FOLDER in path.split("/")[:-1]}
     theirs = {path: by_path[path] for path in list(by_path)[: limits.OTHER_FILES] if path not in ours}
-    _take_data(submission, theirs, code)
-    _take_attachments(submission, theirs, code, chosen, wanted)
+
+    for path, fits in files.data_among(
+        {path: found.file.size for path, found in theirs.items()}, code
+    ).items():
+        if not fits:
+            submission.left_out.setdefault(theirs[path].shown, files.TOO_MUCH_DATA)
+        elif (content := _read(submission, theirs[path], theirs[path].file.size)) is not None:
+            submission.files[path] = content
     for item in chosen:
-        made = {path: text.encode() for path, text in item.writes.items() if not path.endswith(".py")}
-        submission.files |= made
+        submission.files |= {
+            path: text.encode() for path, text in item.writes.items() if not path.endswith(".py")
+        }
+
+    # A notebook that was printed holds nothing that the notebook does not.
+    printed = {PurePosixPath(item.name).stem for item in chosen if names.is_notebook(item.name)}
+    unprinted = (path for path in theirs if PurePosixPath(path).stem not in printed)
+    _attach(submission, [theirs[path] for path in unprinted if _may_be_an_answer(path, code, wanted)])
+
     for path, content in [*submission.files.items(), *submission.attachments.items()]:
-        is_plain = is_text(path) or not PurePosixPath(path).suffix or path.lower().endswith((".pyw", ".ipy"))
+        is_plain = not PurePosixPath(path).suffix or path.lower().endswith((*_TEXTS, ".pyw", ".ipy"))
         if is_plain and (
-            answered := wanted.answered_in(content[: limits.SOURCE_BYTES].decode(errors="replace"))
+            tasks := wanted.answered_in(content[: limits.SOURCE_BYTES].decode(errors="replace"))
         ):
             name = names.printable(path.removeprefix("../"))
-            submission.doubts.append(Finding("not_code", name, answered, "its name does not end in .py"))
-    _list_left_out(submission, walk, chosen, code, [by_path[path] for path in sorted(ours)])
+            submission.doubts.append(Finding("not_code", name, tasks, "its name does not end in .py"))
+
+    for fault in walk.faults:
+        submission.left_out.setdefault(fault.where, fault.detail)
+    # What the code names but will not find is listed, so that a task that misses it can say why.
+    graded, imported = {item.name for item in chosen}, source.import_words(code)
+    for found in [*(by_path[path] for path in sorted(ours)[: limits.OTHER_FILES]), *walk.code]:
+        word = found.name.removesuffix(".py")
+        if found.name not in graded and (word in code if word == found.name else word in imported):
+            is_ours = files.KIT_FOLDER in found.path[:-1]
+            cause = (
+                f"the folder {files.KIT_FOLDER} is not graded" if is_ours else "it was not taken for a helper"
+            )
+            submission.left_out.setdefault(found.shown, cause)
+    submission.left_out = dict(list(submission.left_out.items())[:_LEFT_OUT])
 
 
-def _path_from(homes: list[tuple[str, ...]], path: tuple[str, ...]) -> str:
+def _path_from(homes: list[tuple[str, ...]], found: Found) -> str:
     """Name a file from the nearest folder of work. One that lies somewhere else is put beside the work."""
     for prefix, folders in [("", homes), ("../", [home[:-1] for home in homes if home])]:
         for folder in folders:
-            if path[: len(folder)] == folder:
-                return prefix + "/".join(path[len(folder) :])
-    return f"../{path[-1]}"
+            if found.path[: len(folder)] == folder:
+                return prefix + "/".join(found.path[len(folder) :])
+    return f"../{found.name}"
 
 
-def _take_data(submission: Submission, found: dict[str, Found], code: str) -> None:
-    sizes = {path: item.file.size for path, item in found.items()}
-    for path, fits in files.data_among(sizes, code).items():
-        try:
-            if not fits:
-                raise Unreadable(files.TOO_MUCH_DATA)
-            submission.files[path] = found[path].file.read(sizes[path])
-        except Unreadable as error:
-            _leave_out(submission, found[path].shown, str(error))
+def _read(submission: Submission, found: Found, limit: int) -> bytes | None:
+    try:
+        return found.file.read(limit)
+    except Unreadable as error:
+        submission.left_out.setdefault(found.shown, str(error))
+        return None
 
 
-def _take_attachments(
-    submission: Submission, found: dict[str, Found], code: str, chosen: list[Code], wanted: Wanted
-) -> None:
-    given_code = "\n".join(wanted.given.values())
-    # A notebook that was printed holds nothing that the notebook does not.
-    printed = {PurePosixPath(item.name).stem for item in chosen if names.is_notebook(item.name)}
-    paths = [
-        path
-        for path in found
-        if PurePosixPath(path).stem not in printed
-        and may_be_an_answer(path.removeprefix("../"), code, given_code)
-    ]
+def _may_be_an_answer(path: str, code: str, wanted: Wanted) -> bool:
+    """Tell an attachment from what the code reads or made, such as its plots."""
+    file = PurePosixPath(path.removeprefix("../"))
+    if not path.lower().endswith(_FOR_A_PERSON) or _NO_ANSWER.search(file.stem):
+        return False
+    folder, stem, suffix = map(re.escape, (file.parts[0], file.stem, file.suffix))
+    if file.parts[1:] and re.search(
+        rf"""['"](?:\./)?{folder}['"/]""", code + "\n".join(wanted.given.values())
+    ):
+        return False
+    if path.lower().endswith(_TEXTS):
+        return not re.search(rf"""['"/]{stem}{suffix}['"]""", code)
+    return not re.search(rf"savefig\([^\n]{{0,200}}(?:\}}|{stem}){suffix}", code)
+
+
+def _attach(submission: Submission, answers: list[Found]) -> None:
     room = files.ATTACHMENT_BYTES
-    for path in paths[: limits.ATTACHMENTS]:
-        name = PurePosixPath(path)
-        stem = names.safe_student(name.stem)
-        taken = [PurePosixPath(other).stem for other in submission.attachments if other.endswith(name.suffix)]
-        try:
-            content = found[path].file.read(room)
-        except Unreadable as error:
-            _leave_out(submission, found[path].shown, str(error))
-        else:
-            room -= len(content)
-            submission.attachments[names.unique_students([*taken, stem])[-1] + name.suffix] = content
-
-
-def _list_left_out(
-    submission: Submission, walk: Walk, chosen: list[Code], code: str, ours: list[Found]
-) -> None:
-    """Record what the code names but will not find, so that a task that misses it can say why."""
-    for fault in walk.faults:
-        _leave_out(submission, fault.where, fault.detail)
-    graded, imported = {item.name for item in chosen}, source.import_words([code])
-    in_tests = f"the folder {files.KIT_FOLDER} is not graded"
-    for found in [*ours[: limits.OTHER_FILES], *walk.code]:
-        name = found.path[-1]
-        word = name.removesuffix(".py")
-        if name not in graded and (name in code if word == name else word in imported):
-            is_ours = files.KIT_FOLDER in found.path[:-1]
-            _leave_out(submission, found.shown, in_tests if is_ours else "it was not taken for a helper")
-
-
-def _leave_out(submission: Submission, path: str, cause: str) -> None:
-    if len(submission.left_out) < _LEFT_OUT:
-        submission.left_out.setdefault(path, cause)
+    for found in answers[: limits.ATTACHMENTS]:
+        if (content := _read(submission, found, room)) is not None:
+            room, name = room - len(content), PurePosixPath(found.name)
+            taken = [
+                PurePosixPath(other).stem for other in submission.attachments if other.endswith(name.suffix)
+            ]
+            stem = names.unique_students([*taken, names.safe_student(name.stem)])[-1]
+            submission.attachments[stem + name.suffix] = content

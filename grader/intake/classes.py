@@ -1,6 +1,7 @@
 """Telling what a path holds: one submission, or a class in one of several layouts."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +12,17 @@ from ..grades.results import Origin
 from ..grades.roster import Listed
 from ..lesson import Lesson
 from . import limits, names
-from .code import Wanted
 from .entry import Entry
 from .handin import HandIn, Layouts, Upload, split_download
 from .limits import Unreadable
 from .submission import Submission
 from .tree import Archive, File, Folder, Item, Refused, is_paperwork, is_zip, on_disk
 from .walk import Walk
+from .wanted import Wanted
 
 _WRAPPERS = 4
 _SAMPLE = 5
+_ENDING = re.compile(r"(?<=.)\.(?:zip|ipynb|py)$", re.I)
 
 
 class Download(list[Entry]):
@@ -60,7 +62,7 @@ def read_class(path: Path, lesson: Lesson, layouts: Layouts = (), *, ignore: Seq
     hand_ins, rest = split_download(items, layouts)
     if not hand_ins and _is_one_submission(rest, wanted):
         raise single
-    hand_ins += _plain(_without_paperwork(rest))
+    hand_ins += _plain([item for item in rest if not is_paperwork(item)])
     if not hand_ins:
         raise InputError(
             f"{path} holds no submissions. A class has a folder, zip or notebook for each student."
@@ -112,10 +114,6 @@ def _is_container(item: Item) -> bool:
     return isinstance(item, Folder) or is_zip(item)
 
 
-def _without_paperwork(items: list[Item]) -> list[Item]:
-    return [item for item in items if not is_paperwork(item)]
-
-
 def _unwrap(name: str, items: list[Item], wanted: Wanted, layouts: Layouts) -> list[Item]:
     """Go down through lone folders and zips to the level of the students.
 
@@ -159,8 +157,7 @@ def _count_work(items: list[Item], enough: int) -> int:
     """Count, up to `enough`, the items that hold a notebook or code other than tests."""
     count = 0
     for item in items:
-        walk = Walk()
-        walk.add([item])
+        walk = Walk([[item]])
         paths = [found.path for found in walk.code if "tests" not in found.path]
         is_broken_zip = is_zip(item) and bool(walk.faults)
         count += is_broken_zip or any(path[-1] != "conftest.py" for path in paths)
@@ -172,7 +169,7 @@ def _count_work(items: list[Item], enough: int) -> int:
 def _plain(items: list[Item]) -> list[HandIn]:
     return [
         HandIn(
-            item.name if isinstance(item, Folder) else names.without_suffix(item.name),
+            item.name if isinstance(item, Folder) else _ENDING.sub("", item.name),
             Origin(entry=item.name),
             [Upload([replace(item, name="") if isinstance(item, Folder) else item], Attempt())],
         )

@@ -34,9 +34,5 @@ class Unreadable(InputError):
     """Why a file or folder was not read, worded to follow its name and a colon."""
 
 
-class TooLarge(Unreadable):
-    pass
-
-
 def too_large(limit: int) -> Unreadable:
-    return TooLarge(f"it is larger than the limit of {limit / MB:.3g} MB")
+    return Unreadable(f"it is larger than the limit of {limit / MB:.3g} MB")

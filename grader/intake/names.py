@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
+from ..kit.loader.files import DOCUMENTS, PHOTOS
 from ..kit.loader.files import is_litter as is_litter
 
 # Longer names are cut before any pattern sees them: a zip allows 65,535 bytes.
@@ -35,9 +37,16 @@ def is_code(name: str) -> bool:
     return is_python(name) or is_notebook(name)
 
 
-def may_hold_code(name: str) -> bool:
-    """Tell whether a name could be that of an archive or a folder."""
-    return "." not in name or name.lower().endswith((".zip", *OTHER_ARCHIVES))
+def is_document(name: str) -> bool:
+    """Tell whether somebody took the trouble to write or photograph it."""
+    return name.lower().endswith(DOCUMENTS + PHOTOS)
+
+
+def is_named_for(file: str, name: str) -> bool:
+    """Tell whether a file is named after a task or an explanation."""
+    texts = (PurePosixPath(file).stem.casefold(), name.casefold())
+    stem, wanted = (" " + " ".join(re.findall(r"[^\W\d_]+", text)) + " " for text in texts)
+    return wanted in stem or (name.isupper() and " explanation" in stem)
 
 
 def is_backup(path: Sequence[str]) -> bool:
@@ -67,10 +76,6 @@ def identifier(stem: str) -> str:
 def printable(text: str, longest: int = 200) -> str:
     shown = "".join(c if c.isprintable() else "?" for c in text[:longest])
     return shown if len(text) <= longest else f"{shown}..."
-
-
-def without_suffix(name: str) -> str:
-    return re.sub(r"(?<=.)\.(?:zip|ipynb|py)$", "", name, flags=re.I)
 
 
 def safe_student(name: str) -> str:

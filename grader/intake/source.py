@@ -29,25 +29,20 @@ def decode(data: bytes) -> str:
     return text
 
 
-def _logical_lines(text: str) -> Iterator[str]:
-    """Yield the lines without comments, and with every string emptied."""
-    code = _TEXT.sub(lambda found: "" if found[0][0] == "#" else '""', text)
-    code, start = _BLANK_LINES.sub("\n", code), 0
-    while start < len(code):
-        end = statement_end(code, start)
-        if line := code[start:end].rstrip():
-            yield line
-        start = end + 1
-
-
 def definitions(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Yield each name that is defined or assigned at the top level, with its code."""
+    """Yield each name that is defined or assigned at the top level, with its code.
+
+    The code has no comments, and every string in it is emptied.
+    """
     for text in texts:
-        blocks: list[list[str]] = []
-        for line in _logical_lines(text):
-            if line[0] not in " \t":
-                blocks.append([])
-            if blocks:
+        code = _TEXT.sub(lambda found: "" if found[0][0] == "#" else '""', text)
+        code, start, blocks = _BLANK_LINES.sub("\n", code), 0, list[list[str]]()
+        while start < len(code):
+            end = statement_end(code, start)
+            line, start = code[start:end].rstrip(), end + 1
+            if line and line[0] not in " \t":
+                blocks.append([line])
+            elif line and blocks:
                 blocks[-1].append(line)
         for lines in blocks:
             if match := _DEFINITION.match(lines[0]):
@@ -60,11 +55,6 @@ def is_started(code: str) -> bool:
     return not (found and found[0].is_blank())
 
 
-def import_words(texts: Iterable[str]) -> set[str]:
+def import_words(code: str) -> set[str]:
     """Every word on a line that imports something, at any depth."""
-    return {
-        word
-        for text in texts
-        for line in _IMPORT_LINE.findall(f"\n{text}")
-        for word in re.findall(r"\w+", line)
-    }
+    return set(re.findall(r"\w+", "".join(_IMPORT_LINE.findall(f"\n{code}"))))

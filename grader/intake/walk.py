@@ -1,15 +1,14 @@
 """Finding the code files of one submission, at any depth and inside zips."""
 
-import contextlib
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..kit.loader.findings import Finding
 from . import limits, names
 from .handin import Layouts, holds_several_students, undecorated
 from .limits import Unreadable
-from .tree import Archive, File, Folder, Item, Refused, is_zip
+from .tree import Archive, File, Folder, Item, Refused, inside, is_zip
 
 # With its secret, which `nbgrader submit` adds, anyone could fetch the student's feedback.
 _NOT_WORK = {"site-packages", "dist-packages", "node_modules", "submission_secret.txt"}
@@ -31,48 +30,52 @@ class Found:
     age: int
 
     @property
+    def name(self) -> str:
+        return self.path[-1]
+
+    @property
     def shown(self) -> str:
-        return shown(self.path)
+        return names.printable("/".join(self.path))
 
 
-def shown(path: Sequence[str]) -> str:
-    return names.printable("/".join(path))
-
-
-@dataclass
 class Walk:
-    layouts: Layouts = ()
-    code: list[Found] = field(default_factory=list)
-    timestamps: list[Found] = field(default_factory=list)
-    # The copies that Jupyter saves by itself. They are never graded.
-    saved: list[Found] = field(default_factory=list)
-    others: list[Found] = field(default_factory=list)
-    # What might have held code, and was not read.
-    faults: list[Finding] = field(default_factory=list)
-    _items: int = 0
-    _zips: int = 0
-    _members: int = 0
-    _memory: int = 0
+    """The files of some attempts, the newest first, sorted by kind."""
+
+    def __init__(self, attempts: Sequence[Sequence[Item]] = (), layouts: Layouts = ()) -> None:
+        self.code: list[Found] = []
+        self.timestamps: list[Found] = []
+        # The copies that Jupyter saves by itself. They are never graded.
+        self.saved: list[Found] = []
+        self.others: list[Found] = []
+        # What might have held code, and was not read.
+        self.faults: list[Finding] = []
+        self._layouts = layouts
+        self._items = self._zips = self._members = self._memory = 0
+        for age, items in enumerate(attempts):
+            self._add(items, age)
 
     def refuse(self, path: Sequence[str], cause: object, more: int = 0) -> None:
         """`more` counts the further files that were not read for the same cause."""
-        where = (shown(path) or "The entry") + f" and {more:,} more files" * bool(more)
+        where = (names.printable("/".join(path)) or "The entry") + f" and {more:,} more files" * bool(more)
         self.faults.append(Finding("refused_many" if more else "refused", where, detail=str(cause)))
 
-    def add(self, items: Sequence[Item], age: int = 0) -> None:
+    def _add(self, items: Sequence[Item], age: int) -> None:
         """Go breadth first, so that a limit cuts off what lies deepest."""
         queue: deque[tuple[tuple[str, ...], Item, int]] = deque(((), item, 0) for item in items)
         while queue:
             above, item, zips = queue.popleft()
             # The folder or zip that is the entry is no part of any path.
             is_entry = not item.name or (len(items) == 1 and item is items[0] and is_zip(item))
-            path = above if is_entry else (*above, undecorated(item, self.layouts))
+            path = above if is_entry else (*above, undecorated(item, self._layouts))
             try:
                 children = self._visit(path, item, zips, age)
             except Unreadable as error:
                 self.refuse(path or [item.name], error)
                 continue
-            self._note_saved(path, children, age)
+            for folder in (child for child in children if child.name == _CHECKPOINTS):
+                for name, copy in inside(folder).items():
+                    if isinstance(copy, File) and names.is_code(name):
+                        self.saved.append(Found((*path, _CHECKPOINTS, name), copy, age))
             queue.extend((path, child, zips + is_zip(item)) for child in _worth_a_look(children))
 
     def _visit(self, path: tuple[str, ...], item: Item, zips: int, age: int) -> list[Item]:
@@ -87,7 +90,7 @@ class Walk:
                 raise Unreadable(f"the submission holds more than {limits.MEMBERS:,} files")
             children = item.children() if isinstance(item, Folder) else self._unzip(item, zips)
             self._items += len(children)
-            if len(path) <= 1 and holds_several_students(children, self.layouts):
+            if len(path) <= 1 and holds_several_students(children, self._layouts):
                 raise Unreadable("it is the download of a whole class; give it to `grader grade` by itself")
             return children
         name = path[-1]
@@ -98,15 +101,6 @@ class Walk:
         elif name.lower().endswith(names.OTHER_ARCHIVES):
             raise Unreadable("zip is the only kind of archive that is opened")
         return []
-
-    def _note_saved(self, path: tuple[str, ...], children: list[Item], age: int) -> None:
-        for folder in children:
-            if isinstance(folder, Folder) and folder.name == _CHECKPOINTS:
-                with contextlib.suppress(Unreadable):
-                    copies = [item for item in folder.children() if names.is_code(item.name)]
-                    self.saved += [
-                        Found((*path, folder.name, c.name), c, age) for c in copies if isinstance(c, File)
-                    ]
 
     def _unzip(self, file: File, depth: int) -> list[Item]:
         if depth >= limits.ZIP_DEPTH:

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ..kit.loader.outline import PACKAGE
-from ..lesson import PACKAGE_DIR, Lesson, Task
-from ..lesson.manifest import Explanation
+from ..lesson import PACKAGE_DIR, Explanation, Lesson, Task
 from ..lesson.notebooks import handout_of
 from ..lesson.selection import select
 from . import names, source
@@ -15,9 +14,7 @@ from . import names, source
 
 def _part_of(task: Task, lesson: Lesson) -> str:
     """Name a part that grades a task. The default part's name is empty."""
-    listing = (
-        name for name, part in lesson.parts.items() if {task.id, task.name, task.module} & set(part.tasks)
-    )
+    listing = (name for name, part in lesson.parts.items() if task.names & set(part.tasks))
     return lesson.home_of(task) or next(listing, "")
 
 
@@ -71,6 +68,10 @@ class Wanted:
             for name, module in self.modules.items()
         }
         return max((module for module in shared if shared[module]), key=shared.__getitem__, default=None)
+
+    def tasks_of(self, module: str | None) -> list[str]:
+        """Without a module, all of them."""
+        return [name for name, home in self.tasks.items() if module in (home, None)]
 
     def definitions(self, texts: Iterable[str]) -> dict[str, str]:
         """Map each task of any part that the texts define to its last answer's code, or to "" for a stub."""

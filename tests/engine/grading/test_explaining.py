@@ -9,11 +9,11 @@ from grader.grades.results import Line
 from grader.grading import explaining
 from grader.grading.grader import Grader
 from grader.grading.settings import Settings
-from grader.intake.notebooks import notebook_pieces
 from grader.intake.submission import NOTEBOOK, Submission
 from grader.kit.api import expect
 from grader.kit.checks.check import Check
 from grader.kit.checks.failure import show
+from grader.kit.loader.cells import cell_pieces
 from grader.lesson import load_lesson
 from grader.verify import locating
 
@@ -57,7 +57,7 @@ def test_a_notebooks_line_is_counted_in_its_cell_past_ipythons_own_lines(grader)
         {"cell_type": "markdown", "source": "# Mine"},
         {"cell_type": "code", "source": f"%%time\n!ls\n{WRONG}"},
     ]
-    modules = {NOTEBOOK: notebook_pieces(str({"cells": cells}).replace("'", '"'))}
+    modules = {NOTEBOOK: cell_pieces(cells)}
     result = grader.grade(Submission(student="s001", modules=modules, notebook="mine.ipynb"), ONLY)
     assert result.tasks[0].lines == [Line("mine.ipynb", 7, cell=2)]
 

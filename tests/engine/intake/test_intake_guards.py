@@ -14,11 +14,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from grader.errors import InputError
-from grader.intake import limits, notebook_pieces, read_class, read_submission
+from grader.intake import limits, read_class, read_submission
 from grader.intake.submission import Submission
 
 from ..support.downloads import notebook, write, zipped
-from ..support.intake_lesson import CELLS, MEMORY, make_lesson
+from ..support.intake_lesson import CELLS, MEMORY, make_lesson, notebook_pieces
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
 fuzz = settings(max_examples=120, derandomize=True, deadline=None, database=None)

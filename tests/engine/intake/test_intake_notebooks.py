@@ -5,9 +5,9 @@ import json
 import pytest
 
 from grader.errors import InputError
-from grader.intake import notebook_pieces
 
 from ..support.downloads import notebook
+from ..support.intake_lesson import notebook_pieces
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,8 @@ def test_a_byte_order_mark_is_accepted(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        pytest.param("", "damaged at line 1", id="empty"),
+        pytest.param("", "it is empty", id="empty"),
+        pytest.param("{", "damaged at line 1", id="cut off"),
         pytest.param("[]", "no list of cells", id="a list"),
         pytest.param(b'{"caf\xe9": 1}', "not UTF-8", id="latin-1"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from grader.intake.notebooks import notebook_cells
+from grader.kit.loader.cells import cell_pieces
 from grader.lesson import Lesson, load_lesson
 
 from .downloads import write
@@ -28,6 +30,10 @@ MEMORY_STUB = """class Reader(Base):
         super().__init__()
         raise NotImplementedError("memory.Reader")
 """
+
+
+def notebook_pieces(text: str | bytes) -> list[tuple[str, str]]:
+    return cell_pieces(notebook_cells(text.encode() if isinstance(text, str) else text))
 
 
 def make_lesson(folder: Path) -> Lesson:
