@@ -30,7 +30,6 @@ from grader.integrity.planting import bare_lines, slips
 from grader.kit.loader.definitions import Code, Definition, find_definition, pieces, split_lines
 from grader.lesson import Lesson, load_lesson
 from grader.lesson.catalogue import read_catalogue
-from grader.lesson.selection import select
 
 TRIALS = 100
 
@@ -82,7 +81,7 @@ def planted(lesson: Lesson, out: Path, path: Path) -> None:
 def scale(lesson: Lesson, out: Path) -> None:
     """A third of the tasks. Answers are the catalogue's with a line changed, so much is rare yet shared."""
     chance, forms = random.Random(0), {task.id: list[str]() for task in lesson.tasks[::3]}
-    for answer in read_catalogue(lesson, select(lesson).solutions):
+    for answer in read_catalogue(lesson):
         if answer.task.id in forms and (own := find_definition([("", answer.source)], answer.task.id)):
             lines = bare_lines(split_lines(answer.source), own.node)
             changes = [{}, *({line: text} for line, text in itertools.islice(slips(lines, lines, chance), 8))]

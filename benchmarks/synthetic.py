@@ -18,7 +18,9 @@ from pathlib import Path
 
 from grader.lesson import Lesson, load_lesson
 from grader.lesson.catalogue import read_catalogue, with_definition
-from grader.release.stubs import Solution, read_solutions, stub_files
+from grader.lesson.selection import select
+from grader.lesson.solutions import Solution
+from grader.release.stubs import stub_files
 
 # How often a right answer is one of the catalogue's, rather than the reference's own words.
 UNUSUAL = 0.4
@@ -36,9 +38,9 @@ class Work:
 
 
 def students(lesson: Lesson, seed: int = 0, mistakes: int | None = None) -> Iterator[Work]:
-    solutions = read_solutions(lesson)
+    solutions = select(lesson).solutions
     choices: dict[tuple[str, bool], list[str]] = defaultdict(list)
-    for answer in read_catalogue(lesson, solutions):
+    for answer in read_catalogue(lesson):
         definition = _definition(solutions[answer.task.module], answer.task.name, answer.source)
         choices[answer.task.id, answer.is_right].append(definition)
     fallible = [task.id for task in lesson.tasks if choices[task.id, False]]

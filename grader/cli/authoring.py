@@ -125,7 +125,7 @@ def verify(
     records, content = read_records(loaded), loaded.content_digest()
     with Pool(loaded, settings, jobs) as pool:
         holds = verify_suite(loaded, pool, tasks, every_task, verbose)
-        catalogue = read_catalogue(loaded, select(loaded).solutions)
+        catalogue = read_catalogue(loaded)
         bare = [item for item in tasks if not any(a.task is item and not a.is_right for a in catalogue)]
         if bare and not mutate:
             print("\nWhere the catalogue has no wrong answer, mutants of the solution take its place.")

@@ -13,9 +13,8 @@ from ..errors import InputError
 from ..grades.course import policy_in
 from ..platforms.gradescope import Visibility
 from ..release.bundle import bundle
-from ..release.exposure import close_answers
 from ..release.stubs import left_out_notes, stale_mentions
-from ..release.writing import require_empty, write_files
+from ..release.writing import close_answers, require_empty, write_files
 from ..report.screen import note
 from ..verify.stamp import needs_verifying
 from .options import Assignment, LessonPath, Part, lesson_in, settings_of

@@ -61,7 +61,7 @@ def source_files(lesson: Lesson) -> dict[str, bytes]:
         for cell in (cell for cell in notebook.cells if is_set(cell, "grade") or is_set(cell, "task")):
             cell.metadata.nbgrader.points = points.get((name.removesuffix(".ipynb"), role_of(cell)), 0)
         files[name] = (nbformat.writes(notebook, capture_validation_error={}) + "\n").encode()
-    return files | {path.relative_to(folder).as_posix(): path.read_bytes() for path in lesson.given_files()}
+    return files | {name: path.read_bytes() for name, path in lesson.given_files().items()}
 
 
 def graded_copy(released: NotebookNode, name: str, lesson: Lesson, result: Result) -> NotebookNode:

@@ -96,7 +96,7 @@ class Suite:
 
     @cached_property
     def catalogue(self) -> list[Answer]:
-        return read_catalogue(self.lesson, self.solutions)
+        return read_catalogue(self.lesson)
 
     @cached_property
     def prelude(self) -> str:
@@ -154,10 +154,7 @@ class Suite:
 
 def given_sources(lesson: Lesson) -> tuple[Sources, dict[str, bytes]]:
     """Return the given modules, and the given files that are not code by their path among the modules."""
-    files = {
-        path.relative_to(lesson.root / "solutions").as_posix(): handed_out(path.read_bytes(), path)
-        for path in lesson.given_files()
-    }
+    files = {name: handed_out(path.read_bytes(), path) for name, path in lesson.given_files().items()}
     code = {
         name: data.decode("utf-8-sig").replace("\r\n", "\n")
         for name, data in files.items()

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ..kit.loader.definitions import words_after
-from ..lesson.manifest import module_of_notebook
+from ..lesson.manifest import identifier
 from . import names, source
 from .code import Code
 from .submission import NOTEBOOK
@@ -84,7 +85,7 @@ class Choice:
     def _take_nbgrader_notebooks(self, notebooks: list[Code]) -> None:
         """Take the best copy of each of the lesson's notebooks, or else a script that was made from it."""
         for key, (name, _) in self._wanted.notebooks.items():
-            script = self.chosen.pop(module_of_notebook(name), None)
+            script = self.chosen.pop(identifier(Path(name).stem), None)
             if copies := [code for code in notebooks if code.notebook == key]:
                 self.chosen[key] = self._pick(copies)
                 if key != NOTEBOOK:

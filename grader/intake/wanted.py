@@ -26,7 +26,7 @@ class Wanted:
         self.modules = {module.casefold(): module.replace("/", ".") for module in homes}
         # For a lesson of nbgrader notebooks: each one's name among the modules, and its cells as handed out.
         self.notebooks = {
-            lesson.key_of(module): (name, json.loads(handout_of(lesson.root / "solutions" / name))["cells"])
+            lesson.key_of(module): (name, json.loads(handout_of(lesson.path_of(module)))["cells"])
             for module, name in zip(lesson.notebook_modules, lesson.notebooks, strict=True)
         }
         answers: list[Task | Explanation] = [*tasks, *lesson.explanations]
@@ -47,12 +47,11 @@ class Wanted:
         with_code |= {task.module for task in tasks if (lesson.root / "starter").is_dir()}
         solutions = select(lesson).solutions if with_code else {}
         self._starters = set(source.definitions(solutions[module].source() for module in with_code))
-        given = {path.relative_to(lesson.root / "solutions"): path for path in lesson.given_files()}
-        self.given_files = {path.as_posix() for path in given}
+        self.given_files = lesson.given_files()
         self.given = {
-            ".".join(name.with_suffix("").parts): source.decode(path.read_bytes()).strip()
-            for name, path in given.items()
-            if name.suffix == ".py"
+            name[:-3].replace("/", "."): source.decode(path.read_bytes()).strip()
+            for name, path in self.given_files.items()
+            if path.suffix == ".py"
         }
         self.given[PACKAGE] = (PACKAGE_DIR / "kit/runner/run_button.py").read_text("utf-8").strip()
         prose = "\n".join(path.read_text("utf-8", "replace") for path in lesson.files("prose"))

@@ -2,7 +2,7 @@
 
 from .loading import load_lesson
 from .manifest import DEFAULT_LESSON, PACKAGE_DIR, TEMPLATE, Explanation, Feedback, Lesson, Limits, Task
-from .reading import read_text, read_toml, suggestion
+from .reading import read_text, suggestion
 
 __all__ = [
     "DEFAULT_LESSON",
@@ -15,6 +15,5 @@ __all__ = [
     "Task",
     "load_lesson",
     "read_text",
-    "read_toml",
     "suggestion",
 ]

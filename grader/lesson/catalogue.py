@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ..errors import InputError
 from ..kit.loader.methods import definition_in
 from .manifest import Lesson, Task
 from .reading import read_text, read_toml, suggestion
-from .selection import select
+from .selection import Selection, select
 from .solutions import Solution, edited
 from .uses import binds
 
@@ -25,11 +26,6 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True):
     code: str | None = None
     # Another wrong entry that behaves alike, and whose words are true of this one too.
     like: str | None = None
-
-
-class _Entries(msgspec.Struct, forbid_unknown_fields=True):
-    wrong: dict[str, object] = {}
-    right: dict[str, object] = {}
 
 
 @dataclass
@@ -54,87 +50,79 @@ def with_definition(solution: Solution, task: str, code: str) -> str:
     return "".join(lines)
 
 
-def by_task(tables: dict[str, object], lesson: Lesson) -> dict[str, object]:
-    """TOML reads a heading [Class.method] as one table within another. Join the two names again."""
+def tables_by_task(path: Path, lesson: Lesson, selection: Selection) -> dict[str, object]:
+    """Read a file that has a table for each task. Those of tasks that are left out are passed over."""
     classes = {task.owner for task in lesson.all_tasks if task.owner != task.name}
-    joined: dict[str, object] = {}
-    for name, table in tables.items():
-        if name in classes and isinstance(table, dict):
-            joined |= {f"{name}.{method}": item for method, item in table.items()}
-        else:
-            joined[name] = table
-    return joined
+    tables: dict[str, object] = {}
+    for name, table in read_toml(path).items():
+        # TOML reads a heading [Class.method] as one table within another.
+        methods = table if name in classes and isinstance(table, dict) else {}
+        tables |= {f"{name}.{method}": item for method, item in methods.items()} or {name: table}
+    tasks = [task.name for task in lesson.tasks]
+    left_out = {task_id.partition(".")[2] for task_id in selection.left_out}
+    for name in tables:
+        if name not in tasks and left_out.isdisjoint([name, name.partition(".")[0]]):
+            if name in selection.solutions:
+                raise _refusal(path, name, "this is a module. Start the heading with the task's bare name")
+            raise _refusal(path, name, f"lesson.toml lists no such task.{suggestion(name, tasks)}")
+    return {name: table for name, table in tables.items() if name in tasks}
 
 
-def read_catalogue(lesson: Lesson, solutions: dict[str, Solution]) -> list[Answer]:
+def read_catalogue(lesson: Lesson) -> list[Answer]:
     """Return the answers to the listed tasks, but for those that use code which is not handed out."""
-    selection, tasks = select(lesson), {task.name: task for task in lesson.tasks}
-    left_out = [task_id.partition(".")[2] for task_id in selection.left_out]
-    answers: dict[tuple[str, bool, str], Answer] = {}
-    for path in lesson.files("tests/hidden/answers"):
-        for name, table in by_task(read_toml(path), lesson).items() if path.suffix == ".toml" else []:
-            if name in tasks:
-                for answer in _read_answers(path, tasks[name], table, solutions[tasks[name].module]):
-                    if answers.setdefault((name, answer.is_right, answer.id), answer) is not answer:
-                        place = f"{name}.{'right' if answer.is_right else 'wrong'}.{answer.id}"
-                        raise _refusal(path, place, "another file has an entry of this name")
-            elif name in (solutions.keys() - left_out):
-                raise _refusal(
-                    path, name, "this is a module. Start with the task's bare name: [TASK.wrong.ID]"
-                )
-            elif not {name, name.partition(".")[0]} & set(left_out):
-                raise _refusal(path, name, f"lesson.toml lists no such task.{suggestion(name, tasks)}")
-    usable = {
-        key: item for key, item in answers.items() if not selection.lacks(item.task.module, item.source)
-    }
-    kept = (item for item in usable.values() if not item.like or (item.task.name, False, item.like) in usable)
+    selection, answers = select(lesson), dict[str, Answer]()
+    for path in (path for path in lesson.files("tests/hidden/answers") if path.suffix == ".toml"):
+        for name, table in tables_by_task(path, lesson, selection).items():
+            task = lesson.task(name)
+            for place, answer in _read_answers(path, task, table, selection.solutions[task.module]):
+                if answers.setdefault(place, answer) is not answer:
+                    raise _refusal(path, place, "another file has an entry of this name")
+    usable = {place: a for place, a in answers.items() if not selection.lacks(a.task.module, a.source)}
+    kept = (a for a in usable.values() if not a.like or f"{a.task.name}.wrong.{a.like}" in usable)
     return sorted(kept, key=lambda answer: lesson.tasks.index(answer.task))
 
 
-def _read_answers(path: Path, task: Task, table: object, solution: Solution) -> list[Answer]:
-    answers, place = [], task.name
+def _read_answers(path: Path, task: Task, table: object, solution: Solution) -> Iterator[tuple[str, Answer]]:
+    """Yield each answer with its heading, the wrong ones first."""
+    place = task.name
     try:
-        for kind in table.keys() - {"wrong", "right"} if isinstance(table, dict) else []:
+        groups = msgspec.convert(table, dict[str, dict[str, object]])
+        for kind in groups.keys() - {"wrong", "right"}:
             raise _refusal(path, f"{place}.{kind}", f"write [{place}.wrong.ID] or [{place}.right.ID]")
-        entries = msgspec.convert(table, _Entries)
-        for kind, group in (("wrong", entries.wrong), ("right", entries.right)):
-            for id, fields in group.items():
+        for kind in ("wrong", "right"):
+            for id, fields in groups.get(kind, {}).items():
                 place = f"{task.name}.{kind}.{id}"
                 entry = msgspec.convert(fields, _Entry)
                 if kind == "wrong" and not entry.says.strip():
                     raise ValueError("a wrong answer needs `says`: what it does, and why that is wrong")
-                twin = entries.wrong.get(entry.like or "")
+                twin = groups[kind].get(entry.like or "")
                 if entry.like and (kind == "right" or not isinstance(twin, dict) or "like" in twin):
                     raise ValueError("`like` must name another wrong answer in this file, one with no `like`")
                 source = _apply(entry, solution, task.name)
                 compile(source, id, "exec", dont_inherit=True)
-                if entry.code is not None and not any(
-                    task.name in binds(node) or definition_in(node, task.name)
-                    for node in ast.parse(source).body
-                ):
-                    raise ValueError(f"`code` must define {task.name}")
-                says = " ".join(entry.says.split())
-                answers.append(Answer(task, id, kind == "right", says, source, entry.like))
+                yield (
+                    place,
+                    Answer(task, id, kind == "right", " ".join(entry.says.split()), source, entry.like),
+                )
     except SyntaxError as error:
         raise _refusal(path, place, f"{error.msg}: {(error.text or '').strip()}".rstrip(": ")) from None
     except ValueError as error:
         raise _refusal(path, place, str(error)) from None
-    return answers
 
 
 def _apply(entry: _Entry, solution: Solution, task: str) -> str:
     if [entry.edit, entry.body, entry.code].count(None) != 2:
         raise ValueError("give exactly one of `edit`, `body` and `code`")
     if entry.code is not None:
-        return with_definition(solution, task, entry.code)
+        source = with_definition(solution, task, entry.code)
+        if not any(task in binds(node) or definition_in(node, task) for node in ast.parse(source).body):
+            raise ValueError(f"`code` must define {task}")
+        return source
     lines = list(solution.lines)
-    regions = [region for region in solution.regions if region.task == task]
     if entry.body is not None:
         # In a class, the last region is the one that computes.
-        region = regions[-1]
-        lines[region.start : region.stop] = [
-            textwrap.indent(textwrap.dedent(entry.body), region.indent) + "\n"
-        ]
+        last = solution.regions_of(task)[-1]
+        lines[last.start : last.stop] = [textwrap.indent(textwrap.dedent(entry.body), last.indent) + "\n"]
         return "".join(lines)
     span = solution.marked(task)
     lines[span] = [edited("".join(lines[span]), entry.edit or [])]

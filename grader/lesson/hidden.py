@@ -2,7 +2,7 @@
 
 import re
 
-from ..errors import InputError
+from .solutions import paired
 
 TEST_FILE = re.compile(r"(tests?([_\d][\w-]*)?|[\w-]+_tests?)\.py")
 _MARKER = re.compile(r"^\W*(begin|end)[\s_-]*(hidden[\s_-]*tests?|mark[\s_-]*scheme)\b", re.IGNORECASE)
@@ -10,16 +10,8 @@ _MARKER = re.compile(r"^\W*(begin|end)[\s_-]*(hidden[\s_-]*tests?|mark[\s_-]*sch
 
 def hidden_lines(text: str, place: object = "") -> set[int]:
     """Return the lines of the hidden regions, with their markers, counted from 1."""
-    lines, begun = set[int](), 0
-    for number, line in enumerate(text.split("\n"), 1):
-        if marker := _MARKER.match(line):
-            if bool(begun) == (marker[1].lower() == "begin"):
-                raise InputError(f"{place}:{number}: this marker of a hidden region has no partner.")
-            lines.update(range(begun, number + 1) if begun else ())
-            begun = 0 if begun else number
-    if begun:
-        raise InputError(f"{place}:{begun}: this hidden region is never closed.")
-    return lines
+    markers = {at: marker for at, line in enumerate(text.split("\n")) if (marker := _MARKER.match(line))}
+    return {at + 1 for begin, end in paired(place, markers) for at in range(begin, end + 1)}
 
 
 def without_hidden(text: str, place: object = "", blank: bool = False) -> str:

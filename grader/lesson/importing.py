@@ -2,6 +2,7 @@
 
 import ast
 import io
+import itertools
 import os
 import re
 from collections.abc import Collection
@@ -12,12 +13,12 @@ from typing import Any
 from ..errors import InputError
 from ..kit.loader.cells import cell_id
 from ..kit.loader.files import is_litter
-from ..kit.loader.statements import Statement, closure, is_unchanged
+from ..kit.loader.statements import closure, is_unchanged
 from .hidden import TEST_FILE, handed_out
-from .manifest import module_of_notebook
-from .notebooks import answers_tested, is_marked_by_hand, lesson_cells, points_of, read_notebook
+from .manifest import identifier
+from .notebooks import answers_tested, is_set, lesson_cells, points_of, read_notebook
 from .reading import read_text
-from .solutions import BEGIN, END, find_markers, first_line, parse, read_module
+from .solutions import Definition, find_regions, first_line, names_made, parse, read_module, statement
 
 _MOST_FILES, _MOST_MB = 5000, 200
 _TEST_FOLDERS = {"tests", "test", "testing", "hidden_tests"}
@@ -60,22 +61,22 @@ def from_notebooks(source: Path) -> Draft | None:
     words = "".join(read_text(beside[name]) for name in notebooks)
     taken = {"outline"}
     for name, path in beside.items():
-        # Beside one notebook there may be anything. From a folder, nbgrader hands everything out.
-        is_wanted = not name.endswith(".ipynb") and (source.is_dir() or _is_named(name, words))
         if name in notebooks:
             _add_notebook(draft, path, taken)
-        elif is_wanted and path.suffix == ".py" and "BEGIN SOLUTION" in read_text(path):
-            raise InputError(
-                f"{path} holds a solution, which would be handed out. Move that into a notebook."
-            )
-        elif is_wanted:
+        # Beside one notebook there may be anything. From a folder, nbgrader hands everything out.
+        elif not name.endswith(".ipynb") and (source.is_dir() or _is_named(name, words)):
+            if path.suffix == ".py" and "BEGIN SOLUTION" in read_text(path):
+                raise InputError(
+                    f"{path} holds a solution, which would be handed out. Move it into a notebook."
+                )
             draft.table["given"].append(name)
         elif source.is_dir():
             draft.notes.append(
-                f"{name} is left out: it is no notebook with nbgrader's cells at the top of the folder."
+                f"{name} is left out: it is no notebook with nbgrader's cells in the top folder."
             )
-        if name in notebooks or is_wanted:
-            draft.files[f"solutions/{name}"] = path.read_bytes()
+    draft.files = {
+        f"solutions/{name}": beside[name].read_bytes() for name in notebooks + draft.table["given"]
+    }
     if not draft.table["tasks"]:
         raise InputError(f"{source} has no test cell with points that follows an answer's cell.")
     return draft
@@ -83,51 +84,46 @@ def from_notebooks(source: Path) -> Draft | None:
 
 def _add_notebook(draft: Draft, path: Path, taken: set[str]) -> None:
     def id_for(word: str) -> str:
-        word = re.sub(r"\W+|^(?=\d)", "_", word, flags=re.ASCII)
-        taken.add(name := next(n for n in (word, *(f"{word}_{k}" for k in range(2, 9999))) if n not in taken))
-        return f"{module_of_notebook(path.name)}.{name}"
+        word = identifier(word)
+        numbered = itertools.chain([word], (f"{word}_{number}" for number in itertools.count(2)))
+        taken.add(name := next(name for name in numbered if name not in taken))
+        return f"{identifier(path.stem)}.{name}"
 
     cells = lesson_cells(path, with_hidden=True)
     pairs = [(test, answer) for test, answer in answers_tested(cells) if test.points]
     for answer in cells:
         if tests := [test for test, other in pairs if other is answer]:
-            statements = [Statement("", "", node) for node in parse(path, answer.source).body]
-            made = [(s.is_definition, n) for s in statements if not s.is_import for n in sorted(s.binds)]
+            body = parse(path, answer.source).body
             words = set(re.findall(r"\w+", "".join(test.source for test in tests)))
-            ranked = [(n in words, is_definition, -at, n) for at, (is_definition, n) in enumerate(made)]
-            name = max(ranked)[-1] if ranked else answer.id
-            draft.table["tasks"].append(
-                {"id": id_for(name), "points": sum(t.points for t in tests), "cell": answer.id}
-            )
+            # The task is named after the first thing that its tests name, a definition before a variable.
+            made = names_made(sorted(body, key=lambda node: not isinstance(node, Definition)))
+            id = id_for(max(made, key=words.__contains__, default=answer.id))
+            draft.table["tasks"].append({"id": id, "points": sum(t.points for t in tests), "cell": answer.id})
     for cell in read_notebook(path).cells:
-        if is_marked_by_hand(cell):
-            entry = {"id": id_for(cell_id(cell)), "manual_points": points_of(cell), "cell": cell_id(cell)}
-            draft.table["explanations"].append(entry)
-        if re.search(r"^#+ *(HASHED )?AUTOTEST", cell.source, re.MULTILINE):
-            draft.notes.append(
-                f"{path.name}: the AUTOTEST lines of {cell_id(cell)} test nothing. Write asserts."
+        id = cell_id(cell)
+        if is_set(cell, "task") or (is_set(cell, "grade") and is_set(cell, "solution")):
+            draft.table["explanations"].append(
+                {"id": id_for(id), "manual_points": points_of(cell), "cell": id}
             )
+        if re.search(r"^#+ *(HASHED )?AUTOTEST", cell.source, re.MULTILINE):
+            draft.notes.append(f"{path.name}: the AUTOTEST lines of {id} test nothing. Write asserts.")
 
 
 def _is_named(name: str, words: str) -> bool:
     """Tell whether code names a file, or a folder that it lies in."""
     path = PurePosixPath(name)
-    stem = (
-        rf"import .*\b{re.escape(path.stem)}\b|from \S*\b{re.escape(path.stem)}\b"
-        if path.suffix == ".py"
-        else "$^"
-    )
-    folders = "".join(
-        rf"|['\"/]{re.escape(folder)}\\?['\"/]" for folder in path.parts[:-1] if path.suffix != ".py"
-    )
-    return bool(re.search(rf"{re.escape(path.name)}|{stem}{folders}", words))
+    if path.suffix == ".py":
+        forms = [rf"(import .*|from \S*)\b{re.escape(path.stem)}\b"]
+    else:
+        forms = [rf"['\"/]{re.escape(folder)}\\?['\"/]" for folder in path.parts[:-1]]
+    return bool(re.search("|".join([re.escape(path.name), *forms]), words))
 
 
 class Modules:
     """Solution modules with their tests."""
 
     def __init__(self, source: Path, starter: Path | None) -> None:
-        self.draft = Draft(table={"given": []})
+        self.draft, self._data = Draft(table={"given": []}), list[str]()
         every = files_in(source, starter)
         tests = {name: path for name, path in every.items() if _is_for_tests(name)}
         if not any(TEST_FILE.fullmatch(path.name) for path in tests.values()):
@@ -147,7 +143,7 @@ class Modules:
         self.texts = self._used(
             {name: read_text(path) for name, path in rest.items() if path.suffix == ".py"}
         )
-        self._is_marked = any(find_markers(Path(n), t) for n, t in self.texts.items() if parse(rest[n], t))
+        self._is_marked = any(find_regions(Path(n), t) for n, t in self.texts.items() if parse(rest[n], t))
         self._tested = " ".join(tests)
         self._add_tests(tests, root)
         self._add_data({name: path for name, path in rest.items() if name not in self.texts}, theirs)
@@ -156,25 +152,18 @@ class Modules:
         """Return the folder from which the tests import, such as src/."""
         imported = set(re.findall(r"^\s*(?:from|import) +(\w+)", self.test_words, re.MULTILINE))
         roots = ["", *sorted({name.partition("/")[0] + "/" for name in files if "/" in name})]
-        tops = {
-            root: {
-                re.split(r"[/.]", n[len(root) :])[0]
-                for n in files
-                if n.startswith(root) and n.endswith(".py")
-            }
-            for root in roots
-        }
-        return max(roots, key=lambda root: (len(tops[root] & imported), not root, "sol" in root))
+
+        def rank(root: str) -> tuple[int, bool, bool]:
+            modules = (name[len(root) :] for name in files if name.startswith(root) and name.endswith(".py"))
+            return len({re.split(r"[/.]", name)[0] for name in modules} & imported), not root, "sol" in root
+
+        return max(roots, key=rank)
 
     def _used(self, texts: dict[str, str]) -> dict[str, str]:
         """A script that nothing imports may be anything, even another solution."""
 
         def named_in(words: str) -> list[str]:
-            places = {
-                name: name.removesuffix("/__init__.py") + ".py" * name.endswith("/__init__.py")
-                for name in texts
-            }
-            return [name for name in texts if _is_named(places[name], words)]
+            return [name for name in texts if _is_named(name.replace("/__init__.py", ".py"), words)]
 
         start = [*named_in(self.test_words), *(name for name in texts if name in self._starters)]
         used = closure(start, lambda name: named_in(texts[name]))
@@ -185,30 +174,30 @@ class Modules:
     def _add_tests(self, tests: dict[str, Path], root: str) -> None:
         places = {name: re.sub(r"(?<![^/])(public|hidden)/", "", name.removeprefix(root)) for name in tests}
         folders = [
-            PurePosixPath(places[name]).parent for name in tests if TEST_FILE.fullmatch(tests[name].name)
+            PurePosixPath(places[n]).parent for n, path in tests.items() if TEST_FILE.fullmatch(path.name)
         ]
         shared = os.path.commonpath(folders) or "."
         self.draft.table["tests_at"] = shared if re.fullmatch(r"[\w/.-]+", shared) else "tests"
         for name, path in tests.items():
             side = "hidden" if _SECRET.search(name) else "public"
             content = _hiding_by_visibility(path).encode() if path.suffix == ".py" else path.read_bytes()
-            inner = places[name].removeprefix(f"{shared}/")
-            key = f"tests/{side}/{inner}"
+            key = f"tests/{side}/{places[name].removeprefix(f'{shared}/')}"
             # A conftest.py above the tests joins theirs.
             self.draft.files[key] = self.draft.files.get(key, b"") + content
 
     def _add_data(self, files: dict[str, Path], starter: dict[str, Path]) -> None:
         public = (
-            handed_out(text, name).decode()
-            for name, text in self.draft.files.items()
-            if name.startswith("tests/public") and name.endswith(".py")
+            name for name in self.draft.files if name.startswith("tests/public") and name.endswith(".py")
         )
-        shown, left_out = "\n".join([*self.texts.values(), *public]), []
+        shown = "\n".join(
+            [*self.texts.values(), *(handed_out(self.draft.files[n], n).decode() for n in public)]
+        )
+        left_out = []
         for name, path in files.items():
             is_data = path.suffix not in (".py", ".ipynb")
             if is_data and (name in self._starters or _is_named(name, shown)):
                 self.draft.files[f"solutions/{name}"] = self._starters.get(name, path).read_bytes()
-                self.draft.table["given"].append(name)
+                self._data.append(name)
             elif is_data and _is_named(name, self.test_words):
                 self.draft.files[f"tests/hidden/{name}"] = path.read_bytes()
             else:
@@ -216,54 +205,45 @@ class Modules:
         if readme := starter.get("README.md"):
             self.draft.files["prose/intro.md"] = readme.read_bytes()
         if left_out:
-            self.draft.notes.append(
-                f"Left out, since neither the tests nor the code use them: {', '.join(left_out)}."
-            )
+            self.draft.notes.append(f"Left out, since no test and no code uses them: {', '.join(left_out)}.")
 
-    def written(self, given: Collection[str] = ()) -> tuple[dict[str, bytes], list[str], list[str]]:
-        """Mark what students write, but for `given`. Return the files, their ids, and the given modules."""
-        files, ids, whole = {}, list[str](), []
+    def mark(self, given: Collection[str] = ()) -> list[str]:
+        """Put the modules into the draft, with markers around what students write. Return the ids of that."""
+        ids, whole = list[str](), []
         for name, text in self.texts.items():
             module, path = name.removesuffix(".py"), Path(name)
-            starter = (
-                read_text(self._starters[name])
-                if name in self._starters
-                else ""
-                if self._has_starter
-                else None
-            )
-            is_tool = starter is None and _TOOLS.search(path.stem) and path.stem not in self._tested
-            if not find_markers(path, text) and not is_tool and (starter is not None or not self._is_marked):
-                before = parse(self._starters.get(name, path), starter or "").body
-                text = _with_markers(
-                    text,
-                    [n for n in ast.parse(text).body if self._is_answer(n, before, module, given)],
-                    before,
-                )
+            starter = read_text(self._starters[name]) if name in self._starters else ""
+            is_tool = _TOOLS.search(path.stem) and path.stem not in self._tested
+            if not find_regions(path, text) and (self._has_starter or not (is_tool or self._is_marked)):
+                before = parse(self._starters.get(name, path), starter).body
+                answers = [
+                    node for node in ast.parse(text).body if self._is_answer(node, before, module, given)
+                ]
+                text = _with_markers(text, answers, before)
             spans = read_module(path, text).spans if path.stem != "__init__" else {}
             ids += [f"{module}.{task}" for task in spans]
+            self.draft.files[f"solutions/{name}"] = (text if spans else self.texts[name]).encode()
             if not spans:
                 whole.append(name)
-                text = self.texts[name]
-            elif starter is not None:
-                files[f"starter/{name}"] = starter.encode()
-            files[f"solutions/{name}"] = text.encode()
-        return files, ids, whole
+            elif self._has_starter:
+                self.draft.files[f"starter/{name}"] = starter.encode()
+        if not ids:
+            raise InputError(
+                "Students have nothing to write: the tests import no code that the starter lacks."
+            )
+        self.draft.table["given"] = self._data + whole
+        return ids
 
     def _is_answer(
         self, node: ast.stmt, starter: list[ast.stmt], module: str, given: Collection[str]
     ) -> bool:
-        statement = Statement("", "", node)
-        if not isinstance(
-            node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Assign | ast.AnnAssign
-        ):
-            return False
-        if not statement.binds or any(f"{module}.{name}" in given for name in statement.binds):
+        made = statement(node).binds if isinstance(node, Definition | ast.Assign | ast.AnnAssign) else set()
+        if not made or any(f"{module}.{name}" in given for name in made):
             return False
         if self._has_starter:
             return not any(is_unchanged(node, ast.unparse(other)) for other in starter)
-        return statement.is_definition or any(
-            re.search(rf"\b{name}\b", self.test_words) for name in statement.binds
+        return isinstance(node, Definition) or any(
+            re.search(rf"\b{name}\b", self.test_words) for name in made
         )
 
 
@@ -277,18 +257,16 @@ def _hiding_by_visibility(path: Path) -> str:
     lines = io.StringIO(text := read_text(path).rstrip("\n") + "\n").readlines()
     for node in ast.walk(parse(path, text)):
         if isinstance(node, ast.FunctionDef) and any(
-            _NOT_SHOWN.search(ast.unparse(d)) for d in node.decorator_list
+            map(_NOT_SHOWN.search, map(ast.unparse, node.decorator_list))
         ):
-            _surround(
-                lines, first_line(node), node, "# BEGIN HIDDEN TESTS", "# END HIDDEN TESTS", node.col_offset
-            )
+            _surround(lines, first_line(node), node, "HIDDEN TESTS", node.col_offset)
     return "".join(lines)
 
 
-def _surround(lines: list[str], first: int, last: ast.stmt, begin: str, end: str, column: int) -> None:
+def _surround(lines: list[str], first: int, last: ast.stmt, what: str, column: int) -> None:
     indent = lines[first - 1][:column]
-    lines[first - 1] = f"{indent}{begin}\n{lines[first - 1]}"
-    lines[(last.end_lineno or 0) - 1] += f"{indent}{end}\n"
+    lines[first - 1] = f"{indent}# BEGIN {what}\n{lines[first - 1]}"
+    lines[(last.end_lineno or 0) - 1] += f"{indent}# END {what}\n"
 
 
 def _with_markers(text: str, answers: list[ast.stmt], starter: list[ast.stmt]) -> str:
@@ -299,25 +277,18 @@ def _with_markers(text: str, answers: list[ast.stmt], starter: list[ast.stmt]) -
     for node in answers:
         members = node.body if isinstance(node, ast.ClassDef) else [node]
         functions = [item for item in members if isinstance(item, ast.FunctionDef | ast.AsyncFunctionDef)]
-        bodies = [
-            item.body[ast.get_docstring(item) is not None :]
-            for item in functions
-            if ast.unparse(item) not in kept
-        ]
+        bodies = [f.body[ast.get_docstring(f) is not None :] for f in functions if ast.unparse(f) not in kept]
         has_own_lines = all(
             body and not lines[first_line(body[0]) - 1][: body[0].col_offset].strip(" \t") for body in bodies
         )
         if bodies and has_own_lines and not getattr(node, "name", "").startswith("_"):
             for body in bodies:
-                first = first_line(body[0])
+                first, column = first_line(body[0]), body[0].col_offset
                 # Comments above the first statement may describe the solution.
-                while (
-                    lines[first - 2].lstrip().startswith("#")
-                    and lines[first - 2][: body[0].col_offset].isspace()
-                ):
+                while lines[first - 2].lstrip().startswith("#") and lines[first - 2][:column].isspace():
                     first -= 1
-                _surround(lines, first, body[-1], BEGIN, END, body[0].col_offset)
+                _surround(lines, first, body[-1], "SOLUTION", column)
         elif first_line(node) > done:
-            _surround(lines, first_line(node), node, BEGIN, END, 0)
+            _surround(lines, first_line(node), node, "SOLUTION", 0)
         done = node.end_lineno or 0
     return "".join(lines)

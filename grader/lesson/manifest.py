@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from ..errors import InputError
 from ..kit.loader.outline import NOTEBOOK
-from .reading import suggestion, where
+from .reading import refusal, suggestion, where
 
 FORMAT = 1
 PACKAGE_DIR = Path(__file__).resolve().parents[1]
@@ -28,15 +28,11 @@ Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Count = Annotated[int, Meta(gt=0)]
 Points = Annotated[float, Meta(ge=0.01, le=1e9)]
 ManualPoints = Annotated[float, Meta(ge=0, le=1e9)]
-DottedName = Annotated[
-    str,
-    Meta(
-        pattern=r"^([A-Za-z_]\w*/)*[A-Za-z_]\w*(\.[^\W\d]\w*){1,2}\Z",
-        description="an id of the form module.name, or module.Class.method",
-    ),
-]
+_ID = r"^([A-Za-z_]\w*/)*[A-Za-z_]\w*(\.[^\W\d]\w*){1,2}\Z"
+Id = Annotated[str, Meta(pattern=_ID, description="an id of the form module.name, or module.Class.method")]
 WORD = r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z"
 Word = Annotated[str, Meta(pattern=WORD, description="letters, digits, - and _ only")]
+Folder = Annotated[str, Meta(pattern=r"^(\.|[\w-]+(/[\w-]+)*)\Z", description="a folder's path, or .")]
 Text = Annotated[str, Meta(pattern=r"\S", description="some text")]
 
 
@@ -45,7 +41,7 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class _Named(_Table, kw_only=True):
-    id: DottedName
+    id: Id
 
     @property
     def module(self) -> str:
@@ -68,7 +64,7 @@ class Task(_Named, kw_only=True):
     # The idea to go back to; it ends every diagnosis.
     revisit: str = ""
     # Earlier tasks that this one's tests call. Those that a student's code calls are found unaided.
-    needs: list[DottedName] = []
+    needs: list[Id] = []
     # The public tests cannot tell a right answer from a wrong one, and students are told so.
     form_only: bool = False
     # Replaces the lesson's limit for this task.
@@ -149,11 +145,9 @@ class Manifest(_Table, kw_only=True):
     # The nbgrader notebooks in solutions/. Each is a module, whose tests stand in its own cells.
     notebooks: list[str] = []
     # What students write that has no tests of its own, and is judged through the tasks that use it.
-    helpers: list[DottedName] = []
+    helpers: list[Id] = []
     # Where ordinary tests expect to lie, from the folder of the modules, and those that do not count.
-    tests_at: Annotated[
-        str, Meta(pattern=r"^(\.|[\w-]+(/[\w-]+)*)\Z", description="a folder's path, or .")
-    ] = "tests"
+    tests_at: Folder = "tests"
     skipped: list[str] = []
     # What the tasks get their arrays as.
     arrays: Arrays = "torch"
@@ -213,7 +207,7 @@ class Lesson(Manifest, kw_only=True):
 
     @property
     def notebook_modules(self) -> list[str]:
-        return list(map(module_of_notebook, self.notebooks))
+        return [identifier(Path(name).stem) for name in self.notebooks]
 
     @property
     def notebook_keys(self) -> list[str]:
@@ -221,13 +215,15 @@ class Lesson(Manifest, kw_only=True):
 
     def key_of(self, module: str) -> str:
         """Return the name under which a submission holds one of the lesson's modules."""
-        return dict(zip(self.notebook_modules, self.notebook_keys, strict=True)).get(
-            module, module.replace("/", ".")
-        )
+        keys = dict(zip(self.notebook_modules, self.notebook_keys, strict=True))
+        return keys.get(module, module.replace("/", "."))
 
     def label_of(self, module: str) -> str:
         """Return the file of a module, in solutions/."""
         return dict(zip(self.notebook_modules, self.notebooks, strict=True)).get(module, f"{module}.py")
+
+    def path_of(self, module: str) -> Path:
+        return self.root / "solutions" / self.label_of(module)
 
     @property
     def max_score(self) -> float:
@@ -254,6 +250,9 @@ class Lesson(Manifest, kw_only=True):
         """Return the file and line of a place in lesson.toml, such as `tasks[3].needs`."""
         return where(self.root / "lesson.toml", place)
 
+    def refusal(self, place: str, cause: str) -> InputError:
+        return refusal(self.root / "lesson.toml", place, cause)
+
     def where_task(self, task_id: str, key: str = "id") -> str:
         return self.where(f"tasks[{[task.id for task in self.all_tasks].index(task_id)}].{key}")
 
@@ -271,13 +270,18 @@ class Lesson(Manifest, kw_only=True):
         """Every file at or below the given paths; by default, every file that makes up the lesson."""
         tops = [self.root / place for place in places or _CONTENTS]
         found = (path for top in tops for path in (top, *sorted(top.rglob("*"))))
-        return [path for path in found if path.is_file() and not self._is_litter(path)]
+        return [path for path in found if path.is_file() and not _is_litter(path.relative_to(self.root))]
 
-    def _is_litter(self, path: Path) -> bool:
-        return any(part.startswith((".", "__pycache__")) for part in path.relative_to(self.root).parts)
+    def files_in(self, folder: str, *places: str) -> dict[str, Path]:
+        """A folder's files, or those at some places in it, by their paths within it."""
+        found = self.files(*(f"{folder}/{place}" for place in places or [""]))
+        return {path.relative_to(self.root / folder).as_posix(): path for path in found}
 
-    def given_files(self) -> list[Path]:
-        return self.files(*(f"solutions/{name}" for name in ["__init__.py", *self.given]))
+    def python_modules(self) -> dict[str, Path]:
+        return {name[:-3]: path for name, path in self.files_in("solutions").items() if path.suffix == ".py"}
+
+    def given_files(self, of_all_parts: bool = False) -> dict[str, Path]:
+        return self.files_in("solutions", "__init__.py", *(self.all_given if of_all_parts else self.given))
 
     def packed(self) -> dict[str, bytes]:
         """Return the files, by path, from which `load_lesson(folder, self.part)` gives this part again."""
@@ -286,18 +290,27 @@ class Lesson(Manifest, kw_only=True):
 
     def digest(self, *places: str) -> str:
         """Identify the lesson (or some `places` of it), the part and the engine, wherever they lie."""
-        lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
-        engine = [path for path in sorted(PACKAGE_DIR.rglob("*.py")) if lessons.isdisjoint(path.parents)]
         part = msgspec.json.encode([self.part, self.parts.get(self.part)])
-        return _digest([*self.files(*places or GRADED), *engine], part)
+        return _digest([*self.files(*places or GRADED), *engine_files()], part)
 
     def content_digest(self) -> str:
         """Identify the lesson alone, whatever the part and the engine."""
         return _digest(self.files(*GRADED))
 
 
-def module_of_notebook(file: str) -> str:
-    return re.sub(r"\W+|^(?=\d)", "_", Path(file).stem, flags=re.ASCII)
+def _is_litter(path: Path) -> bool:
+    return any(part.startswith((".", "__pycache__")) for part in path.parts)
+
+
+def engine_files() -> list[Path]:
+    """The package's own code. It also holds lessons: the template, and in a wheel the default one."""
+    lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
+    return [path for path in sorted(PACKAGE_DIR.rglob("*.py")) if lessons.isdisjoint(path.parents)]
+
+
+def identifier(text: str) -> str:
+    """Make a module's or a task's name of a notebook's name or a cell's id."""
+    return re.sub(r"\W+|^(?=\d)", "_", text, flags=re.ASCII)
 
 
 def _digest(paths: list[Path], start: bytes = b"") -> str:

@@ -13,7 +13,7 @@ from ..kit.loader import statements
 from ..kit.loader.cells import CELL_ID, cell_id, plain_python
 from .hidden import without_hidden
 from .reading import read_text
-from .solutions import BEGIN, END, Region, Solution, find_markers, pairs, parse
+from .solutions import BEGIN, END, Region, Solution, find_regions, names_made, parse
 
 CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 TEXT_STUB = "YOUR ANSWER HERE"
@@ -41,10 +41,6 @@ def is_set(cell: Any, flag: str) -> bool:
 
 def points_of(cell: Any) -> float:
     return float(cell.metadata.get("nbgrader", {}).get("points") or 0)
-
-
-def is_marked_by_hand(cell: Any) -> bool:
-    return is_set(cell, "task") or (is_set(cell, "grade") and is_set(cell, "solution"))
 
 
 def lesson_cells(path: Path, with_hidden: bool) -> list[Cell]:
@@ -97,10 +93,10 @@ def as_solution(path: Path, module: str, names: dict[str, str]) -> Solution:
             if cell.role == "answer":
                 raise InputError(f"{path}: the cell {cell.id} is not valid Python: {error.msg}.") from None
             text = ""
-        if cell.role == "answer" and not find_markers(path, text):
+        if cell.role == "answer" and not find_regions(path, text):
             text = f"{BEGIN}\n{text}\n{END}"
         start, own = len(lines), f"{text}\n".splitlines(keepends=True)
-        for first, last in pairs(path, find_markers(path, text)):
+        for first, last in find_regions(path, text):
             indent = re.split(r"\S", own[first])[0]
             regions.append(Region(names.get(cell.id, ""), start + first, start + last + 1, indent))
         if cell.id in names:
@@ -111,15 +107,11 @@ def as_solution(path: Path, module: str, names: dict[str, str]) -> Solution:
 
 def answers_tested(cells: list[Cell]) -> Iterator[tuple[Cell, Cell]]:
     """Pair each test cell with the last answer before it whose names it reads, or else just the last."""
-    answers = [cell for cell in cells if cell.role == "answer"]
+    code = [statements.parse("", "", cell.source)[0] for cell in cells]
+    answers = [at for at, cell in enumerate(cells) if cell.role == "answer"]
     for at, test in enumerate(cells):
         if test.role == "test" and answers:
-            read = {name for item in statements.parse("", "", test.source)[0] for name in item.reads}
-            read -= {name for item in statements.parse("", "", test.source)[0] for name in item.binds}
-            before = [cell for cell in cells[:at] if cell.role == "answer"] or answers[:1]
-            used = [
-                c
-                for c in before
-                if any(i.binds & read for i in statements.parse("", "", c.source)[0] if not i.is_import)
-            ]
-            yield test, (used or before)[-1]
+            read = {n for item in code[at] for n in item.reads} - {n for item in code[at] for n in item.binds}
+            before = [other for other in answers if other < at] or answers[:1]
+            used = [other for other in before if read.intersection(names_made(s.node for s in code[other]))]
+            yield test, cells[(used or before)[-1]]

@@ -3,12 +3,11 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
-from msgspec import inspect
 
 from ..errors import InputError
 
@@ -45,60 +44,43 @@ def read_table(path: Path, value: object, kind: type[Table]) -> Table:
     """Convert what a TOML file holds, or refuse it at the line of its first fault."""
     try:
         return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        _check(path, "", value, inspect.type_info(kind), inspect.type_info(kind))
-        raise InputError(f"{path}: {error}.") from None
+    except msgspec.ValidationError:
+        raise refusal(path, *next(_faults("", value, kind, getattr(kind, "__struct_fields__", ())))) from None
 
 
-def _check(path: Path, place: str, value: Any, kind: inspect.Type, top: Any) -> None:
-    """Go through the tables ourselves, since msgspec tells where a fault lies only in words."""
-
-    def refuse(cause: str, at: str = place) -> InputError:
-        return InputError(f"{where(path, at)}: {cause}")
-
-    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
-        fields = {field.name: field for field in kind.fields}
-        for key in value:
-            if key not in fields:
-                advice = suggestion(key, fields)
-                if any(field.name == key for field in top.fields):
-                    advice = " It belongs at the top of the file, above every [table]."
-                raise refuse(f"there is no key `{key}` here.{advice}", f"{place}.{key}")
-        hints = {field.name: field.type for field in msgspec.structs.fields(kind.cls)}
-        for name, field in fields.items():
-            inner = f"{place}.{name}".lstrip(".")
-            if name in value:
-                _check(path, inner, value[name], field.type, top)
-                try:
-                    msgspec.convert(value[name], hints[name])
-                except msgspec.ValidationError as error:
-                    raise refuse(f"{inner}: {_wanted(hints[name]) or error}.", inner) from None
+def _faults(place: str, value: Any, kind: Any, top_keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield places and causes, the innermost first. msgspec tells where a fault lies only in words."""
+    bare, *limits = get_args(kind) if get_origin(kind) is Annotated else [kind]
+    origin, arguments, inside = get_origin(bare), get_args(bare), place and f"{place}."
+    if isinstance(value, dict) and hasattr(bare, "__struct_fields__"):
+        fields = {field.name: field for field in msgspec.structs.fields(bare)}
+        for key in (key for key in value if key not in fields):
+            advice = " It belongs at the top of the file, above every [table]." * (key in top_keys)
+            yield inside + key, f"there is no key `{key}` here.{advice or suggestion(key, fields)}"
+        for key, field in fields.items():
+            if key in value:
+                yield from _faults(inside + key, value[key], field.type, top_keys)
             elif field.required:
-                raise refuse(f"{place and f'{place}: '}Missing the key `{name}`.")
-    elif isinstance(kind, inspect.Metadata):
-        _check(path, place, value, kind.type, top)
-    elif isinstance(kind, inspect.DictType) and isinstance(value, dict):
+                yield place, f"{place and f'{place}: '}Missing the key `{key}`."
+    elif isinstance(value, dict) and origin is dict:
         for key, item in value.items():
-            _check(path, f"{place}.{key}", item, kind.value_type, top)
-    elif isinstance(kind, inspect.ListType) and isinstance(kind.item_type, inspect.StructType):
-        if isinstance(value, dict):
-            raise refuse(f"{place}: Write [[{place}]], with two brackets.")
-        for index, item in enumerate(value if isinstance(value, list) else []):
-            _check(path, f"{place}[{index}]", item, kind.item_type, top)
+            yield from _faults(inside + key, item, arguments[1], top_keys)
+    elif isinstance(value, dict) and origin is list and hasattr(arguments[0], "__struct_fields__"):
+        yield place, f"{place}: Write [[{place}]], with two brackets."
+    elif isinstance(value, list) and origin is list:
+        for index, item in enumerate(value):
+            yield from _faults(f"{place}[{index}]", item, arguments[0], top_keys)
+    try:
+        msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        # msgspec would leave the choices out, or show a pattern.
+        choices = origin is Literal and f"Write one of {', '.join(arguments)}"
+        described = limits and limits[0].description and f"Expected {limits[0].description}"
+        yield place, f"{place}: {choices or described or error}."
 
 
-def _wanted(hint: Any) -> str:
-    """Say what a value must be, where msgspec would show a pattern or leave the choices out."""
-    origin, arguments = get_origin(hint), get_args(hint)
-    if origin is Literal:
-        return f"Write one of {', '.join(arguments)}"
-    if origin is Annotated and arguments[1].description:
-        return f"Expected {arguments[1].description}"
-    if origin is dict and get_args(arguments[1])[:1] == (float,):
-        return "Expected a number from 0.01 up, without quotes, for each name"
-    if origin is list and (each := _wanted(arguments[0])):
-        return f"{each} in each entry of a list"
-    return ""
+def refusal(path: Path, place: str, cause: str) -> InputError:
+    return InputError(f"{where(path, place)}: {cause}")
 
 
 def where(path: Path, place: str) -> str:

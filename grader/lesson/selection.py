@@ -7,15 +7,14 @@ A task of another part is *carried* instead of supplied: it goes out as a stub, 
 import ast
 import copy
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
 
 from ..errors import InputError
 from .manifest import Lesson, Task
 from .notebooks import as_solution
 from .reading import read_text
-from .solutions import BEGIN, Solution, find_markers, first_line, parse, read_module
+from .solutions import BEGIN, Solution, find_regions, first_line, parse, read_module
 from .uses import Import, Name, Uses, binds, is_main_block
 
 
@@ -25,15 +24,15 @@ class Selection:
     solutions: dict[str, Solution]
     # Every module with a marked region, as it is written.
     written: dict[str, Solution]
-    # The ids of the tasks that are left out.
-    supplied: list[str]
-    dropped: list[str]
-    carried: list[str]
-    # Those of the dropped tasks that belong to other parts.
-    elsewhere: list[str]
     uses: Uses
+    # The ids of the tasks that are left out.
+    supplied: list[str] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+    carried: list[str] = field(default_factory=list)
+    # Those of the dropped tasks that belong to other parts.
+    elsewhere: list[str] = field(default_factory=list)
     # The dropped tasks, and every name that goes with them.
-    gone: set[Name]
+    gone: set[Name] = field(default_factory=set)
 
     @property
     def left_out(self) -> list[str]:
@@ -46,7 +45,7 @@ class Selection:
     def solution_lines(self, task_id: str) -> list[str]:
         module, name = _split(task_id)
         written = self.written[module]
-        return [line for r in written.regions if r.task == name for line in written.lines[r.start : r.stop]]
+        return [line for r in written.regions_of(name) for line in written.lines[r.start : r.stop]]
 
     def lacks(self, module: str, source: str) -> bool:
         """Tell whether another version of a module uses something that is not handed out."""
@@ -61,72 +60,64 @@ class Selection:
 
 def select(lesson: Lesson) -> Selection:
     """Read solutions/, and refuse anything that would hand out the solution of a listed task."""
-    if lesson.notebooks:
-        return _select_notebooks(lesson)
+    selection = _select_notebooks(lesson) if lesson.notebooks else _select_modules(lesson)
+    _check_given(lesson, selection)
+    return selection
+
+
+def _select_notebooks(lesson: Lesson) -> Selection:
+    """A notebook goes out whole. An answer that is no task is still the student's to write."""
+    written = {}
+    for module in lesson.notebook_modules:
+        names = {task.cell: task.name for task in lesson.all_tasks if task.module == module}
+        written[module] = as_solution(lesson.path_of(module), module, names)
+    for task in lesson.all_tasks:
+        if task.module not in written or task.name not in written[task.module].spans:
+            raise InputError(
+                f"{lesson.where_task(task.id)}: `cell` must be the id of an answer's cell in its notebook."
+            )
+    return Selection(written, written, Uses({}))
+
+
+def _select_modules(lesson: Lesson) -> Selection:
     written = _read_written(lesson)
-    helpers = list(map(_split, lesson.helpers))
     tasks = [(module, name) for module, solution in written.items() for name in solution.spans]
     uses = _uses(tuple((module, solution.tree) for module, solution in written.items()), tuple(tasks))
-    listed = [_split(task.id) for task in lesson.tasks]
-    needed: set[Name] = set()
-    homes = {*lesson.modules, *(module for module, _ in helpers)}
-    modules = lesson.modules
     supply = set(lesson.parts[lesson.part].supply) if lesson.part else set()
     others = {task.id for task in lesson.other_tasks if not supply & task.names}
-    order = [_split(task.id) for task in lesson.all_tasks]
-    reached = {task.id: uses.reach(map(_split, [task.id, *task.needs])) for task in lesson.all_tasks}
-    # Backwards, since the tests of a carried task may need an earlier one.
-    for name, task in zip(order[::-1], lesson.all_tasks[::-1], strict=True):
-        if name in listed or (task.id in others and name in needed):
-            needed |= uses.reach(reached[task.id], whole_classes=True)
-    for index, task in enumerate(lesson.all_tasks):
-        if order[index] in needed:
-            _check_listed(lesson, written, task)
-            if later := next((name for name in order[index + 1 :] if name in reached[task.id]), None):
-                _refuse_later(lesson, written[task.module], task.name, later)
-        if order[index] in listed:
-            at = modules.index(task.module)
-            modules[at:at] = sorted({module for module, _ in reached[task.id]} - set(modules))
-    needed |= uses.reach(helpers, whole_classes=True)
-    modules[:0] = sorted({module for module, _ in needed} - set(modules))
+    needed, modules = _needed(lesson, written, uses, others)
+    own = [*(task.id for task in lesson.tasks), *lesson.helpers]
+    homes = {_split(id)[0] for id in own}
 
-    # A module with no listed task holds only what the listed ones need.
-    unwanted = {(m, name.partition(".")[0]) for m, name in tasks if (m, name) not in needed}
-    unwanted |= {(module, "") for module in written if module not in modules}
-    for module, solution in written.items():
-        if module not in homes:
-            own = (
-                node for node in solution.tree.body if module not in modules or not isinstance(node, Import)
-            )
-            unwanted |= {(module, name) for node in own for name in binds(node)} - needed
-    everything = {(m, name) for m, item in written.items() for node in item.tree.body for name in binds(node)}
-    gone = unwanted | {name for name in everything if unwanted and uses.reach([name]) & unwanted}
-
-    left_out = [".".join(name) for name in tasks if name not in listed + helpers]
-    built_on = [task_id for task_id in left_out if _split(task_id) in needed]
-    selection = Selection(
-        solutions={module: written[module] for module in modules},
-        written=written,
-        supplied=[task_id for task_id in built_on if task_id not in others],
-        dropped=[task_id for task_id in left_out if task_id not in built_on],
-        carried=[task_id for task_id in built_on if task_id in others],
-        elsewhere=[task.id for task in lesson.other_tasks if task.id not in built_on],
-        uses=uses,
-        gone=gone,
-    )
+    selection = Selection({module: written[module] for module in modules}, written, uses)
+    for name in (name for name in tasks if ".".join(name) not in own):
+        built_on = selection.carried if ".".join(name) in others else selection.supplied
+        (built_on if name in needed else selection.dropped).append(".".join(name))
+    selection.elsewhere = [task.id for task in lesson.other_tasks if _split(task.id) not in needed]
     if selection.carried and not lesson.part:
         raise InputError(
             f"{lesson.where_task(selection.carried[0])}: the default part builds on this task, "
             "so it cannot be in a separate part."
         )
-    _check_given(lesson, selection)
+
+    unwanted = {(module, name.partition(".")[0]) for module, name in tasks if (module, name) not in needed}
+    unwanted |= {(module, "") for module in written if module not in modules}
+    # A module with no listed task holds only what the listed ones need.
+    for module in written.keys() - homes:
+        body = (
+            node
+            for node in written[module].tree.body
+            if module not in modules or not isinstance(node, Import)
+        )
+        unwanted |= {(module, name) for node in body for name in binds(node)} - needed
+    everything = {(m, name) for m, item in written.items() for node in item.tree.body for name in binds(node)}
+    selection.gone = unwanted | {name for name in everything if unwanted and uses.reach([name]) & unwanted}
+
     # Where other parts keep to modules of their own, there is nothing to cut out of this one's.
-    is_whole = all(module in homes for module in modules) and not any(
-        module in modules for module, _ in [*gone, *map(_split, left_out)]
-    )
-    for module in [] if is_whole else modules:
-        text = _trimmed(written[module], selection, has_tasks=module in homes)
-        selection.solutions[module] = _read(lesson, _path(lesson, module), text)
+    touched = {module for module, _ in [*selection.gone, *map(_split, selection.left_out)]}
+    if not homes.issuperset(modules) or touched.intersection(modules):
+        for module in modules:
+            selection.solutions[module] = _read(lesson, module, _trimmed(module, selection, module in homes))
     for task in lesson.all_tasks:
         if task.planted and task.id not in [*selection.supplied, *selection.dropped]:
             solution = selection.solutions[task.module]
@@ -137,24 +128,27 @@ def select(lesson: Lesson) -> Selection:
     return selection
 
 
-def _select_notebooks(lesson: Lesson) -> Selection:
-    """A notebook goes out whole. An answer that is no task is still the student's to write."""
-    written = {
-        module: as_solution(
-            lesson.root / "solutions" / lesson.label_of(module),
-            module,
-            {task.cell: task.name for task in lesson.all_tasks if task.module == module},
-        )
-        for module in lesson.notebook_modules
-    }
-    for task in lesson.all_tasks:
-        if task.module not in written or task.name not in written[task.module].spans:
-            raise InputError(
-                f"{lesson.where_task(task.id)}: `cell` must be the id of an answer's cell in its notebook."
+def _needed(
+    lesson: Lesson, written: dict[str, Solution], uses: Uses, others: set[str]
+) -> tuple[set[Name], list[str]]:
+    """Return the names that the part builds on, and their modules in the order of work."""
+    listed, needed, modules = {task.id for task in lesson.tasks}, set[Name](), lesson.modules
+    order = [_split(task.id) for task in lesson.all_tasks]
+    reached = {task.id: uses.reach(map(_split, [task.id, *task.needs])) for task in lesson.all_tasks}
+    # Backwards, since the tests of a carried task may need an earlier one.
+    for task in reversed(lesson.all_tasks):
+        if task.id in listed or (task.id in others and _split(task.id) in needed):
+            needed |= uses.reach(reached[task.id], whole_classes=True)
+    for index, task in enumerate(lesson.all_tasks):
+        if order[index] in needed:
+            _check_task(
+                lesson, written, task, [name for name in order[index + 1 :] if name in reached[task.id]]
             )
-    selection = Selection(written, written, [], [], [], [], Uses({}), set())
-    _check_given(lesson, selection)
-    return selection
+        if task.id in listed:
+            at = modules.index(task.module)
+            modules[at:at] = sorted({module for module, _ in reached[task.id]} - set(modules))
+    needed |= uses.reach(map(_split, lesson.helpers), whole_classes=True)
+    return needed, sorted({module for module, _ in needed} - set(modules)) + modules
 
 
 @lru_cache(maxsize=8)
@@ -168,91 +162,75 @@ def _split(task_id: str) -> Name:
     return module, name
 
 
-def _path(lesson: Lesson, module: str) -> Path:
-    return lesson.root / "solutions" / f"{module}.py"
-
-
-def _read(lesson: Lesson, path: Path, text: str) -> Solution:
-    module = path.relative_to(lesson.root / "solutions").as_posix().removesuffix(".py")
+def _read(lesson: Lesson, module: str, text: str) -> Solution:
     methods = (task for task in lesson.all_tasks if task.module == module and task.owner != task.name)
-    solution = read_module(path, text, frozenset(task.owner for task in methods), module)
+    solution = read_module(lesson.path_of(module), text, frozenset(task.owner for task in methods), module)
     solution = replace(solution, helpers=["", *(n for m, n in map(_split, lesson.helpers) if m == module)])
     if (starter := lesson.root / "starter" / f"{module}.py").is_file():
-        parse(starter, text := read_text(starter))
-        solution.starter = text
+        solution.starter = read_text(starter)
+        parse(starter, solution.starter)
     return solution
 
 
 def _read_written(lesson: Lesson) -> dict[str, Solution]:
-    written = {}
-    given = lesson.files("solutions/__init__.py", *(f"solutions/{name}" for name in lesson.all_given))
-    modules = {task.module for task in lesson.all_tasks}
-    for path in lesson.files("solutions"):
-        if path.suffix == ".py" and path not in given:
-            solution = _read(lesson, path, read_text(path))
-            if not (solution.regions or solution.module in modules):
+    written, given = {}, lesson.given_files(of_all_parts=True)
+    for module, path in lesson.python_modules().items():
+        if f"{module}.py" not in given:
+            written[module] = _read(lesson, module, read_text(path))
+            if not written[module].regions and all(task.module != module for task in lesson.all_tasks):
                 raise InputError(
                     f"{path}:1: lesson.toml lists neither a task in this file nor the file as `given`."
                 )
-            written[solution.module] = solution
     return written
 
 
-def _check_listed(lesson: Lesson, written: dict[str, Solution], task: Task) -> None:
-    solution = written[task.module]
+def _check_task(lesson: Lesson, written: dict[str, Solution], task: Task, later: list[Name]) -> None:
+    """`later` has the tasks that it builds on, though they are listed after it."""
+    solution, path = written[task.module], lesson.path_of(task.module)
     if task.name not in solution.spans:
         line = next((node.lineno for node in solution.definitions(task.name)), 1)
-        raise InputError(
-            f"{_path(lesson, task.module)}:{line}: {task.name} has no {BEGIN} line, "
-            "so its solution would go out."
-        )
+        raise InputError(f"{path}:{line}: {task.name} has no {BEGIN} line, so its solution would go out.")
     if not (task.gaps or task.planted or solution.starter is not None) and solution.has_gaps(task.name):
         raise InputError(
-            f"{_path(lesson, task.module)}:{solution.marked(task.name).start + 1}: {task.name} has code "
-            "outside the markers, which would be handed out. If you mean that, give the task `gaps = true` "
-            "in lesson.toml. Otherwise mark its whole body after the docstring."
+            f"{path}:{solution.marked(task.name).start + 1}: {task.name} has code outside the markers, "
+            "which would be handed out. If you mean that, give the task `gaps = true` in lesson.toml. "
+            "Otherwise mark its whole body after the docstring."
         )
-    for module, name in map(_split, task.needs):
-        if module not in written or name not in written[module].spans:
-            raise InputError(
-                f"{lesson.where_task(task.id, 'needs')}: {module}.{name} is no task: it has no markers."
-            )
-
-
-def _refuse_later(lesson: Lesson, solution: Solution, task: str, later: Name) -> None:
-    definition = next(node for node in solution.tree.body if task.partition(".")[0] in binds(node))
-    definition = next(iter(solution.definitions(task)), definition)
-    calls = (node for node in ast.walk(definition) if isinstance(node, ast.Name) and node.id == later[1])
-    raise InputError(
-        f"{_path(lesson, solution.module)}:{next(calls, definition).lineno}: {task} builds on "
-        f"{'.'.join(later)}, which comes later in lesson.toml. Only an earlier task can be stood in for, "
-        "so list that one first."
-    )
+    for need in task.needs:
+        if (module := _split(need)[0]) not in written or _split(need)[1] not in written[module].spans:
+            raise InputError(f"{lesson.where_task(task.id, 'needs')}: {need} is no task: it has no markers.")
+    for module, name in later:
+        own = [*solution.definitions(task.name), *(n for n in solution.tree.body if task.owner in binds(n))][
+            0
+        ]
+        calls = (node for node in ast.walk(own) if isinstance(node, ast.Name) and node.id == name)
+        raise InputError(
+            f"{path}:{next(calls, own).lineno}: {task.name} builds on {module}.{name}, which comes later in "
+            "lesson.toml. Only an earlier task can be stood in for, so list that one first."
+        )
 
 
 def _check_given(lesson: Lesson, selection: Selection) -> None:
-    for path in lesson.given_files():
+    for name, path in lesson.given_files().items():
         if path.suffix != ".py":
             continue
-        text, home = read_text(path), path.relative_to(lesson.root / "solutions").as_posix()
-        tree = parse(path, text)
-        if "solution" in text.lower() and (found := find_markers(path, text)):
+        tree = parse(path, text := read_text(path))
+        for start, _ in find_regions(path, text) if "solution" in text.lower() else []:
             raise InputError(
-                f"{path}:{found[0][0] + 1}: a given file goes out whole, so it cannot hold a solution."
+                f"{path}:{start + 1}: a given file goes out whole, so it cannot hold a solution."
             )
-        for node in ast.walk(tree) if selection.gone else []:
-            if isinstance(node, Import):
-                for alias in node.names:
-                    if selection.uses.target(node, alias, home) in selection.gone:
-                        raise InputError(
-                            f"{path}:{node.lineno}: this imports {alias.name}, which lesson.toml leaves out. "
-                            "List that task again, or take the import out."
-                        )
+        for node in (node for node in ast.walk(tree) if isinstance(node, Import)) if selection.gone else []:
+            for alias in node.names:
+                if selection.uses.target(node, alias, name) in selection.gone:
+                    raise InputError(
+                        f"{path}:{node.lineno}: this imports {alias.name}, which lesson.toml leaves out. "
+                        "List that task again, or take the import out."
+                    )
 
 
-def _trimmed(solution: Solution, selection: Selection, has_tasks: bool) -> str:
+def _trimmed(module: str, selection: Selection, has_tasks: bool) -> str:
     """Return a module without what is gone, and without the markers of supplied tasks."""
-    module, uses, gone = solution.module, selection.uses, selection.gone
+    solution, uses, gone = selection.written[module], selection.uses, selection.gone
     lines = list(solution.lines)
     for region in solution.regions:
         if f"{module}.{region.task}" in selection.supplied:

@@ -16,10 +16,9 @@ from ..kit.loader.methods import Definition, definition_in, parse_definition
 from ..kit.loader.statements import Statement, is_stub
 
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
-_MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*solutions?\b", re.IGNORECASE)
-
+MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*(solution)s?\b", re.IGNORECASE)
 _AUTHORS_COMMENT = re.compile(
-    rf"^[ \t]*({_MARKER.pattern}|#\s*checkpoint:).*\n|[ \t]*#\s*checkpoint:.*", re.IGNORECASE | re.MULTILINE
+    rf"^[ \t]*({MARKER.pattern}|#\s*checkpoint:).*\n|[ \t]*#\s*checkpoint:.*", re.IGNORECASE | re.MULTILINE
 )
 
 
@@ -84,28 +83,23 @@ class Solution:
     def text(self) -> str:
         return "".join(self.lines)
 
+    def regions_of(self, task: str) -> list[Region]:
+        return [region for region in self.regions if region.task == task]
+
     def marked(self, task: str) -> slice:
         """Return the lines from a task's first marker to its last."""
-        regions = [region for region in self.regions if region.task == task]
-        return slice(regions[0].start, regions[-1].stop)
+        return slice(self.regions_of(task)[0].start, self.regions_of(task)[-1].stop)
 
     def stub(self, task: str) -> str:
         """Return a task's definition as it is handed out."""
         if self.starter is not None:
             lines = io.StringIO(self.starter).readlines()
-            nodes = (
-                definition_in(node, task) or node
-                for node in ast.parse(self.starter).body
-                if task.partition(".")[0] in Statement("", "", node).binds
-            )
+            owners = (n for n in ast.parse(self.starter).body if task.partition(".")[0] in statement(n).binds)
+            nodes = (definition_in(node, task) or node for node in owners)
             return next(("".join(lines[first_line(node) - 1 : node.end_lineno]) for node in nodes), "")
         span = self.spans[task]
-        alone = replace(
-            self,
-            helpers=(),
-            lines=[line * (span.start <= at < span.stop) for at, line in enumerate(self.lines)],
-        )
-        return alone.source(keep=self.spans.keys() - {task})
+        alone = [line * (span.start <= at < span.stop) for at, line in enumerate(self.lines)]
+        return replace(self, helpers=(), lines=alone).source(keep=self.spans.keys() - {task})
 
     def with_fault(self, task: str, edits: Iterable[tuple[str, str]]) -> "Solution":
         """Make a task one of repair. Its comments stay, so they must not give the fault away."""
@@ -147,6 +141,15 @@ def edited(text: str, edits: Iterable[tuple[str, str]]) -> str:
     return text
 
 
+def statement(node: ast.stmt) -> Statement:
+    return Statement("", "", node)
+
+
+def names_made(nodes: Iterable[ast.stmt]) -> list[str]:
+    """Return the names that statements define or assign, in order. An import makes none."""
+    return [name for item in map(statement, nodes) if not item.is_import for name in sorted(item.binds)]
+
+
 def first_line(node: ast.stmt) -> int:
     return min(item.lineno for item in [node, *getattr(node, "decorator_list", [])])
 
@@ -155,7 +158,7 @@ def first_line(node: ast.stmt) -> int:
 def read_module(path: Path, text: str, split: frozenset[str] = frozenset(), module: str = "") -> Solution:
     """Find a module's tasks: each name with a region, or in a `split` class each such method."""
     tree, lines = parse(path, text), io.StringIO(text).readlines()
-    regions = [_region(path, tree, lines, split, *pair) for pair in pairs(path, find_markers(path, text))]
+    regions = [_region(path, tree, lines, split, *pair) for pair in find_regions(path, text)]
     solution = Solution(module or path.stem, lines, regions, {}, tree)
     for region in (region for region in regions if region.task):
         if not region.indent:
@@ -166,7 +169,13 @@ def read_module(path: Path, text: str, split: frozenset[str] = frozenset(), modu
             raise InputError(f"{path}:{others[0].lineno}: {region.task} is defined twice. Keep one.")
         solution.spans[region.task] = slice(first_line(node) - 1, max(region.stop, node.end_lineno or 0))
     for name in {region.task for region in regions if region.indent}:
-        _check_stub(path, solution, name)
+        try:
+            parse_definition(solution.stub(name))
+        except SyntaxError:
+            raise InputError(
+                f"{path}:{solution.marked(name).start + 1}: without its region {name} is not valid Python. "
+                "Put the markers around whole statements."
+            ) from None
     return solution
 
 
@@ -180,24 +189,30 @@ def parse(path: Path, text: str) -> ast.Module:
         raise InputError(f"{path}:{line}: {getattr(error, 'msg', error)}") from None
 
 
-def find_markers(path: Path, text: str) -> list[tuple[int, str]]:
-    """Return each marker of valid Python as its line, counted from 0, and "begin" or "end"."""
-    found = []
+def find_regions(path: Path, text: str) -> list[tuple[int, int]]:
+    """Return the lines of the two markers of each solution in valid Python, counted from 0."""
+    markers = {}
     for token in tokenize.generate_tokens(io.StringIO(text).readline):
-        if token.type == tokenize.COMMENT and (marker := _MARKER.match(token.string)):
+        if token.type == tokenize.COMMENT and (marker := MARKER.match(token.string)):
             if token.line[: token.start[1]].strip():
                 raise InputError(f"{path}:{token.start[0]}: a marker must stand on a line of its own.")
-            found.append((token.start[0] - 1, marker[1].lower()))
-    return found
+            markers[token.start[0] - 1] = marker
+    return paired(path, markers)
 
 
-def pairs(path: Path, markers: list[tuple[int, str]]) -> list[tuple[int, int]]:
-    for index, (line, kind) in enumerate(markers):
-        if index % 2 == 0 and kind == "end":
-            raise InputError(f"{path}:{line + 1}: this {END} has no {BEGIN} before it.")
-        if index % 2 == 0 and (index + 1 == len(markers) or markers[index + 1][1] == "begin"):
-            raise InputError(f"{path}:{line + 1}: this {BEGIN} is not closed by an {END}.")
-    return [(begin[0], end[0]) for begin, end in zip(markers[::2], markers[1::2], strict=True)]
+def paired(place: object, markers: dict[int, re.Match[str]]) -> list[tuple[int, int]]:
+    """Pair the lines of markers. The groups of each are BEGIN or END, and what it marks."""
+    lines = list(markers)
+    for at in range(0, len(lines), 2):
+        if (words := [markers[line][1].upper() for line in lines[at : at + 2]]) != ["BEGIN", "END"]:
+            what = markers[lines[at]][2].upper()
+            fault = (
+                f"has no # BEGIN {what} before it"
+                if words[0] == "END"
+                else f"is not closed by an # END {what}"
+            )
+            raise InputError(f"{place}:{lines[at] + 1}: this # {words[0]} {what} {fault}.")
+    return list(zip(lines[::2], lines[1::2], strict=True))
 
 
 def _region(
@@ -206,15 +221,10 @@ def _region(
     code = [line for line in lines[start:end] if line.strip() and not line.lstrip().startswith("#")]
     if not code:
         raise InputError(f"{path}:{start + 1}: this region holds no code. Put the solution inside it.")
-    touched = [node for node in tree.body if first_line(node) <= end and start < (node.end_lineno or 0)]
+    touched = _touched(tree.body, start, end)
     if all(start < first_line(node) and (node.end_lineno or 0) <= end for node in touched):
         # Whole statements, such as a variable's. The last name that they make is the answer.
-        made = [
-            n
-            for node in touched
-            if not (item := Statement("", "", node)).is_import
-            for n in sorted(item.binds)
-        ]
+        made = names_made(touched)
         return Region(([name for name in made if name[0] != "_"] or made or [""])[-1], start, end + 1, "")
     if not (holder := _holder(tree.body, start, end)):
         raise InputError(
@@ -229,18 +239,12 @@ def _region(
     return Region(name, start, end + 1, code[0][: -len(code[0].lstrip())])
 
 
-def _holder(body: list[ast.stmt], start: int, end: int) -> Definition | None:
+def _touched(body: list[ast.stmt], start: int, end: int) -> list[ast.stmt]:
     # A comment is no part of a statement's extent, so the region's last statement decides.
-    touched = [node for node in body if first_line(node) <= end and start < (node.end_lineno or 0)]
+    return [node for node in body if first_line(node) <= end and start < (node.end_lineno or 0)]
+
+
+def _holder(body: list[ast.stmt], start: int, end: int) -> Definition | None:
+    touched = _touched(body, start, end)
     is_inside = len(touched) == 1 and start >= touched[0].lineno
     return touched[0] if is_inside and isinstance(touched[0], Definition) else None
-
-
-def _check_stub(path: Path, solution: Solution, name: str) -> None:
-    try:
-        parse_definition(solution.stub(name))
-    except SyntaxError:
-        raise InputError(
-            f"{path}:{solution.marked(name).start + 1}: without its region {name} is not valid Python. "
-            "Put the markers around whole statements."
-        ) from None

@@ -7,10 +7,11 @@ helper that shares a task's name must not get that task's solution handed out.
 import ast
 import copy
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from ..kit.loader.outline import PACKAGE
-from ..kit.loader.statements import Statement, closure
+from ..kit.loader.statements import closure
+from .solutions import statement
 
 # A module of solutions/ and one of its top-level names, or "" for the module itself.
 Name = tuple[str, str]
@@ -22,7 +23,7 @@ def is_main_block(node: ast.stmt) -> bool:
 
 
 def binds(node: ast.stmt) -> set[str]:
-    return set() if is_main_block(node) else Statement("", "", node).binds
+    return set() if is_main_block(node) else statement(node).binds
 
 
 def imported_from(node: Import, home: str) -> str:
@@ -42,12 +43,12 @@ class Uses:
         for module, name in tasks:
             if "." in name:
                 self._methods[module, name.partition(".")[0]].add((module, name))
+        self._imports = {module: self._imported(tree.body, module) for module, tree in trees.items()}
         for module, tree in trees.items():
-            for node in tree.body:
-                if isinstance(node, Import):
-                    for local, target in self._imported(node, module):
-                        self._edges[module, local].add(target)
-                elif isinstance(node, ast.ClassDef) and (module, node.name) in self._methods:
+            for local, target in self._imports[module]:
+                self._edges[module, local].add(target)
+            for node in (node for node in tree.body if not isinstance(node, Import)):
+                if isinstance(node, ast.ClassDef) and (module, node.name) in self._methods:
                     self._add_class(module, node)
                 elif bound := binds(node):
                     used = self.read_by(module, node)
@@ -73,26 +74,20 @@ class Uses:
         methods = self._methods if whole_classes else {}
         return closure(names, lambda name: [*self._edges.get(name, ()), *methods.get(name, ())])
 
-    def read_by(self, module: str, statement: ast.stmt) -> set[Name]:
+    def read_by(self, module: str, top: ast.stmt) -> set[Name]:
         """Return the names that a top-level statement uses directly."""
-        nodes = list(ast.walk(statement))
-        inner = [pair for node in nodes if isinstance(node, Import) for pair in self._imported(node, module)]
-        outer = [
-            pair
-            for node in self._trees[module].body
-            if isinstance(node, Import)
-            for pair in self._imported(node, module)
-        ]
-        modules = {local: home for local, (home, name) in [*outer, *inner] if not name}
-        used = {(module, name) for name in Statement("", "", statement).reads}
-        used |= {
-            (modules[node.value.id], node.attr)
-            for node in nodes
-            if isinstance(node, ast.Attribute)
-            and isinstance(node.value, ast.Name)
-            and node.value.id in modules
-        }
-        return used | {target for _, target in inner}
+        nodes = list(ast.walk(top))
+        inner = self._imported(nodes, module)
+        modules = {local: home for local, (home, name) in [*self._imports[module], *inner] if not name}
+        used = {(module, name) for name in statement(top).reads} | {target for _, target in inner}
+        for node in nodes:
+            if (
+                isinstance(node, ast.Attribute)
+                and isinstance(node.value, ast.Name)
+                and node.value.id in modules
+            ):
+                used.add((modules[node.value.id], node.attr))
+        return used
 
     def target(self, node: Import, alias: ast.alias, home: str) -> Name | None:
         """Return what of the lesson an import names, in the module whose path is `home`."""
@@ -101,11 +96,14 @@ class Uses:
         places = (("/".join(path[:at]), "".join(path[at : at + 1])) for at in range(len(path), 0, -1))
         return next((place for place in places if place[0] in self._trees), None)
 
-    def _imported(self, node: Import, home: str) -> Iterator[tuple[str, Name]]:
-        for alias in node.names:
-            target = self.target(node, alias, home)
-            if target and alias.name == "*":
-                names = (name for item in self._trees[target[0]].body for name in binds(item))
-                yield from ((name, (target[0], name)) for name in names)
-            elif target:
-                yield alias.asname or alias.name, target
+    def _imported(self, nodes: Iterable[ast.AST], home: str) -> list[tuple[str, Name]]:
+        """Return each name that the imports among some nodes bind, with what of the lesson it stands for."""
+        found = []
+        for node in (item for item in nodes if isinstance(item, Import)):
+            for alias in node.names:
+                if (target := self.target(node, alias, home)) and alias.name == "*":
+                    names = (name for item in self._trees[target[0]].body for name in binds(item))
+                    found += [(name, (target[0], name)) for name in names]
+                elif target:
+                    found.append((alias.asname or alias.name, target))
+        return found

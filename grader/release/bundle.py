@@ -9,39 +9,29 @@ import msgspec
 from ..errors import KitError
 from ..grades.policy import Policy
 from ..lesson import PACKAGE_DIR, Lesson
+from ..lesson.manifest import engine_files
 from ..platforms.gradescope import Visibility
-from .archive import zipped
+from .writing import zipped
 
 _DISTRIBUTION = "rnn-grader"
 # In a module, or in a line of a notebook's cell.
 _IMPORT = re.compile(rb'^[ \t"]*(?:import|from) +(\w+)', re.MULTILINE)
-_SCRIPTS = PACKAGE_DIR / "platforms/gradescope"
 
 
 def bundle(lesson: Lesson, visibility: Visibility, policy: Policy) -> bytes:
     # The image gets the versions that the instructor has tried the lesson with.
     values = {"@PYTHON@": f"python3.{sys.version_info.minor}", "@TORCH@": _pinned("torch")}
-    files = {
-        "setup.sh": _script("setup.sh", values),
-        "run_autograder": _script("run_autograder", values),
-        "requirements.txt": "".join(f"{line}\n" for line in _requirements(lesson)).encode(),
-        "options.json": msgspec.json.encode(
-            {"visibility": visibility, "part": lesson.part, "policy": policy}
-        ),
-    }
-    files |= {f"lesson/{name}": content for name, content in lesson.packed().items()}
-    # The package holds other lessons: the template, and in a wheel the default one.
-    lessons = {path.parent for path in PACKAGE_DIR.glob("*/lesson.toml")}
-    for path in [*PACKAGE_DIR.rglob("*.py"), *(PACKAGE_DIR / "report/templates").iterdir()]:
-        if lessons.isdisjoint(path.parents):
-            files[f"kit/{path.relative_to(PACKAGE_DIR.parent).as_posix()}"] = path.read_bytes()
+    options = {"visibility": visibility, "part": lesson.part, "policy": policy}
+    files = {f"lesson/{name}": content for name, content in lesson.packed().items()}
+    files["options.json"] = msgspec.json.encode(options)
+    files["requirements.txt"] = "".join(f"{line}\n" for line in _requirements(lesson)).encode()
+    for name in ("setup.sh", "run_autograder"):
+        # Read as text, so that a checkout with Windows line ends still gives a script that Bash can run.
+        text = (PACKAGE_DIR / "platforms/gradescope" / name).read_text(encoding="utf-8")
+        files[name] = re.sub(r"@[A-Z]+@", lambda found: values[found[0]], text).encode()
+    for path in [*engine_files(), *(PACKAGE_DIR / "report/templates").iterdir()]:
+        files[f"kit/{path.relative_to(PACKAGE_DIR.parent).as_posix()}"] = path.read_bytes()
     return zipped(files)
-
-
-def _script(name: str, values: dict[str, str]) -> bytes:
-    # Read as text, so that a checkout with Windows line ends still gives a script that Bash can run.
-    text = (_SCRIPTS / name).read_text(encoding="utf-8")
-    return re.sub(r"@[A-Z]+@", lambda found: values[found[0]], text).encode()
 
 
 def _requirements(lesson: Lesson) -> list[str]:
@@ -49,9 +39,7 @@ def _requirements(lesson: Lesson) -> list[str]:
     try:
         listed = metadata.requires(_DISTRIBUTION) or []
     except metadata.PackageNotFoundError:
-        raise KitError(
-            "The kit is not installed, so its requirements are unknown. Install it with pip."
-        ) from None
+        raise KitError("The kit's requirements are unknown until you install it with pip.") from None
     code = {path: content for path, content in lesson.packed().items() if path.endswith((".py", ".ipynb"))}
     imported = {name.decode() for content in code.values() for name in _IMPORT.findall(content)}
     imported -= {"grader", *(part for path in code for part in path.removesuffix(".py").split("/"))}

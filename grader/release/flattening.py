@@ -9,10 +9,10 @@ from pathlib import Path
 from ..errors import InputError
 from ..kit.loader.outline import PACKAGE
 from ..lesson.hidden import without_hidden
-from ..lesson.solutions import BEGIN, END, Solution, first_line
+from ..lesson.solutions import BEGIN, END, MARKER, Solution, first_line
 from ..lesson.uses import Import, imported_from
 
-_MARKER_LINE = re.compile(r"^[ \t]*#+\s*(begin|end)[\s_-]*solutions?\b.*\n?", re.IGNORECASE | re.MULTILINE)
+_MARKER_LINE = re.compile(rf"^[ \t]*{MARKER.pattern}.*\n?", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass
@@ -41,7 +41,7 @@ def blocks_of(
     lines, body, blocks, start = text.split("\n"), ast.parse(text).body, [], 0
     for node in body:
         source, start = "\n".join(lines[start : node.end_lineno]).strip("\n"), node.end_lineno or 0
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, Import):
             blocks += _imports(node, solution.module, modules, given)
         elif not _is_prose_or_tail(node):
             if any(isinstance(item, ast.ImportFrom) and item.level for item in ast.walk(node)):
@@ -74,11 +74,7 @@ def _imports(node: Import, home: str, modules: Collection[str], given: Collectio
     held = {module.replace("/", ".") for module in modules}
     tops = {name.partition(".")[0] for name in [*held, *given]}
     source = imported_from(node, home)
-    if (
-        source.partition(".")[0] not in tops
-        and not getattr(node, "level", 0)
-        and isinstance(node, ast.ImportFrom)
-    ):
+    if isinstance(node, ast.ImportFrom) and not node.level and source.partition(".")[0] not in tops:
         return [Block("", ast.unparse(node), is_import=True)]
     blocks = []
     for alias in node.names:
@@ -90,11 +86,6 @@ def _imports(node: Import, home: str, modules: Collection[str], given: Collectio
         elif isinstance(node, ast.Import) and whole not in given:
             blocks.append(Block("", f"import {ast.unparse(alias)}", is_import=True))
         else:
-            blocks.append(
-                Block(
-                    "",
-                    f"from {f'{PACKAGE}.{source}'.rstrip('.')} import {ast.unparse(alias)}",
-                    is_import=True,
-                )
-            )
+            package = f"{PACKAGE}.{source}".rstrip(".")
+            blocks.append(Block("", f"from {package} import {ast.unparse(alias)}", is_import=True))
     return blocks

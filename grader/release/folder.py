@@ -81,18 +81,15 @@ def record(lesson: Lesson) -> dict[str, object]:
 
 def test_files(suite: Suite) -> dict[str, bytes]:
     """Return the package of public tests, by path within it. It works under any name."""
-    lesson, files = suite.lesson, dict[str, bytes]()
+    lesson, files, ordinary = suite.lesson, dict[str, bytes](), {}
     for path in suite.public_files():
-        inner = path.relative_to(lesson.root / "tests/public")
-        content = handed_out(path.read_bytes(), path)
-        files[inner.as_posix()] = (
-            _standalone(path, content, len(inner.parts)) if path.suffix == ".py" else content
+        name, content = (
+            path.relative_to(lesson.root / "tests/public").as_posix(),
+            handed_out(path.read_bytes(), path),
         )
-    ordinary = (
-        {"files": sorted(files.keys() - {"__init__.py"}), **suite.tests.public_layout()}
-        if suite.tests
-        else {}
-    )
+        files[name] = _standalone(path, content, name.count("/") + 1) if path.suffix == ".py" else content
+    if suite.tests:
+        ordinary = {"files": sorted(files.keys() - {"__init__.py"}), **suite.tests.public_layout()}
     with_checks = sorted(name for name in files if TEST_FILE.fullmatch(name.rpartition("/")[2]))
     native = [name for name in with_checks if re.fullmatch(r"test_\w+\.py", name) and b".kit" in files[name]]
     if suite.tests and (lesson.notebooks or not all(suite.checks["public"].values())):
@@ -123,13 +120,9 @@ def test_files(suite: Suite) -> dict[str, bytes]:
 
 def folder_files(suite: Suite) -> dict[str, bytes]:
     stubs = stub_files(suite.lesson)
-    stubs |= {
-        name: _runnable(text.decode()).encode()
-        for name, text in stubs.items()
-        if name.removesuffix(".py") in suite.solutions
-        and "/" not in name
-        and not (suite.lesson.root / "starter" / name).exists()
-    }
+    for name in (f"{module}.py" for module in suite.solutions if "/" not in module):
+        if name in stubs and not (suite.lesson.root / "starter" / name).exists():
+            stubs[name] = _runnable(stubs[name].decode()).encode()
     return {
         "README.md": _readme(suite).encode(),
         "conftest.py": _CONFTEST.encode(),
@@ -157,9 +150,9 @@ def _readme(suite: Suite) -> str:
     if (path := lesson.prose("intro")).is_file() and (lesson.root / "starter").is_dir():
         notes += "\n\n" + without_hidden(read_text(path), path).strip()
     tests = b"".join(suite.tests.files["public"].values()) if suite.tests else b""
-    rows = [
+    rows = (
         f"| `{lesson.label_of(task.module)}` | `{task.name}` | {task.points:g} |" for task in lesson.tasks
-    ]
+    )
     return _PLAIN.format(
         title=lesson.title,
         first=lesson.label_of(lesson.modules[0]),
@@ -185,7 +178,5 @@ def _standalone(path: Path, content: bytes, depth: int) -> bytes:
     text = _KIT_IMPORT.sub(rf"\1from {'.' * depth}kit", content.decode("utf-8-sig"))
     if found := _OTHER_IMPORT.search(text):
         line = text.count("\n", 0, found.end()) + 1
-        raise InputError(
-            f"{path}:{line}: students will not have {found[2]}. Import from grader.kit.api only."
-        )
+        raise InputError(f"{path}:{line}: students will not have {found[2]}. Import grader.kit.api only.")
     return text.encode()

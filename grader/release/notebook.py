@@ -5,10 +5,12 @@ import base64
 import html
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from nbformat import NotebookNode, v4, writes
+from nbformat import NotebookNode, writes
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from ..course.cells import KIT, answer_id, grade_id
 from ..course.imported import source_files
@@ -16,11 +18,11 @@ from ..errors import InputError
 from ..grading.suite import Suite
 from ..kit.loader.outline import PACKAGE
 from ..lesson import Explanation, Task
-from .archive import zipped
 from .flattening import Block, blocks_of, name_of, with_markers
 from .folder import record, test_files
-from .prose import Experiment, Place, Question, read_practice, read_prose
+from .prose import Experiment, Prose, Question, read_practice, read_prose
 from .stubs import stub_files
+from .writing import zipped
 
 # The grader loads a notebook under another name, so whatever stands under this line costs nothing there.
 _IN_JUPYTER = 'if __name__ == "__main__"'
@@ -95,7 +97,7 @@ def source_notebook(suite: Suite) -> NotebookNode:
         cell.id = f"cell-{number}"
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     metadata = {"kernelspec": kernel, "language_info": {"name": "python"}, "hand-in": record(suite.lesson)}
-    return v4.new_notebook(cells=cells, metadata=metadata)
+    return new_notebook(cells=cells, metadata=metadata)
 
 
 class _Writer:
@@ -105,9 +107,7 @@ class _Writer:
         self._tasks = {task.name: task for task in [*suite.lesson.carried, *suite.lesson.tasks]}
         self._dropped = {task_id.partition(".")[2] for task_id in suite.selection.dropped}
         self._blocks = {
-            module: blocks_of(
-                solution, suite.solutions, suite.given, suite.lesson.root / f"solutions/{module}.py"
-            )
+            module: blocks_of(solution, suite.solutions, suite.given, suite.lesson.path_of(module))
             for module, solution in suite.solutions.items()
         }
         for task in self._tasks.values():
@@ -128,103 +128,95 @@ class _Writer:
         opening = next((at for at, part in enumerate(intro) if not isinstance(part, str)), len(intro))
         yield from self._section(intro[:opening], [], "")
         first, points = self._lesson.tasks[0].name, _points(self._lesson.max_score)
-        yield v4.new_markdown_cell(_HOW_TO.format(first=first, points=points))
+        yield new_markdown_cell(_HOW_TO.format(first=first, points=points))
         hidden = {"tags": [KIT], "jupyter": {"source_hidden": True}}
-        yield v4.new_code_cell(self._set_up(), metadata=hidden | _role(KIT, locked=True))
-        yield v4.new_code_cell(self._imports())
+        yield new_code_cell(self._set_up(), metadata=hidden | _role(KIT, locked=True))
+        yield new_code_cell(self._imports())
         yield from self._section(intro[opening:], [], "")
         for module, blocks in self._blocks.items():
             summary = ast.get_docstring(self._suite.solutions[module].tree) or ""
             prose = self._prose(module) if module in self._lesson.modules else []
             yield from self._section(prose or [f"## {module}\n\n{summary}"], blocks, module)
-        yield v4.new_markdown_cell(_ENDING)
-        yield v4.new_code_cell(_with_kit("kit.progress()"))
-        yield v4.new_markdown_cell(_HAND_IN)
-        yield v4.new_code_cell(_with_kit("kit.hand_in()"))
+        yield new_markdown_cell(_ENDING)
+        yield new_code_cell(_with_kit("kit.progress()"))
+        yield new_markdown_cell(_HAND_IN)
+        yield new_code_cell(_with_kit("kit.hand_in()"))
 
     def _set_up(self) -> str:
         own = {f"{module}.py" for module in self._suite.solutions}
-        files = {
-            f"{PACKAGE}/{name}": data for name, data in stub_files(self._lesson).items() if name not in own
-        }
+        files = {f"{PACKAGE}/{n}": data for n, data in stub_files(self._lesson).items() if n not in own}
         files |= {f"lesson_checks/{name}": data for name, data in test_files(self._suite).items()}
         return _SET_UP.format(parcel=base64.b64encode(zipped(files)).decode())
 
-    def _prose(self, name: str) -> list[str | Place | Experiment]:
+    def _prose(self, name: str) -> Prose:
         path = self._lesson.prose(name)
         known = {task.name for task in self._lesson.all_tasks}.union(*self._names.values())
         return read_prose(path, self._names.get(name, ()), known) if path.is_file() else []
 
-    def _section(
-        self, prose: list[str | Place | Experiment], blocks: list[Block], module: str
-    ) -> Iterator[NotebookNode]:
+    def _section(self, prose: Prose, blocks: list[Block], module: str) -> Iterator[NotebookNode]:
         explanations = {item.name: item for item in self._lesson.explanations if item.module == module}
         waiting = [block for block in blocks if not block.is_import and block.name not in explanations]
         for part in prose:
             if isinstance(part, str):
-                yield v4.new_markdown_cell(part)
+                yield new_markdown_cell(part)
             elif isinstance(part, Experiment):
                 if dropped := [name for name in part.needs if name in self._dropped]:
-                    yield v4.new_markdown_cell(f"Your course skips this experiment: it needs `{dropped[0]}`.")
+                    yield new_markdown_cell(f"Your course skips this experiment: it needs `{dropped[0]}`.")
                 else:
                     yield self._experiment(part)
             else:
                 while any(block.name == part.name for block in waiting):
-                    yield from self._code(waiting.pop(0))
+                    yield from self._cells_of(waiting.pop(0))
         for block in waiting:
-            yield from self._code(block)
+            yield from self._cells_of(block)
         for name, explanation in explanations.items():
             yield from _explanation(explanation, next((b.text for b in blocks if b.name == name), ""))
 
     def _imports(self) -> str:
-        lines = {block.text for blocks in self._blocks.values() for block in blocks if block.is_import}
-        plain, names = set(), dict[str, set[str]]()
-        for line in lines:
+        plain, names = set(), defaultdict[str, set[str]](set)
+        for line in (block.text for blocks in self._blocks.values() for block in blocks if block.is_import):
             source, _, imported = line.partition(" import ")
             if imported:
-                names.setdefault(source, set()).update(imported.split(", "))
+                names[source].update(imported.split(", "))
             else:
                 plain.add(line)
         for module, pieces in self._suite.given.items():
             body = ast.parse(pieces[0][1]).body if "." not in module and module != "__init__" else []
             public = {name for node in body if (name := name_of(node)) and not name.startswith("_")}
             if public := public - {task.owner for task in self._tasks.values()}:
-                names.setdefault(f"from {PACKAGE}.{module}", set()).update(public)
+                names[f"from {PACKAGE}.{module}"] |= public
         joined = [f"{source} import {', '.join(sorted(names[source]))}" for source in sorted(names)]
         # `from __future__` has to come first.
         return "\n".join(sorted([*sorted(plain), *joined], key=lambda line: "__future__" not in line))
 
-    def _code(self, block: Block) -> Iterator[NotebookNode]:
+    def _cells_of(self, block: Block) -> Iterator[NotebookNode]:
         """A definition's cell, and the checks of its tasks: its own, or those of a class's methods."""
         tasks = [task for task in self._tasks.values() if task.owner == block.name]
         if not tasks:
             is_helper = any(id.endswith(f".{block.name}") for id in self._lesson.helpers)
             note = "Yours to write: the tasks need it." if is_helper else "Given: run this cell as it is."
-            yield v4.new_code_cell(f"# {note}\n{block.text}")
+            yield new_code_cell(f"# {note}\n{block.text}")
             return
         carried = [task for task in tasks if task in self._lesson.carried]
         if questions := [question for task in tasks for question in self._practice.get(task.name, [])]:
-            yield v4.new_markdown_cell(_practice(questions))
-        yield v4.new_markdown_cell(f"### `{block.name}`" if tasks[1:] else _heading("###", tasks[0], carried))
+            yield new_markdown_cell(_practice(questions))
+        yield new_markdown_cell(f"### `{block.name}`" if tasks[1:] else _heading("###", tasks[0], carried))
         solution = self._suite.solutions[tasks[0].module]
-        is_marked_inside = solution.starter is None and all(
-            r.indent for r in solution.regions if r.task == block.name
-        )
+        is_marked_inside = solution.starter is None and all(r.indent for r in solution.regions_of(block.name))
         if carried or any(task.planted for task in tasks) or not is_marked_inside:
             # nbgrader would cut the code out of a solution cell, and this one must go out as it stands.
-            yield v4.new_code_cell(_reworded(block.text), metadata=_role(answer_id(tasks[0].id)))
+            yield new_code_cell(_reworded(block.text), metadata=_role(answer_id(tasks[0].id)))
         else:
             source = _reworded(with_markers(solution, block.name))
-            yield v4.new_code_cell(source, metadata=_role(answer_id(tasks[0].id), solution=True))
+            yield new_code_cell(source, metadata=_role(answer_id(tasks[0].id), solution=True))
         for task in tasks:
             if tasks[1:]:
-                yield v4.new_markdown_cell(_heading("####", task, carried))
+                yield new_markdown_cell(_heading("####", task, carried))
             graded = _role(grade_id(task.id), grade=True, locked=True, points=task.points)
-            yield v4.new_code_cell(
-                _with_kit(f'kit.check("{task.name}")'), metadata={} if task in carried else graded
-            )
+            check = _with_kit(f'kit.check("{task.name}")')
+            yield new_code_cell(check, metadata={} if task in carried else graded)
             if task.hints and task not in carried:
-                yield v4.new_markdown_cell(_hints(task))
+                yield new_markdown_cell(_hints(task))
 
     def _experiment(self, experiment: Experiment) -> NotebookNode:
         needed = (t for name in experiment.needs for t in self._tasks.values() if name in (t.name, t.owner))
@@ -233,7 +225,7 @@ class _Writer:
         if experiment.is_slow or len(call) > _WIDTH:
             lines = [*textwrap.wrap(names and f"{names},", _WIDTH), *[_SWITCH] * experiment.is_slow]
             call = "kit.ready(\n" + "".join(f"    {line}\n" for line in lines) + ")"
-        return v4.new_code_cell(_with_kit(f"if {call}:\n{textwrap.indent(experiment.code, '    ')}"))
+        return new_code_cell(_with_kit(f"if {call}:\n{textwrap.indent(experiment.code, '    ')}"))
 
     def _refuse_clashes(self) -> None:
         first: dict[str, tuple[str, str]] = {KIT: ("the notebook's set-up", "")}
@@ -266,10 +258,10 @@ def _role(name: str, **flags: Any) -> dict[str, Any]:
 def _explanation(explanation: Explanation, given: str) -> Iterator[NotebookNode]:
     question = " ".join(line.lstrip("# ") for line in given.split("\n") if line.startswith("#"))
     worth = f" ({_points(explanation.manual_points)})" if explanation.manual_points else ""
-    yield v4.new_markdown_cell(
+    yield new_markdown_cell(
         f"### Your explanation{worth}\n\n{question} Write between the quotes; your instructor reads it."
     )
-    yield v4.new_code_cell(
+    yield new_code_cell(
         f'{explanation.name} = r"""\n\n"""\n{_KEEP}',
         metadata=_role(grade_id(explanation.id), grade=True, solution=True, points=explanation.manual_points),
     )

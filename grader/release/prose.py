@@ -34,9 +34,12 @@ class Experiment:
     is_slow: bool
 
 
-def read_prose(path: Path, places: Collection[str], tasks: Collection[str]) -> list[str | Place | Experiment]:
+Prose = list[str | Place | Experiment]
+
+
+def read_prose(path: Path, places: Collection[str], tasks: Collection[str]) -> Prose:
     """Split a file into Markdown, places and experiments, which may name only `places` and `tasks`."""
-    parts: list[str | Place | Experiment] = [""]
+    parts: Prose = [""]
     lines = enumerate(without_hidden(read_text(path), path, blank=True).splitlines(), 1)
     for number, line in lines:
         if place := _PLACE.fullmatch(line.strip()):

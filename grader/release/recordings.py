@@ -1,7 +1,7 @@
 """What the public tests need to know of the reference and the known mistakes: outputs, never code."""
 
-import dataclasses
 import json
+from dataclasses import asdict
 from typing import Any
 
 import torch
@@ -20,10 +20,8 @@ from ..kit.loader.outline import TaskOutline
 
 def recordings(suite: Suite) -> dict[str, bytes]:
     """Return the files of tests/recorded/, by name."""
-    files = {
-        "outline.json": json.dumps([dataclasses.asdict(task) for task in suite.tasks], indent=1).encode()
-    }
-    return files | {f"{task.name}.json": encode(recording(suite, task)) for task in suite.tasks}
+    files = {f"{task.name}.json": encode(recording(suite, task)) for task in suite.tasks}
+    return {"outline.json": json.dumps(list(map(asdict, suite.tasks)), indent=1).encode(), **files}
 
 
 def recording(suite: Suite, task: TaskOutline) -> dict[str, Any]:

@@ -9,40 +9,23 @@ from ..lesson import Lesson, read_text
 from ..lesson.hidden import handed_out, without_hidden
 from ..lesson.notebooks import handout_of
 from ..lesson.selection import Selection, select
-from ..lesson.solutions import Solution
-
-
-def read_solutions(lesson: Lesson) -> dict[str, Solution]:
-    """Return the modules that students get, with those that hold only supplied code, in the order of work."""
-    return select(lesson).solutions
 
 
 def stub_files(lesson: Lesson) -> dict[str, bytes]:
     """Return the students' `exercises` package, by path within it."""
-    folder = lesson.root / "solutions"
-    files = {
-        path.relative_to(folder).as_posix(): handed_out(path.read_bytes(), path)
-        for path in lesson.given_files()
-    }
-    for module, solution in read_solutions(lesson).items():
-        name = lesson.label_of(module)
-        text = "" if solution.is_notebook else without_hidden(solution.source(), folder / name)
-        files[name] = handout_of(folder / name) if solution.is_notebook else text.encode()
+    files = {name: handed_out(path.read_bytes(), path) for name, path in lesson.given_files().items()}
+    for module, solution in select(lesson).solutions.items():
+        path = lesson.path_of(module)
+        stub = handout_of(path) if solution.is_notebook else without_hidden(solution.source(), path).encode()
+        files[lesson.label_of(module)] = stub
     return {"__init__.py": b""} | files
 
 
 def stale_stubs(lesson: Lesson) -> list[str]:
     """Return the files in exercises/ that differ from what the solutions give."""
-    folder = lesson.root / "exercises"
-    present = {path.relative_to(folder).as_posix(): path.read_bytes() for path in lesson.files("exercises")}
-    wanted = stub_files(lesson)
-    return sorted(
-        name
-        for name in {*present, *wanted}
-        if name not in present
-        or name not in wanted
-        or present[name].splitlines() != wanted[name].splitlines()
-    )
+    present = {name: path.read_bytes().splitlines() for name, path in lesson.files_in("exercises").items()}
+    wanted = {name: content.splitlines() for name, content in stub_files(lesson).items()}
+    return sorted(name for name in present | wanted if present.get(name) != wanted.get(name))
 
 
 def left_out_notes(selection: Selection) -> list[str]:
@@ -56,24 +39,23 @@ def left_out_notes(selection: Selection) -> list[str]:
     notes = []
     for fate, ids in groups.items():
         whole = [
-            module
-            for module, solution in selection.written.items()
-            if solution.spans and all(f"{module}.{name}" in ids for name in solution.spans)
+            m
+            for m, item in selection.written.items()
+            if item.spans and all(f"{m}.{n}" in ids for n in item.spans)
         ]
-        names = [f"{module}.*" for module in whole] + [id for id in ids if id.partition(".")[0] not in whole]
-        if names:
-            note = f"{fate}: {', '.join(names)}."
-            notes.append(textwrap.fill(note, 100, subsequent_indent="  "))
+        if names := [f"{module}.*" for module in whole] + [
+            id for id in ids if id.partition(".")[0] not in whole
+        ]:
+            notes.append(textwrap.fill(f"{fate}: {', '.join(names)}.", 100, subsequent_indent="  "))
     return notes
 
 
 def without_dropped_rows(markdown: str, selection: Selection) -> str:
     """Remove each table row that is headed by a file which students do not get."""
     gone = [f"{module}.py" for module in selection.written if module not in selection.solutions]
+    lines = markdown.splitlines(keepends=True)
     return "".join(
-        line
-        for line in markdown.splitlines(keepends=True)
-        if not (line.startswith("|") and line.split("|")[1].strip(" `") in gone)
+        line for line in lines if not (line.startswith("|") and line.split("|")[1].strip(" `") in gone)
     )
 
 

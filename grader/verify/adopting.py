@@ -5,6 +5,7 @@ import collections
 import math
 import re
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +40,7 @@ def adopt(source: Path, starter: Path | None, name: str) -> Draft:
         if starter:
             raise InputError("--starter is for modules. A notebook's starter is made from its markers.")
     elif source.is_file():
-        raise InputError(
-            f"{source} has none of nbgrader's cells. For modules and their tests, give their folder."
-        )
+        raise InputError(f"{source} has none of nbgrader's cells. For modules and tests, give their folder.")
     else:
         draft = _from_modules(Modules(source, starter), head)
     draft.table = head | draft.table
@@ -60,20 +59,8 @@ def _written(draft: Draft, folder: str, **changes: Any) -> Lesson:
 
 
 def _from_modules(modules: Modules, head: dict[str, Any]) -> Draft:
-    draft, data = modules.draft, modules.draft.table["given"]
+    draft, ids = modules.draft, modules.mark()
     draft.table |= head
-
-    def mark(given: list[str]) -> list[str]:
-        files, ids, whole = modules.written(given)
-        draft.files |= files
-        draft.table["given"] = [*data, *whole]
-        if not ids:
-            raise InputError(
-                "There is nothing for students to write: the tests import no code that the starter lacks."
-            )
-        return ids
-
-    ids = mark([])
     tasks = _in_order(ids, draft.files)
     _set_tasks(draft, dict.fromkeys(tasks, 1), ids)
     with tempfile.TemporaryDirectory() as folder:
@@ -84,38 +71,25 @@ def _from_modules(modules: Modules, head: dict[str, Any]) -> Draft:
     found = [item for item in tests.found if item.test.side == "hidden"]
     if not (counted := [item for item in found if not (item.fault or item.is_skipped) and item.test.points]):
         raise InputError(f"The solutions pass none of the tests. {found[0].fault if found else ''}".strip())
-    for item in found:
-        if item not in counted:
-            why = (
-                "it is skipped"
-                if item.is_skipped
-                else f"the solutions fail it: {item.fault}"
-                if item.fault
-                else "it is worth nothing"
-            )
-            draft.notes.append(f"{item.id} does not count, since {why}")
-            draft.table.setdefault("skipped", []).extend(
-                [item.id] * (bool(item.fault) and not item.is_skipped)
-            )
+    for item in (item for item in found if item not in counted):
+        why = "it is skipped" if item.is_skipped else item.fault and f"the solutions fail it: {item.fault}"
+        draft.notes.append(f"{item.id} does not count, since {why or 'it is worth nothing'}")
+    draft.table["skipped"] = [item.id for item in found if item.fault and not item.is_skipped]
     if len({item.has_points for item in counted}) > 1:
         draft.notes.append("Only some tests have points. Each of the others is worth 1.")
     points = _points_of(counted)
     # A constant that tests use beside a function is part of the question.
-    variables = {
-        id for id in ids if not selection.written[id.partition(".")[0]].definitions(id.partition(".")[2])
-    }
+    variables = {id for id in ids if not selection.written[id.split(".")[0]].definitions(id.split(".")[1])}
     asked = {id for item in counted if variables.issuperset(item.reaches) for id in item.reaches}
     constants = [id for id in variables - asked - points.keys() if id.partition(".")[2].isupper()]
-    ids = mark([] if any(name.startswith("starter/") for name in draft.files) else constants)
+    ids = modules.mark([] if any(name.startswith("starter/") for name in draft.files) else constants)
     _set_tasks(draft, {id: points[id] for id in tasks if id in points}, ids)
     if helpers := draft.table["helpers"]:
-        draft.notes.append(
-            f"Students also write these, which have no tests of their own: {', '.join(helpers)}."
-        )
+        draft.notes.append(f"Students also write these, with no tests of their own: {', '.join(helpers)}.")
     return draft
 
 
-def _points_of(tests: list[Found]) -> dict[str, float]:
+def _points_of(tests: Iterable[Found]) -> dict[str, float]:
     points = collections.defaultdict[str, float](float)
     for item in tests:
         points[item.test.task] += item.test.points
@@ -151,21 +125,19 @@ def _rehearse(draft: Draft) -> None:
     with tempfile.TemporaryDirectory() as folder, Grader(_written(draft, folder, limits=_PATIENT)) as grader:
         assert (tests := grader.suite.tests)
         rehearsal = grader.rehearsal
+    skipped = draft.table.setdefault("skipped", [])
     for item in tests.found:
-        if item.test.number in rehearsal.broken and item.id not in draft.table.setdefault("skipped", []):
-            draft.table["skipped"].append(item.id)
+        if item.test.number in rehearsal.broken and item.id not in skipped:
+            skipped.append(item.id)
             draft.notes.append(f"{item.id} does not count. {rehearsal.broken[item.test.number]}")
-    counted = [
-        item for item in tests.found if item.test.side == "hidden" and item.test.number in tests.layout.tests
-    ]
-    points = _points_of([item for item in counted if item.id not in draft.table.get("skipped", [])])
+    hidden = (item for item in tests.found if item.test.side == "hidden" and item.id not in skipped)
+    points = _points_of(item for item in hidden if item.test.number in tests.layout.tests)
     if not points:
         raise InputError("No test can be used. " + " ".join(draft.notes[-3:]))
     lost = [task["id"] for task in draft.table["tasks"] if task["id"] not in points and "cell" not in task]
     draft.table["helpers"] = [*draft.table.get("helpers", []), *lost]
-    draft.table["tasks"] = [
-        task | {"points": points[task["id"]]} for task in draft.table["tasks"] if task["id"] in points
-    ]
+    kept = (task for task in draft.table["tasks"] if task["id"] in points)
+    draft.table["tasks"] = [task | {"points": points[task["id"]]} for task in kept]
     needed = {
         "cpu_seconds": max(_SLOWER * rehearsal.slowest, _SECONDS_A_CELL * ("notebooks" in draft.table)),
         "statement_seconds": _SLOWER * rehearsal.loading,
@@ -173,6 +145,4 @@ def _rehearse(draft: Draft) -> None:
         "submission_seconds": _SLOWER * rehearsal.seconds,
         "reply_mb": 2 * rehearsal.largest / 2**20,
     }
-    draft.table["limits"] = {
-        key: math.ceil(value) for key, value in needed.items() if value > getattr(Limits(), key)
-    }
+    draft.table["limits"] = {key: math.ceil(n) for key, n in needed.items() if n > getattr(Limits(), key)}

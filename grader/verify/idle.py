@@ -1,7 +1,6 @@
 """Answers with no work in them, made for any task. Each must earn nothing."""
 
 import ast
-import textwrap
 
 from ..lesson import Task
 from ..lesson.catalogue import Answer
@@ -37,31 +36,26 @@ def idle_answers(task: Task, solution: Solution) -> list[Answer]:
     if isinstance(node, ast.ClassDef):
         # A class works in its `forward`, or else in the last method that students write.
         line = solution.marked(task.name).stop
-        methods = [
-            item.name for item in node.body if isinstance(item, ast.FunctionDef) and item.lineno < line
-        ]
+        methods = [f.name for f in node.body if isinstance(f, ast.FunctionDef) and f.lineno < line]
         target += ".forward" if "forward" in methods else "".join(f".{name}" for name in methods[-1:])
         node = next(iter(solution.definitions(target)), node)
     first = int("." in target)
-    if isinstance(node, ast.ClassDef) or (first and node.decorator_list) or not _returns(node):
+    if (
+        isinstance(node, ast.ClassDef)
+        or (first and node.decorator_list)
+        or task.updates
+        or not _returns(node)
+    ):
         kinds = kinds[:1]
-    elif task.updates or len(node.args.args) <= first:
-        kinds = kinds[: 1 if task.updates else 2]
-    span = solution.owner_span(task.name)
-    answers = []
-    for kind in kinds:
-        wrapper = f"""
-            _real = {target}
-            {target} = lambda *args, **kwargs: {_BODIES[kind].format(first=first)}
-        """
-        lines = [
-            *solution.lines[: span.stop],
-            _HELPERS,
-            textwrap.dedent(wrapper),
-            *solution.lines[span.stop :],
-        ]
-        answers.append(Answer(task, kind, False, "", "".join(lines)))
-    return answers
+    elif len(node.args.args) <= first:
+        kinds = kinds[:2]
+    stop = solution.owner_span(task.name).stop
+    above, below = "".join(solution.lines[:stop]), "".join(solution.lines[stop:])
+    wrapper = f"{_HELPERS}\n_real = {target}\n{target} = lambda *args, **kwargs: "
+    return [
+        Answer(task, kind, False, "", f"{above}{wrapper}{_BODIES[kind].format(first=first)}\n{below}")
+        for kind in kinds
+    ]
 
 
 def _returns(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:

@@ -2,8 +2,7 @@
 
 import difflib
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Literal
 
 from ..grades.results import TaskResult
@@ -32,43 +31,34 @@ def located(answer: Answer, solution: Solution, result: TaskResult) -> Outcome |
 
 def changed_lines(reference: str, source: str) -> set[int]:
     """Return the lines of `source` that differ. Where code is only left out, the two beside the gap."""
-    before, after = _code(reference), _code(source)
-    numbers, changed = list(after), set()
-    matcher = difflib.SequenceMatcher(None, list(before.values()), list(after.values()), autojunk=False)
-    for kind, _, _, start, stop in matcher.get_opcodes():
-        if kind != "equal":
-            changed.update(numbers[start:stop] or numbers[max(start - 1, 0) : start + 1])
-    return changed
+    numbers = list(after := _code(source))
+    changes = _changes(list(_code(reference).values()), list(after.values()))
+    return {
+        n for start, stop in changes for n in numbers[start:stop] or numbers[max(start - 1, 0) : start + 1]
+    }
 
 
 def given_away(answer: Answer, solution: Solution, result: TaskResult) -> list[str]:
     """Return a miss for each piece of the reference that the messages show and the answer does not hold."""
-    own = _squeezed(answer.source)
-    lines = [text for line in _code(solution.text).values() if len(text := _squeezed(line)) >= _TELLING_LINE]
-    shown = [line for line in lines if line not in own and line in _squeezed(result.detail + result.message)]
-    fact = _squeezed(result.account.fact) if result.account else ""
-    shown += [
-        edit for edit in _mending_edits(answer.source, solution.text) if edit in fact and edit not in own
-    ]
-    return [f"Its message shows code of the reference: {code}" for code in shown]
-
-
-def summary(outcomes: Iterable[Outcome | None]) -> str:
-    counts = Counter(outcomes)
-    return (
-        f"With the catalogue's matching switched off, the faulty line is shown for {counts['right']}, "
-        f"only other lines for {counts['wrong']}, and no line for {counts['silent']}."
-    )
+    own, said = squeezed(answer.source), squeezed(result.detail + result.message)
+    fact = squeezed(result.account.fact) if result.account else ""
+    lines = map(squeezed, _code(solution.text).values())
+    shown = [line for line in lines if len(line) >= _TELLING_LINE and line in said]
+    shown += [edit for edit in _mending_edits(answer.source, solution.text) if edit in fact]
+    return [f"Its message shows code of the reference: {code}" for code in shown if code not in own]
 
 
 def _mending_edits(source: str, reference: str) -> list[str]:
     """Return what the reference has in place of each stretch that differs, with a token on either side."""
     ours, theirs = (re.findall(r"\w+|\S", "\n".join(_code(text).values())) for text in (source, reference))
-    changes = difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
-    stretches = [
-        theirs[max(start - 1, 0) : stop + 1] for kind, _, _, start, stop in changes if kind != "equal"
-    ]
+    stretches = (theirs[max(start - 1, 0) : stop + 1] for start, stop in _changes(ours, theirs))
     return ["".join(tokens) for tokens in stretches if len(tokens) >= _TELLING_TOKENS]
+
+
+def _changes(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """Return where each stretch that differs starts and stops in `new`."""
+    steps = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return [(start, stop) for kind, _, _, start, stop in steps if kind != "equal"]
 
 
 def _code(source: str) -> dict[int, str]:
@@ -77,5 +67,5 @@ def _code(source: str) -> dict[int, str]:
     return {number: line for number, line in enumerate(lines, 1) if line.strip() not in ("", "pass")}
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     return re.sub(r"\s+", "", text)

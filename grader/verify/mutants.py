@@ -4,27 +4,21 @@ import ast
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import msgspec
 from rich.console import Console
-from rich.table import Table
 
 from ..errors import InputError
 from ..grades.results import Status
 from ..grading.workers import Pool
-from ..intake.submission import Submission
 from ..kit.diagnosis.mutator import Tree
 from ..kit.loader.text import printable
-from ..lesson import Lesson, Task, read_toml
-from ..lesson.catalogue import Answer, by_task, with_definition
+from ..lesson import Lesson, Task
+from ..lesson.catalogue import Answer, tables_by_task, with_definition
 from ..lesson.selection import select
 from ..lesson.solutions import Solution
-from ..release.stubs import read_solutions
-from .run import run_all
-
-if TYPE_CHECKING:
-    from ..grading.grader import Grader
+from .run import run_trials, task_table
+from .trials import Trial
 
 # Why each equivalent mutant is so, by task name and key.
 Records = dict[str, dict[str, str]]
@@ -41,7 +35,7 @@ def mutants_of(solution: Solution, task: str) -> dict[str, str]:
     A key is "before -> after". It names no line, so it survives edits elsewhere in the solution.
     """
     tree = Tree(solution.definitions(task)[0])
-    lines = {n + 1 for r in solution.regions if r.task == task for n in range(r.start, r.stop)}
+    lines = {n + 1 for r in solution.regions_of(task) for n in range(r.start, r.stop)}
     aliases = (node for node in ast.walk(solution.tree) if isinstance(node, ast.alias))
     imported = {(alias.asname or alias.name).partition(".")[0] for alias in aliases}
     seen, keys, mutants = {ast.unparse(tree.top)}, Counter[str](), {}
@@ -75,96 +69,71 @@ def _parses(code: str) -> bool:
 
 def read_records(lesson: Lesson) -> Records:
     """Read equivalent.toml, and any other file whose name starts like it."""
-    known = [task.name for task in lesson.tasks]
-    left_out = {task_id.partition(".")[2] for task_id in select(lesson).left_out}
     records: Records = {}
     for path in sorted((lesson.root / "tests/hidden").glob("equivalent*.toml")):
-        tables = by_task(read_toml(path), lesson)
-        tables = {
-            name: table
-            for name, table in tables.items()
-            if left_out.isdisjoint([name, name.partition(".")[0]])
-        }
         try:
-            found = msgspec.convert(tables, Records)
+            found = msgspec.convert(tables_by_task(path, lesson, select(lesson)), Records)
         except msgspec.ValidationError:
             raise InputError(f'{path}: under each [task], every line must be "mutant" = "reason".') from None
         for name, reasons in found.items():
-            if name not in known:
-                raise InputError(f"{path}: lesson.toml lists no task {name}.")
-            for key, reason in reasons.items():
-                if not reason.strip():
-                    raise InputError(f"{path}: {name}: say why {key!r} is equivalent.")
+            for key in (key for key, reason in reasons.items() if not reason.strip()):
+                raise InputError(f"{path}: {name}: say why {key!r} is equivalent.")
             records.setdefault(name, {}).update(reasons)
     return records
 
 
-def grade_mutant(grader: "Grader", mutant: Answer) -> Status:
-    submission = Submission(student="mutant", modules=grader.suite.sources_with(mutant))
-    return grader.grade(submission, [mutant.task.id], explain=False).tasks[0].status
+def _quoted(key: str) -> str:
+    """As in TOML, ready to be pasted into the records."""
+    return json.dumps(key, ensure_ascii=False)
 
 
 def misses_of(statuses: Mapping[str, Status], reasons: Mapping[str, str], strict: bool = True) -> list[str]:
     """Hold what became of one task's mutants against its records."""
     misses = []
     for key, status in statuses.items():
-        # Quoted as in TOML, ready to be pasted into the records.
-        quoted = json.dumps(key, ensure_ascii=False)
         if key == _UNCHANGED:
             misses += [] if status == "passed" else [f"the solution itself is {status}."]
         elif status == "grader_error":
-            misses.append(f"{quoted} makes the grader fail.")
+            misses.append(f"{_quoted(key)} makes the grader fail.")
         elif status == "passed" and key not in reasons:
-            misses += [f"{quoted} survives."] * strict
+            misses += [f"{_quoted(key)} survives."] * strict
         elif status != "passed" and key in reasons:
-            misses.append(f"{quoted} is recorded as equivalent, but the tests kill it.")
-    gone = (json.dumps(key, ensure_ascii=False) for key in reasons if key not in statuses)
-    return misses + [f"{quoted} is recorded as equivalent, but there is no such mutant." for quoted in gone]
+            misses.append(f"{_quoted(key)} is recorded as equivalent, but the tests kill it.")
+    gone = (_quoted(key) for key in reasons if key not in statuses)
+    return misses + [f"{key} is recorded as equivalent, but there is no such mutant." for key in gone]
 
 
 def verify_mutants(
     lesson: Lesson, pool: Pool, tasks: Sequence[Task], records: Records, verbose: bool, strict: bool = True
 ) -> bool:
     """Print the report, and return whether there was no miss. Unless `strict`, a survivor is only a doubt."""
-    solutions = read_solutions(lesson)
-    answers = []
+    solutions, trials = select(lesson).solutions, []
     for task in tasks:
-        solution = solutions[task.module]
-        answers.append(Answer(task, _UNCHANGED, True, "", solution.text))
-        answers += [
-            Answer(task, key, False, "", text) for key, text in mutants_of(solution, task.name).items()
-        ]
-    statuses: dict[str, dict[str, Status]] = {task.name: {} for task in tasks}
-    for answer, status in run_all(pool, grade_mutant, answers, "Mutating"):
-        statuses[answer.task.name][answer.id] = status
+        sources = {_UNCHANGED: solutions[task.module].text, **mutants_of(solutions[task.module], task.name)}
+        trials += [Trial("mutant", Answer(task, key, False, "", text)) for key, text in sources.items()]
+    trials = run_trials(pool, trials, "Mutating")
 
-    table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0))
-    table.add_column("task", no_wrap=True)
-    for title in ("mutants", "killed", "equivalent", "unexplained"):
-        table.add_column(title, justify="right")
+    table = task_table(["mutants", "killed", "equivalent", "unexplained"])
     rows, misses, explained, doubts = [], [], [], []
-    for name, found in statuses.items():
-        reasons = records.get(name, {})
-        alive = [key for key, status in found.items() if status == "passed" and key != _UNCHANGED]
-        equivalent = [key for key in alive if key in reasons]
-        count = len(found) - 1
-        rows.append((count, count - len(alive), len(equivalent), len(alive) - len(equivalent)))
-        own = [f"MISS {name}: {miss}" for miss in misses_of(found, reasons, strict)]
+    for name in (task.name for task in tasks):
+        statuses = {t.answer.id: t.status for t in trials if t.answer and t.answer.task.name == name}
+        count, reasons = len(statuses) - 1, records.get(name, {})
+        alive = [key for key, status in statuses.items() if status == "passed" and key != _UNCHANGED]
+        survivors = [_quoted(key) for key in alive if key not in reasons]
+        rows.append((count, count - len(alive), len(alive) - len(survivors), len(survivors)))
+        own = [f"MISS {name}: {miss}" for miss in misses_of(statuses, reasons, strict)]
         table.add_row(name, *map(str, rows[-1]), style="red" if own else None)
         misses += own
-        if not strict:
-            survivors = (json.dumps(key, ensure_ascii=False) for key in alive if key not in reasons)
-            doubts += [f"UNPROVEN {name}: the mutant {key} earns full marks." for key in survivors]
-        if not count:
-            doubts.append(f"UNPROVEN {name}: no mutant can be made of it.")
-        explained += [f"Equivalent in {name}: {key}\n  {reasons[key]}" for key in equivalent]
+        doubts += [f"UNPROVEN {name}: the mutant {key} earns full marks." for key in survivors if not strict]
+        doubts += [f"UNPROVEN {name}: no mutant can be made of it."] * (not count)
+        explained += [f"Equivalent in {name}: {key}\n  {reasons[key]}" for key in alive if key in reasons]
     table.add_row("all", *(str(sum(column)) for column in zip(*rows, strict=True)), style="bold")
     print()
     Console(markup=False, highlight=False).print(table)
-    advice = f"Kill each survivor with a better test, or say in {RECORDS} why it is equivalent."
     lines = [*(explained if verbose else []), *doubts, *misses]
-    lines += (
-        [advice] if any(row[-1] for row in rows) else [] if misses else ["No mutant survives unexplained."]
-    )
+    if any(row[-1] for row in rows):
+        lines.append(f"Kill each survivor with a better test, or say in {RECORDS} why it is equivalent.")
+    elif not misses:
+        lines.append("No mutant survives unexplained.")
     print(printable("\n" + "\n".join(lines)))
     return not misses

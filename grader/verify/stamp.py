@@ -59,4 +59,4 @@ def _verified(lesson: Lesson, content: str) -> set[str]:
 def _write(lesson: Lesson, stamp: _Stamp) -> None:
     # A lesson that cannot be written to has not been edited either.
     with contextlib.suppress(OSError):
-        write_atomically(lesson.root / _FILE, msgspec.json.encode(stamp).decode())
+        write_atomically(lesson.root / _FILE, msgspec.json.encode(stamp))

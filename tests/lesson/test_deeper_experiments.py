@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from grader.lesson import DEFAULT_LESSON, load_lesson
-from grader.release.stubs import read_solutions
+from grader.lesson.selection import select
 from solutions import deeper_lab, eigenbasis, ex7_temperature, ex8_directions, limits, repairs
 from solutions.language import CharModel, generate, next_token_loss
 from solutions.reviews import PLACES
@@ -79,7 +79,7 @@ def test_the_eigenbasis_experiment_shows_the_largest_eigenvalue_winning(tmp_path
 @pytest.mark.parametrize("seed", range(5))
 def test_every_planted_program_learns_badly_and_every_mended_one_well(seed):
     planted = {"__name__": "repairs"}
-    exec(read_solutions(LESSON)["repairs"].source(), planted)
+    exec(select(LESSON).solutions["repairs"].source(), planted)
     assert min(curve[-1] for curve in deeper_lab.repair_losses(planted, seed).values()) > deeper_lab.MENDED
     assert (
         max(curve[-1] for curve in deeper_lab.repair_losses(vars(repairs), seed).values()) < deeper_lab.MENDED

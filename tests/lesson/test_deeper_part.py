@@ -10,8 +10,9 @@ from grader.course.cells import answer_id
 from grader.grading.grader import Grader
 from grader.intake import read_submission
 from grader.lesson import DEFAULT_LESSON, load_lesson
+from grader.lesson.selection import select
 from grader.release.folder import folder_files
-from grader.release.stubs import read_solutions, stub_files
+from grader.release.stubs import stub_files
 from grader.release.writing import write_files
 from grader.verify.leaks import find_leaks
 from tests.engine.platforms.test_gradescope import run, unpack
@@ -93,7 +94,7 @@ def test_the_gradescope_bundle_gives_100_and_0(tmp_path):
 
 @pytest.mark.long
 def test_nbgrader_gives_100_and_0(tmp_path):
-    course, name, solutions = tmp_path / "course", LESSON.assignment, read_solutions(LESSON)
+    course, name, solutions = tmp_path / "course", LESSON.assignment, select(LESSON).solutions
     with environment(tmp_path):
         release(course, Format.nbgrader, part="deeper")
         nbgrader(course, "generate_assignment", name)

@@ -13,7 +13,6 @@ from grader.intake import read_submission
 from grader.kit.api import Failure, plain
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.lesson.catalogue import read_catalogue
-from grader.release.stubs import read_solutions
 from grader.report.feedback import task_fragments
 from solutions import gate_puzzles, rnn_puzzles, stepper
 from solutions.cells import gru_cell, lstm_cell
@@ -39,7 +38,7 @@ def failure_of(name, weights):
 def test_ten_puzzles_are_worth_100_and_each_has_hints_and_another_right_answer():
     assert (len(LESSON.tasks), LESSON.max_score) == (10, 100)
     assert {len(task.hints) for task in LESSON.tasks} == {2, 3}
-    catalogue = read_catalogue(LESSON, read_solutions(LESSON))
+    catalogue = read_catalogue(LESSON)
     assert {answer.task.name for answer in catalogue if answer.is_right} == set(NAMES)
     rows = re.findall(r"^\| `(\w+)` .* (\d+) \|$", LESSON.prose("handout").read_text(), re.M)
     assert rows == [(task.name, f"{task.points:g}") for task in LESSON.tasks]

@@ -23,12 +23,12 @@ from grader.grades.results import read_result
 from grader.grading.grader import Grader
 from grader.intake import read_submission
 from grader.lesson import load_lesson
-from grader.release.stubs import read_solutions
+from grader.lesson.selection import select
 
 from ..support.nbgrader_course import cell_of, command, environment, exported, grades, mark, nbgrader, read
 
 LESSON = load_lesson()
-SOLUTIONS = read_solutions(LESSON)
+SOLUTIONS = select(LESSON).solutions
 RIGHT = {t.name: "".join(SOLUTIONS[t.module].lines[SOLUTIONS[t.module].spans[t.name]]) for t in LESSON.tasks}
 # bo and cy write the same code, and cy mangles the notebook.
 PARTLY = {

@@ -3,7 +3,6 @@
 import pytest
 
 from grader.lesson.catalogue import read_catalogue
-from grader.release.stubs import read_solutions
 
 from ..support.authoring import Draft
 
@@ -14,10 +13,6 @@ WRONG = '[affine.wrong.new]\nsays = "No."\n'
 @pytest.fixture
 def draft(tmp_path):
     return Draft(tmp_path / "lesson")
-
-
-def read(lesson):
-    return read_catalogue(lesson, read_solutions(lesson))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +28,7 @@ def read(lesson):
 )
 def test_an_entry_changes_its_own_task_only(draft, entry, expected):
     draft.write(FILE, WRONG + entry)
-    [answer] = [item for item in read(draft.load()) if item.id == "new"]
+    [answer] = [item for item in read_catalogue(draft.load()) if item.id == "new"]
     assert expected in answer.source
     assert answer.source.endswith(draft.read("solutions/layers.py").partition("def cosines")[2])
 
@@ -63,12 +58,12 @@ def test_an_entry_changes_its_own_task_only(draft, entry, expected):
 def test_a_mistake_is_reported_with_its_line_and_cause(draft, text, cause):
     draft.write(FILE, '[cosines.right.fine]\nbody = "pass"\n\n' + text)
     header = text.partition("\n")[0]
-    assert cause in draft.refusal(read, FILE, header)
+    assert cause in draft.refusal(read_catalogue, FILE, header)
 
 
 def test_entries_for_tasks_that_are_left_out_are_ignored(draft):
     draft.leave_out("row_lengths", "affine")
-    assert {answer.task.name for answer in read(draft.load())} == {"unit_rows", "cosines"}
+    assert {answer.task.name for answer in read_catalogue(draft.load())} == {"unit_rows", "cosines"}
 
 
 def test_an_answer_that_uses_a_dropped_task_is_ignored_with_its_twins(draft):
@@ -88,7 +83,7 @@ def test_an_answer_that_uses_a_dropped_task_is_ignored_with_its_twins(draft):
         body = "affine = unit_rows(x); return affine @ unit_rows(y).T"
         """,
     )
-    before = {answer.id for answer in read(draft.load()) if answer.task.name == "cosines"}
+    before = {answer.id for answer in read_catalogue(draft.load()) if answer.task.name == "cosines"}
     draft.leave_out("affine")
-    after = {answer.id for answer in read(draft.load()) if answer.task.name == "cosines"}
+    after = {answer.id for answer in read_catalogue(draft.load()) if answer.task.name == "cosines"}
     assert before - after == {"calls", "imports", "twin"}

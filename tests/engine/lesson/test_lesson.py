@@ -4,7 +4,7 @@ import pytest
 
 from grader.errors import InputError
 from grader.lesson import load_lesson
-from grader.release.stubs import read_solutions
+from grader.lesson.selection import select
 
 from ..support.authoring import SMALL, Draft
 
@@ -44,6 +44,7 @@ def draft(tmp_path):
         (UNIT, f'{UNIT}\nneeds = ["vectors.unit_rows"]', "needs", "is not an earlier task"),
         (UNIT, f'{UNIT}\nneeds = ["vectors.row_length"]', "needs", "Did you mean row_lengths?"),
         ("layers.COSINES_", "layers.COSINE_", "COSINE_", "Did you mean COSINES_EXPLANATION?"),
+        ('"layers.COSINES_EXPLANATION"', '"layers.affine" # here', "# here", "does not define affine"),
         ("layers.COSINES_", "layer.COSINES_", "COSINES_", "no solutions/layer.py"),
         ("manual_points = 0", '[[explanations]]\nid="layers.COSINES_EXPLANATION"', "COSINES_", "two expl"),
         ("given = []", 'given = ["data"]', "given", "no data in solutions/"),
@@ -59,7 +60,7 @@ def test_a_mistake_is_reported_with_its_line_and_cause(draft, old, new, line_wit
 def test_a_task_cannot_need_a_plain_helper(draft):
     draft.append("solutions/vectors.py", "\n\ndef helper():\n    return 1\n")
     draft.edit("lesson.toml", LAST, f'{LAST}\nneeds = ["vectors.helper"]')
-    assert "vectors.helper is no task" in draft.refusal(read_solutions, "lesson.toml", "needs")
+    assert "vectors.helper is no task" in draft.refusal(select, "lesson.toml", "needs")
 
 
 @pytest.mark.parametrize("saved", [lambda t: t.replace("\n", "\r\n"), lambda t: "\ufeff" + t, str.rstrip])

@@ -68,7 +68,7 @@ def test_a_starter_is_handed_out_as_it_is_and_what_is_lost_is_listed(tmp_path, w
         ({"a.py": "def f(): return 1", "test_a.py": "import a\ndef test(): assert a.f() == 2"}, "pass none"),
         (
             {"a.py": "def f(): return 1", "test_a.py": "import a\n# BEGIN HIDDEN TESTS\ndef test(): a.f()"},
-            "never closed",
+            "test_a.py:2: this # BEGIN HIDDEN TESTS is not closed",
         ),
         ({"a.ipynb": "{"}, "not a notebook"),
     ],

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.errors import InputError
+from grader.lesson.selection import select
 from grader.lesson.solutions import read_module
-from grader.release.stubs import read_solutions, stub_files
+from grader.release.stubs import stub_files
 
 from ..support.authoring import Draft
 
@@ -28,7 +29,7 @@ def draft(tmp_path):
 
 def test_a_stub_is_the_solution_with_only_its_region_replaced(draft):
     expected = draft.read(FILE).replace(REGION, '    raise NotImplementedError("vectors.row_lengths")\n')
-    assert read_solutions(draft.load())["vectors"].source(keep=["unit_rows"]) == expected
+    assert select(draft.load()).solutions["vectors"].source(keep=["unit_rows"]) == expected
 
 
 @pytest.mark.parametrize(
@@ -52,12 +53,12 @@ def test_a_stub_is_the_solution_with_only_its_region_replaced(draft):
 )
 def test_a_mistake_is_reported_with_its_line_and_cause(draft, region, line_with, cause):
     draft.edit(FILE, REGION, region)
-    assert cause in draft.refusal(read_solutions, FILE, line_with)
+    assert cause in draft.refusal(select, FILE, line_with)
 
 
 def test_a_file_with_no_task_must_be_given(draft):
     draft.write("solutions/data.py", "SIZE = 3\n")
-    assert "nor the file as `given`" in draft.refusal(read_solutions, "solutions/data.py", "SIZE")
+    assert "nor the file as `given`" in draft.refusal(select, "solutions/data.py", "SIZE")
     draft.edit("lesson.toml", "given = []", 'given = ["data.py"]')
     assert stub_files(draft.load())["data.py"] == b"SIZE = 3\n"
 
@@ -65,7 +66,7 @@ def test_a_file_with_no_task_must_be_given(draft):
 def test_a_given_file_cannot_hold_a_solution(draft):
     draft.write("solutions/data.py", "def f(x):\n" + REGION)
     draft.edit("lesson.toml", "given = []", 'given = ["data.py"]')
-    assert "goes out whole" in draft.refusal(read_solutions, "solutions/data.py", "BEGIN")
+    assert "goes out whole" in draft.refusal(select, "solutions/data.py", "BEGIN")
 
 
 @pytest.mark.parametrize(
@@ -80,12 +81,12 @@ def test_a_given_file_cannot_hold_a_solution(draft):
 def test_a_solution_cannot_use_a_later_task(draft, body, helper, line_with):
     draft.edit(FILE, BODY, f"    {body}\n")
     draft.append(FILE, helper)
-    assert "which comes later in lesson.toml" in draft.refusal(read_solutions, FILE, line_with)
+    assert "which comes later in lesson.toml" in draft.refusal(select, FILE, line_with)
 
 
 def test_a_variable_or_attribute_named_like_a_later_task_is_no_use_of_it(draft):
     draft.edit(FILE, BODY, "    unit_rows = x.affine\n    return unit_rows\n")
-    assert list(read_solutions(draft.load())) == ["vectors", "layers"]
+    assert list(select(draft.load()).solutions) == ["vectors", "layers"]
 
 
 STATEMENTS = [

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from grader.cli import make_app
 from grader.errors import InputError
-from grader.release.stubs import read_solutions
+from grader.lesson.selection import select
 from grader.verify.mutants import RECORDS, misses_of, mutants_of, read_records
 
 from ..support.small import copy_lesson
@@ -28,7 +28,7 @@ def solve(lesson, body):
 
 
 def mutants(lesson):
-    return mutants_of(read_solutions(lesson)["vectors"], "row_lengths")
+    return mutants_of(select(lesson).solutions["vectors"], "row_lengths")
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_mutant_differs_from_the_solution_inside_its_task_alone(lesson):
         *before, own, after = ast.parse(source).body
         return [*map(ast.dump, [*before, own.args, own.body[0], after])], ast.dump(own)
 
-    rest, own = parts(read_solutions(lesson)["vectors"].text)
+    rest, own = parts(select(lesson).solutions["vectors"].text)
     found = [parts(source) for source in mutants(lesson).values()]
     assert all(other == rest for other, _ in found)
     assert len({own, *(changed for _, changed in found)}) == len(found) + 1 > 10
@@ -108,7 +108,7 @@ def test_survivors_and_stale_records_are_misses(statuses, reasons, miss):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[nobody]\n"a" = "why"', "lists no task nobody"),
+        ('[nobody]\n"a" = "why"', "equivalent.toml:1: nobody: lesson.toml lists no such task"),
         ('[row_lengths]\n"a" = " "', "say why 'a' is equivalent"),
         ('[row_lengths]\n"a" = 1', "every line must be"),
     ],
