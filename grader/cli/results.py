@@ -8,9 +8,9 @@ from typer import Argument, Exit, Option
 
 from ..course.formgrader import open_link
 from ..errors import InputError, KitError
-from ..grades.changes import move, offer
 from ..grades.course import COURSE, Course, update_settings
 from ..grades.folder import Folder
+from ..grades.history import move, offer
 from ..grades.marks import rubric
 from ..grades.store import Arrived, locked, moving, require_results
 from ..grades.values import count

@@ -193,9 +193,13 @@ def write_result(out: Path, result: Result) -> None:
 
 def read_result(path: Path) -> Result:
     result = read_fields(path, Result)
-    if result.format > FORMAT:
-        raise InputError(f"{path} was written by a newer grader (format {result.format}). Upgrade this one.")
+    refuse_newer(path, result.format)
     return result
+
+
+def refuse_newer(path: Path, format: int, known: int = FORMAT) -> None:
+    if format > known:
+        raise InputError(f"{path} was written by a newer grader (format {format}). Upgrade this one.")
 
 
 def read_fields(path: Path, fields: type[T]) -> T:

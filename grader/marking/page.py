@@ -16,8 +16,7 @@ from ..errors import InputError
 from ..files import replacing
 from ..grades.folder import Folder
 from ..grades.marks import Marks, rubric
-from ..grades.marks.record import FORMGRADER
-from ..grades.marks.saved import FORMAT
+from ..grades.marks.record import FORMAT, FORMGRADER
 from ..grades.values import count, fold, tidy
 from ..kit.loader.text import printable, shorten
 from ..report.templating import template

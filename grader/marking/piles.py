@@ -13,8 +13,7 @@ from ..grades.arithmetic import Grade, giver
 from ..grades.decisions import ids_named
 from ..grades.folder import Folder
 from ..grades.marks.answers import Answer, Block, answers_of, blocks_of
-from ..grades.marks.record import FORMGRADER, Mark
-from ..grades.marks.saved import Key
+from ..grades.marks.record import FORMGRADER, Key, Mark
 from ..grades.results import Explanation, read_result
 from ..grades.values import with_name
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from ..files import write_atomically
-from ..grades.changes import Move, move
 from ..grades.folder import Folder
+from ..grades.history import Move, move
 from ..grades.overrides import create_overrides
 from ..integrity.copies.fingerprints import Pair
 from ..integrity.copies.known import known_files

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..grades.changes import directions
 from ..grades.folder import Folder
+from ..grades.history import directions
 from ..grades.marks.answers import answers_of
 from ..integrity.copies.fingerprints import Match, Pair, hashed, traits
 from ..integrity.copies.known import known_files

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from ..grades.arithmetic import WHOLE, Grade, describe_dispute
-from ..grades.changes import Move, describe, reasons, shown
 from ..grades.folder import Folder
-from ..grades.history import Entry, State, state_of
+from ..grades.history import Entry, Move, State, describe, reasons, shown, state_of
 from ..grades.values import describe_time, plain, signed, with_name
 from .screen import one_line, say, say_each
 

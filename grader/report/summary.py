@@ -8,8 +8,8 @@ from statistics import fmean, median
 from typing import Any
 
 from ..grades.arithmetic import Grade
-from ..grades.changes import Move, offer
 from ..grades.folder import NOT_HERE, Folder
+from ..grades.history import Move, offer
 from ..grades.marks.rubric import misnamed
 from ..grades.overrides import EVERYONE, Complaint, Rank
 from ..grades.policy import Policy, as_typed

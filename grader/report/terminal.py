@@ -7,7 +7,7 @@ from rich.columns import Columns
 from rich.console import Console
 from rich.table import Table
 
-from ..grades.changes import directions
+from ..grades.history import directions
 from ..grades.results import UNSETTLED, Line, Result, TaskResult
 from ..grades.values import count, plain
 from .defence import print_moves

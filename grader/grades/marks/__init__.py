@@ -12,9 +12,8 @@ from ..results import Explanation, Result
 from ..values import hundredths, signed
 from . import rubric
 from .answers import Answer, answers_of, blocks_of
-from .record import FORMGRADER, LINE, Mark, Record
+from .record import FORMGRADER, LINE, Mark, Record, read_key, take_in
 from .rubric import Item, Rubric
-from .saved import read_key, take_in
 
 # Lines shown above one that has a comment.
 _CONTEXT = 3

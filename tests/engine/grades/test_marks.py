@@ -344,7 +344,7 @@ def test_the_lesson_has_a_rubric_whose_parts_add_up_for_the_proof_and_each_expla
 
 
 def test_a_file_past_the_limit_is_called_too_large(tmp_path, pages, monkeypatch):
-    monkeypatch.setattr("grader.grades.marks.saved._LARGEST", 100)
+    monkeypatch.setattr("grader.grades.marks.record._LARGEST", 100)
     (tmp_path / "a.json").write_text(saved(pages["ann"], items=["right"]))
     with pytest.raises(InputError, match="a.json is larger than the limit"):
         ada(tmp_path)

@@ -22,7 +22,7 @@ from grader.cli.release import Format, release
 from grader.grades.results import Result, TaskResult
 from grader.lesson import PACKAGE_DIR, load_lesson
 from grader.platforms.gradescope import Visibility
-from grader.platforms.gradescope.results import for_gradescope, for_staff
+from grader.platforms.gradescope.run import for_gradescope, for_staff
 
 from ..support.small import LAYERS, VECTORS, copy_lesson
 from ..support.teaching import PEOPLE, WORK
