@@ -90,6 +90,11 @@ class ClassList(Roster):
         found = self.find(_claim(student, origin))
         return student in self.author or (len(found) == 1 and not found[0].own)
 
+    def replaced_by(self, student: str, origin: Origin) -> str:
+        """The submission that has counted so far for the author of a new one, if any."""
+        found = self.find(_claim(student, origin))
+        return self.owner(found[0])[0] if len(found) == 1 else ""
+
     def near(self, typed: str) -> list[Person]:
         """Whose name this may be a misspelling of. A number that is nearly another is somebody else's."""
         if any(map(str.isdigit, typed)):

@@ -18,7 +18,6 @@ from .folder import CONTESTED, LISTS, Folder, OpenLink
 from .marks.answers import answers_of
 from .migration import is_same_work
 from .results import (
-    FORMAT,
     Heading,
     Origin,
     Result,
@@ -26,6 +25,7 @@ from .results import (
     own_folder,
     read_fields,
     read_result,
+    refuse_newer,
     result_files,
     result_path,
     write_result,
@@ -171,10 +171,8 @@ class Store:
         if student in self.stored:
             self.record(student)
             old = read_result(self.folder.attempts[student].result or result_path(self.out, student))
-            files = {
-                p.relative_to(place).as_posix(): p.read_bytes()
-                for p in attachments_of(self.out, student, old)
-            }
+            paths = attachments_of(self.out, student, old)
+            files = {path.relative_to(place).as_posix(): path.read_bytes() for path in paths}
             history.keep(student, old, files, result)
         shutil.rmtree(place, ignore_errors=True)
         for name, content in attachments.items():
@@ -185,16 +183,24 @@ class Store:
                 (old.attempt, old.submission_digest[:64]) == ("", result.submission_digest[:64])
                 and attachments.items() < files.items()
             )
-            result.overrides_before = old.overrides_before if is_same else self._outdated(old, result)
             if is_same:
+                result.overrides_before = old.overrides_before
                 self.folder.marks.carry(old, result)
+            else:
+                result.overrides_before = self._outdated(student, old, result)
+        # A first result may take the place of a partner's, or of their own under another number.
+        elif (owner := self.folder.roster.replaced_by(student, result.origin)) in self.stored:
+            result.overrides_before = self._outdated(owner, self.folder.latest(owner), result)
         write_result(self.out, result)
 
-    def _outdated(self, old: Result, new: Result) -> list[str]:
+    def _outdated(self, owner: str, old: Result, new: Result) -> list[str]:
         """The scores in overrides.csv that were given for other words than the new result has."""
-        rulings = self.folder.rulings(new.student)
+        if old.submission_digest == new.submission_digest:
+            return old.overrides_before
+        team = self.folder.roster.team_of(self.folder.people[owner])
+        rulings = [row for person in team for row in person.rows if row.score is not None]
         tested = [{task.id: task.score for task in each.tasks} for each in (old, new)]
-        before, now = (answers_of(each, self.out, new.student) for each in (old, new))
+        before, now = answers_of(old, self.out, owner), answers_of(new, self.out, new.student)
         unchanged = {
             row.ruling
             for row in rulings
@@ -205,11 +211,7 @@ class Store:
 
 
 def _check_heading(path: Path, heading: Heading, lesson: str, part: str) -> None:
-    if heading.format > FORMAT:
-        raise InputError(
-            f"{path} was written by a newer grader (format {heading.format}). "
-            "Upgrade this one, or give --out another folder."
-        )
+    refuse_newer(path, heading.format)
     if heading.lesson and heading.lesson != lesson:
         raise InputError(
             f"{path} is a result of the lesson {heading.lesson!r}, not {lesson!r}. "
@@ -240,9 +242,8 @@ def take_list(
     lists = folder.lists | {source: list(merged.values())}
     folder = Folder(folder.out, folder.open_link, lists=lists)
     people = [(person, row) for row in rows for person in folder.roster.by_id(row.known_as)]
-    if refusal and not any(
-        folder.student_of(p) or folder.absence(p) in (CONTESTED, "dropped") for p, _ in people
-    ):
+    is_here = (folder.student_of(p) or folder.absence(p) in (CONTESTED, "dropped") for p, _ in people)
+    if refusal and not any(is_here):
         raise InputError(refusal)
     write_atomically(folder.out / LISTS, msgspec.json.encode(lists))
     return learn_times(folder, people, arrived)

@@ -10,7 +10,7 @@ from grader.grades.results import Explanation
 from grader.grades.store import Store
 
 from ..support.classes import contents, run_here
-from ..support.report_support import add, graded, override, page, update_policy, write_reports
+from ..support.report_support import add, graded, hand_in, override, page, update_policy, write_reports
 
 LATE = {"due": "2026-10-05 23:59", "timezone": "UTC", "late_penalty": 10}
 
@@ -164,6 +164,28 @@ def test_a_group_shares_the_work_and_its_scores_but_not_what_is_personal(tmp_pat
     (tmp_path / "groups.csv").unlink()
     write_reports(tmp_path)
     assert sorted(path.stem for path in (tmp_path / "feedback").iterdir()) == ["ada", "di"]
+
+
+@pytest.mark.parametrize(("member", "ada"), [("ada", "100"), ("bo", "")])
+def test_a_members_own_score_waits_when_the_groups_work_changes(tmp_path, member, ada):
+    hand_in(tmp_path, "ada", 10, origin=at(3))
+    (tmp_path / "groups.csv").write_text("student,group\nada,Blue\nbo,Blue\n")
+    override(tmp_path, "bo,volume,15")
+    assert scores(tmp_path) == {"ada": "70", "bo": "75"}
+    hand_in(tmp_path, member, 40, work="second", origin=at(4))
+    # Once the work is Bo's, his score for a task is the group's.
+    assert scores(tmp_path) == {"ada": ada, "bo": ""}
+
+
+@pytest.mark.parametrize(("second", "work", "score"), [(10, "first", {"7": "75"}), (40, "second", {"8": ""})])
+def test_a_score_waits_when_other_work_comes_under_a_new_number(tmp_path, second, work, score):
+    def origin(number):
+        return at(number, system="gradescope", ids={"id": str(number), "email": "ada@example.edu"})
+
+    hand_in(tmp_path, "7", 10, origin=origin(7))
+    override(tmp_path, "ada@example.edu,volume,15")
+    hand_in(tmp_path, "8", second, work, origin=origin(8))
+    assert scores(tmp_path) == score
 
 
 @pytest.mark.parametrize(
