@@ -12,7 +12,6 @@ from tests.engine.support.jupyter_lab import Notebook, jupyter_lab
 RIGHT = "# the answer\ndef affine(x, W, b):\n    return x @ W.T + b"
 WRONG = RIGHT.replace("+", "-")
 PASSED = "PASSED layers.affine\n"
-long = pytest.mark.long
 
 pytestmark = pytest.mark.long
 
@@ -69,17 +68,17 @@ def test_a_right_answer_passes_only_once_it_is_saved(lab):
     assert lab.check("affine") == PASSED
 
 
-@pytest.mark.parametrize("is_saved", [False, pytest.param(True, marks=long)])
+@pytest.mark.parametrize("is_saved", [False, True])
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
         ("def", "df", "stopped with SyntaxError"),
         ("affine", "affin", "but affin at the cell of affin"),
-        pytest.param("def affine(", "deff affine (", "stopped with SyntaxError", marks=long),
-        pytest.param("affine", "layer", "No cell defines affine", marks=long),
-        pytest.param("def", "1 / 0\ndef", "stopped with ZeroDivisionError", marks=long),
-        pytest.param("    return", "return", "stopped with IndentationError", marks=long),
-        pytest.param("def", "if False:\n  def", "inside another statement", marks=long),
+        ("def affine(", "deff affine (", "stopped with SyntaxError"),
+        ("affine", "layer", "No cell defines affine"),
+        ("def", "1 / 0\ndef", "stopped with ZeroDivisionError"),
+        ("    return", "return", "stopped with IndentationError"),
+        ("def", "if False:\n  def", "inside another block"),
     ],
 )
 def test_a_spoilt_cell_does_not_pass_on_its_old_definition(lab, old, new, cause, is_saved):
@@ -108,7 +107,7 @@ def test_a_helper_file_is_read_anew(lab, root):
     assert "No module named 'helper'" in lab.check("affine")
 
 
-@pytest.mark.parametrize("is_saved", [False, pytest.param(True, marks=long)])
+@pytest.mark.parametrize("is_saved", [False, True])
 def test_a_broken_scratch_copy_counts_only_until_it_is_deleted(lab, is_saved):
     lab.add("# scratch\ndef affine(x, W, b)\n    return x").run()
     if is_saved:
@@ -118,7 +117,6 @@ def test_a_broken_scratch_copy_counts_only_until_it_is_deleted(lab, is_saved):
     assert lab.check("affine") == PASSED
 
 
-@long
 def test_a_students_own_trials_do_not_disturb_the_check(lab):
     for trial in ("assert affine(1, 2, 3)", "torch.manual_seed(1)", "%%capture\nx = 3", "print(1 +"):
         lab.go_to("# the answer").add(trial).run()
@@ -128,7 +126,6 @@ def test_a_students_own_trials_do_not_disturb_the_check(lab):
         lab.go_to("# edited").delete()
 
 
-@long
 def test_an_import_must_be_saved_too(lab):
     lab.write(RIGHT.replace("x @ W.T + b", "operator.add(x @ W.T, b)")).run()
     lab.save()
@@ -138,7 +135,6 @@ def test_an_import_must_be_saved_too(lab):
     assert "'operator' is not defined" in lab.check("affine")
 
 
-@long
 def test_a_duplicate_is_not_taken_for_the_open_notebook(lab, root):
     lab.write(RIGHT.replace("x @ W.T + b", "b + x @ W.T")).run()
     (root / "lab-Copy1.ipynb").write_bytes((root / "lab.ipynb").read_bytes())
@@ -147,7 +143,6 @@ def test_a_duplicate_is_not_taken_for_the_open_notebook(lab, root):
     assert shown.startswith("NOT SAVED")
 
 
-@long
 def test_a_variable_whose_cell_is_gone_is_missed(lab):
     lab.add("ONE = 1").run()
     lab.go_to("# the answer").write(f"{RIGHT} * ONE").run()
@@ -160,7 +155,6 @@ def test_a_variable_whose_cell_is_gone_is_missed(lab):
     assert "name 'ONE' is not defined" in lab.check("affine")
 
 
-@long
 def test_the_copy_that_grading_takes_is_the_one_that_is_checked(lab):
     lab.add(WRONG.replace("the answer", "a copy")).run()
     lab.go_to("# the answer").run()
@@ -170,7 +164,6 @@ def test_the_copy_that_grading_takes_is_the_one_that_is_checked(lab):
     assert shown.startswith("FAILED") and "several cells define affine" in shown
 
 
-@long
 def test_a_check_runs_none_of_the_students_trials_and_leaves_their_modules(lab, root):
     lab.add("import exercises\nbefore = exercises\nopen('log.txt', 'a').write('ran')").run()
     assert lab.check("affine") == PASSED
@@ -179,7 +172,6 @@ def test_a_check_runs_none_of_the_students_trials_and_leaves_their_modules(lab, 
     assert (shown, (root / "log.txt").read_text()) == ("True", "ran")
 
 
-@long
 @pytest.mark.parametrize(
     ("cell", "source", "name"),
     [
@@ -196,7 +188,6 @@ def test_hand_in_warns_of_what_is_not_saved(lab, root, cell, source, name):
     assert json.dumps(source.split("\n")[-1]) in zipped(root, "lab.ipynb")
 
 
-@long
 def test_hand_in_names_a_syntax_error_that_costs_a_task(lab):
     lab.write(RIGHT + " +").save()
     shown = lab.go_to("    kit.hand_in()").run()
