@@ -16,7 +16,7 @@ from ..kit.diagnosis.repair import Guide
 from ..kit.diagnosis.tracing import Trace
 from ..kit.loader.methods import parse_definition
 from ..kit.loader.outline import TaskOutline
-from ..lesson.solutions import Definition
+from ..lesson.solutions import DefinitionNode
 from .suite import Side, Suite
 
 _CHECKPOINT = re.compile(r"\S.*#\s*checkpoint:\s*(\S.*?)\s*$", re.IGNORECASE)
@@ -69,7 +69,7 @@ def _defined(suite: Suite) -> set[str]:
     """Return the names of the tasks, and of the code that is handed out beside them."""
     given = (text for module, pieces in suite.given.items() if "." not in module for _, text in pieces)
     trees = [*(solution.tree for solution in suite.solutions.values()), *map(ast.parse, given)]
-    return {node.name for tree in trees for node in tree.body if isinstance(node, Definition)}
+    return {node.name for tree in trees for node in tree.body if isinstance(node, DefinitionNode)}
 
 
 def _handed_out(suite: Suite, task: TaskOutline) -> list[str]:

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..kit.checks.values import leaves
 from ..kit.diagnosis.mutator import Tree
-from ..kit.diagnosis.own_code import Definition, own_code
+from ..kit.diagnosis.own_code import LiveDefinition, own_code
 from ..kit.diagnosis.tracing import reads, writes
 from ..kit.probes import Task
 from .planting import is_a_slip, parsed
@@ -57,13 +57,13 @@ def offer(task: Task, kind: str, seed: int, own: list[int], slips: list[Any]) ->
     return _left_out(runs, code, own) if kind == "left_out" else ask_for(kind, runs, code, own)
 
 
-def _effects(runs: Runs, code: Definition, form: ast.stmt, line: int) -> set[str]:
+def _effects(runs: Runs, code: LiveDefinition, form: ast.stmt, line: int) -> set[str]:
     """Say what another form of the code does to the calls that reach a line."""
     with code.running_as(form):
         return {c.run(fuel=2 * len(run.reached) + 50).beside(run) for c, run in runs if line in run.reached}
 
 
-def _left_out(runs: Runs, code: Definition, own: list[int]) -> dict[str, Any] | None:
+def _left_out(runs: Runs, code: LiveDefinition, own: list[int]) -> dict[str, Any] | None:
     """Ask what leaving a line out does. The wrong options are what that does for other lines."""
     statements = [node for node in ast.walk(code.node) if isinstance(node, ast.stmt)]
     starts, effects = [node.lineno for node in statements], {}
@@ -88,7 +88,7 @@ def _left_out(runs: Runs, code: Definition, own: list[int]) -> dict[str, Any] | 
     return {"line": line, "text": text, "options": options, "answer": answer}
 
 
-def _is_clear(runs: Runs, code: Definition, line: int, changed: str) -> bool:
+def _is_clear(runs: Runs, code: LiveDefinition, line: int, changed: str) -> bool:
     """Tell whether a slip has an effect that no slip on another line undoes, as far as the calls show."""
     source, top = linecache.getlines(code.statement.file), code.node
     lines = {number: source[number - 1].rstrip() for number in range(top.lineno, (top.end_lineno or 0) + 1)}

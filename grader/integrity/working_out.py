@@ -12,7 +12,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from ..kit.checks.values import leaves, plain
-from ..kit.diagnosis.own_code import Definition
+from ..kit.diagnosis.own_code import LiveDefinition
 from ..kit.diagnosis.tracing import LOOPS, Step, Trace, reads
 from ..kit.loader.outline import PACKAGE
 from .replay import Call, Run, chance, filled, is_array, is_close, shapes
@@ -36,7 +36,7 @@ class _Made:
 
 
 def ask_for(
-    kind: str, runs: list[tuple[Call, Run]], code: Definition, own: list[int]
+    kind: str, runs: list[tuple[Call, Run]], code: LiveDefinition, own: list[int]
 ) -> dict[str, Any] | None:
     """`kind` is "shape" or "value". Sizes may be tied in ways that nothing states, so several are tried."""
     is_shape, calls = kind == "shape", [call for call, _ in runs]
@@ -95,7 +95,7 @@ def _is_fair(item: _Made, is_shape: bool, may_tie: bool) -> bool:
     return is_new and is_telling and is_small and _is_round(told + numbers)
 
 
-def _values(call: Call, code: Definition, seed: int = 0) -> dict[str, _Made]:
+def _values(call: Call, code: LiveDefinition, seed: int = 0) -> dict[str, _Made]:
     """Return what a call makes, by the words that point to it."""
     made, effort = dict[Step, dict[str, Any]](), Counter[Step]()
 

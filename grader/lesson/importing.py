@@ -18,7 +18,7 @@ from .hidden import TEST_FILE, handed_out
 from .manifest import identifier
 from .notebooks import answers_tested, is_set, lesson_cells, points_of, read_notebook
 from .reading import read_text
-from .solutions import Definition, find_regions, first_line, names_made, parse, read_module, statement
+from .solutions import DefinitionNode, find_regions, first_line, names_made, parse, read_module, statement
 
 _MOST_FILES, _MOST_MB = 5000, 200
 _TEST_FOLDERS = {"tests", "test", "testing", "hidden_tests"}
@@ -96,7 +96,7 @@ def _add_notebook(draft: Draft, path: Path, taken: set[str]) -> None:
             body = parse(path, answer.source).body
             words = set(re.findall(r"\w+", "".join(test.source for test in tests)))
             # The task is named after the first thing that its tests name, a definition before a variable.
-            made = names_made(sorted(body, key=lambda node: not isinstance(node, Definition)))
+            made = names_made(sorted(body, key=lambda node: not isinstance(node, DefinitionNode)))
             id = id_for(max(made, key=words.__contains__, default=answer.id))
             draft.table["tasks"].append({"id": id, "points": sum(t.points for t in tests), "cell": answer.id})
     for cell in read_notebook(path).cells:
@@ -237,12 +237,14 @@ class Modules:
     def _is_answer(
         self, node: ast.stmt, starter: list[ast.stmt], module: str, given: Collection[str]
     ) -> bool:
-        made = statement(node).binds if isinstance(node, Definition | ast.Assign | ast.AnnAssign) else set()
+        made = (
+            statement(node).binds if isinstance(node, DefinitionNode | ast.Assign | ast.AnnAssign) else set()
+        )
         if not made or any(f"{module}.{name}" in given for name in made):
             return False
         if self._has_starter:
             return not any(is_unchanged(node, ast.unparse(other)) for other in starter)
-        return isinstance(node, Definition) or any(
+        return isinstance(node, DefinitionNode) or any(
             re.search(rf"\b{name}\b", self.test_words) for name in made
         )
 

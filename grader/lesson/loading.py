@@ -12,7 +12,7 @@ from ..errors import InputError
 from .manifest import DEFAULT_LESSON, FORMAT, WORD, Lesson, Manifest, Part, Task
 from .reading import read_table, read_text, read_toml, refusal, suggestion
 from .selection import select
-from .solutions import Definition, names_made, parse
+from .solutions import DefinitionNode, names_made, parse
 
 # Makes the error for a key of one part, wherever that part is written.
 _Refuse = Callable[[str, str], InputError]
@@ -55,7 +55,7 @@ def _defined_in(path: Path) -> dict[str, ast.stmt]:
     body = parse(path, read_text(path)).body
     classes = (node for node in body if isinstance(node, ast.ClassDef))
     methods = {
-        f"{c.name}.{node.name}": node for c in classes for node in c.body if isinstance(node, Definition)
+        f"{c.name}.{node.name}": node for c in classes for node in c.body if isinstance(node, DefinitionNode)
     }
     return {name: node for node in body for name in names_made([node])} | methods
 
@@ -69,7 +69,7 @@ def _check_names(lesson: Lesson) -> None:
         if module not in modules:
             raise lesson.refusal(place, f"there is no solutions/{module}.py.{suggestion(module, modules)}")
         made = defined_in(modules[module])
-        names = [own for own in made if not (is_variable and isinstance(made[own], Definition))]
+        names = [own for own in made if not (is_variable and isinstance(made[own], DefinitionNode))]
         if name not in names:
             raise lesson.refusal(
                 place, f"solutions/{module}.py does not define {name}.{suggestion(name, names)}"

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..kit.loader.methods import Definition, definition_in, parse_definition
+from ..kit.loader.methods import DefinitionNode, definition_in, parse_definition
 from ..kit.loader.statements import Statement, is_stub
 
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
@@ -70,7 +70,7 @@ class Solution:
         # At the top level, an error would keep the whole module from being imported.
         stubs = []
         for node in self.tree.body:
-            is_public = isinstance(node, Definition) and not node.name.startswith("_")
+            is_public = isinstance(node, DefinitionNode) and not node.name.startswith("_")
             if is_public and region.start < node.lineno <= region.stop:
                 bare: Any = copy.copy(node)
                 docstring = bare.body[: ast.get_docstring(bare) is not None]
@@ -113,7 +113,7 @@ class Solution:
             raise ValueError(f"the faulty program is not valid Python: {error.msg}") from None
         return made
 
-    def definitions(self, name: str) -> list[Definition]:
+    def definitions(self, name: str) -> list[DefinitionNode]:
         return [found for node in self.tree.body if (found := definition_in(node, name))]
 
     def owner_span(self, task: str) -> slice:
@@ -244,7 +244,7 @@ def _touched(body: list[ast.stmt], start: int, end: int) -> list[ast.stmt]:
     return [node for node in body if first_line(node) <= end and start < (node.end_lineno or 0)]
 
 
-def _holder(body: list[ast.stmt], start: int, end: int) -> Definition | None:
+def _holder(body: list[ast.stmt], start: int, end: int) -> DefinitionNode | None:
     touched = _touched(body, start, end)
     is_inside = len(touched) == 1 and start >= touched[0].lineno
-    return touched[0] if is_inside and isinstance(touched[0], Definition) else None
+    return touched[0] if is_inside and isinstance(touched[0], DefinitionNode) else None

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from ..loader.statements import but
 from .mutator import Changes
 from .neighbours import Scope, extensions, is_alike, replacements
-from .own_code import Definition
+from .own_code import LiveDefinition
 from .tracing import LOOPS, Trace, parts, reads
 
 _IN_PLACE = re.compile(r"[-+*/]= |_$|_\(")
@@ -25,7 +25,7 @@ _IN_PLACE = re.compile(r"[-+*/]= |_$|_\(")
 @dataclass
 class Edit:
     rank: int
-    definition: Definition
+    definition: LiveDefinition
     statement: ast.stmt
     # Where it is made: the statement, or an expression in it.
     node: Any
@@ -36,7 +36,7 @@ class Edit:
     moves_to: ast.stmt | None = None
 
 
-def edits_of(code: list[Definition], trace: Trace) -> list[Edit]:
+def edits_of(code: list[LiveDefinition], trace: Trace) -> list[Edit]:
     """Return the edits of the statements that ran. What values they had rules most edits out."""
     shared = (item.namespace.get(name) for item in code for name in item.statement.mentions)
     # An edit must not write into the data of a student's notebook.
@@ -61,7 +61,7 @@ def applied(edits: list[Edit]) -> Iterator[None]:
         yield
 
 
-def _edits_in(item: Definition, trace: Trace) -> Iterator[Edit]:
+def _edits_in(item: LiveDefinition, trace: Trace) -> Iterator[Edit]:
     tree = item.tree
     read = {name for statement in trace.variables for name in reads(statement) if statement in tree.parents}
     pairs = {

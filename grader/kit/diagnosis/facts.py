@@ -13,7 +13,7 @@ from torch.autograd.graph import saved_tensors_hooks
 
 from ..checks.run_probe import same
 from ..checks.values import plain
-from .own_code import Definition
+from .own_code import LiveDefinition
 from .tracing import LOOPS, Step, name_of, reads, writes
 
 # The first kind of fact that applies is told. In its sentence, {0} is the first of its lines.
@@ -95,7 +95,7 @@ class Facts:
 
         return saved_tensors_hooks(note, lambda tensor: tensor)
 
-    def finish(self, code: list[Definition], is_whole: bool) -> None:
+    def finish(self, code: list[LiveDefinition], is_whole: bool) -> None:
         """After the run, which `is_whole` if it ended without an error."""
         lasting = {name for item in code for name in _lasting(item)}
         self.found["kept"] = [step.line() for step in self.trace.steps if lasting & {*writes(step.node)}][:1]
@@ -147,7 +147,7 @@ class Facts:
         return any(weight.grad is not None and weight.grad.any() for weight in weights)
 
 
-def _lasting(item: Definition) -> Iterator[str]:
+def _lasting(item: LiveDefinition) -> Iterator[str]:
     """Yield the names of the data that outlives a call: global variables, and defaults."""
     for name in item.statement.reads:
         if not (callable(value := item.namespace.get(name)) or inspect.ismodule(value)):

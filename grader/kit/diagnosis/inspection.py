@@ -34,7 +34,7 @@ from ..state import seed_everything
 from .edits import Edit, applied, edits_of
 from .facts import Facts
 from .matching import Matcher, computes, digests_in, is_telling, same_as
-from .own_code import Definition, own_code
+from .own_code import LiveDefinition, own_code
 from .tracing import LOOPS, Step, Trace, name_of, parts
 
 # Code that waits for a person or touches files is not run again, least of all in edited forms.
@@ -58,7 +58,7 @@ Call = list[Any]
 class _Found:
     """What the latest questions found, for the next ones."""
 
-    code: list[Definition] = field(default_factory=list)
+    code: list[LiveDefinition] = field(default_factory=list)
     uses_linalg: bool = False
     trace: Any = None
     facts: Facts = field(default_factory=Facts)

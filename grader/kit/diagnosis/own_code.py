@@ -19,8 +19,8 @@ from .mutator import Tree
 
 
 @dataclass(eq=False)
-class Definition:
-    """A top-level function or class."""
+class LiveDefinition:
+    """A top-level function or class, with the functions that running it made."""
 
     statement: Statement
     functions: list[FunctionType] = field(default_factory=list)
@@ -64,9 +64,9 @@ class Definition:
                 function.__code__ = old
 
 
-def own_code(task: Any, others: Collection[str]) -> list[Definition]:
+def own_code(task: Any, others: Collection[str]) -> list[LiveDefinition]:
     """Return the task's definition, then the helpers that it names. `others` are not its own."""
-    found: dict[str, Definition] = {}
+    found: dict[str, LiveDefinition] = {}
     waiting = _functions_of(task)
     home = waiting[0].__globals__ if waiting else {}
     for function in waiting:
@@ -75,7 +75,7 @@ def own_code(task: Any, others: Collection[str]) -> list[Definition]:
         statement = _statement_of(function.__code__)
         if statement is None:
             continue
-        found.setdefault(statement.place, Definition(statement)).functions.append(function)
+        found.setdefault(statement.place, LiveDefinition(statement)).functions.append(function)
         names = sorted(statement.mentions.difference(others))
         values = [function.__globals__.get(name) for name in names]
         modules = [vars(item) for item in values if isinstance(item, ModuleType) and _is_exercise(vars(item))]

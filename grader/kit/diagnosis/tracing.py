@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any
 
 from ..loader.statements import but
-from .own_code import Definition
+from .own_code import LiveDefinition
 
 # A statement that runs more often goes on as its latest step, and its values are not reported.
 _ROUNDS = 40
@@ -49,7 +49,9 @@ Watcher = Callable[[Step, ast.AST, Any], None]
 class Trace:
     """Within `running()`, every call of `code` is noted, and reported to the `watchers`."""
 
-    def __init__(self, code: list[Definition], watchers: list[Watcher], halt_at: int | None = None) -> None:
+    def __init__(
+        self, code: list[LiveDefinition], watchers: list[Watcher], halt_at: int | None = None
+    ) -> None:
         self.steps: list[Step] = []
         # The last value of each expression, and the variables as each statement first found them.
         self.values: dict[ast.AST, Any] = {}
@@ -59,7 +61,7 @@ class Trace:
         self._code = code
         self._watchers = watchers
         self._halt_at = halt_at
-        self._nodes: list[tuple[ast.AST, Definition, list[ast.stmt]]] = []
+        self._nodes: list[tuple[ast.AST, LiveDefinition, list[ast.stmt]]] = []
         self._latest: dict[ast.stmt, Step] = {}
         self._rounds, self._reports = Counter[ast.AST](), Counter[ast.AST]()
         # By frame: the step that it is at, and the step that last wrote each of its names.
@@ -129,7 +131,7 @@ class Trace:
             self.arguments = arguments
         return {name: made[id(value)] for name, value in arguments.items() if id(value) in made}
 
-    def _watched(self, node: Any, item: Definition, around: list[ast.stmt]) -> Any:
+    def _watched(self, node: Any, item: LiveDefinition, around: list[ast.stmt]) -> Any:
         """Return a copy of the tree that reports to this trace. `around` ends with the node's statement."""
         around = [*around, node] if isinstance(node, ast.stmt) else around
         if not isinstance(node, ast.AST) or isinstance(node, ast.pattern | ast.arguments):
@@ -145,7 +147,7 @@ class Trace:
             return self._report("value", node, item, around, twin)
         return twin
 
-    def _expanded(self, node: Any, item: Definition, around: list[ast.stmt]) -> list[Any]:
+    def _expanded(self, node: Any, item: LiveDefinition, around: list[ast.stmt]) -> list[Any]:
         twin = self._watched(node, item, around)
         if not isinstance(node, ast.stmt):
             return [twin]
@@ -154,7 +156,7 @@ class Trace:
         before, *after = (ast.copy_location(ast.Expr(call), node) for call in calls)
         return [before, twin, *after]
 
-    def _report(self, hook: str, node: Any, item: Definition, around: list[ast.stmt], *value: Any) -> Any:
+    def _report(self, hook: str, node: Any, item: LiveDefinition, around: list[ast.stmt], *value: Any) -> Any:
         where: Any = {"lineno": node.lineno, "end_lineno": node.lineno, "col_offset": 0, "end_col_offset": 0}
         method = ast.Attribute(ast.Name(_HOOK, ast.Load(), **where), hook, ast.Load(), **where)
         self._nodes.append((node, item, around))

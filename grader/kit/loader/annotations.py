@@ -4,7 +4,8 @@ import ast
 import sys
 from typing import Any
 
-from .statements import Function, all_statements, but
+from .methods import DefinitionNode
+from .statements import FunctionNode, all_statements, but
 
 # The name under which a module's namespace holds `evaluate`.
 EVALUATE = "__annotation__"
@@ -45,5 +46,5 @@ def can_be_tried_plainly(node: ast.stmt) -> bool:
     """
     if isinstance(node, ast.ClassDef):
         return all(map(can_be_tried_plainly, node.body))
-    late = (Function, ast.ClassDef) if isinstance(node, Function) else (Function, ast.ClassDef, ast.AnnAssign)
+    late = DefinitionNode if isinstance(node, FunctionNode) else DefinitionNode | ast.AnnAssign
     return not any(isinstance(inner, late) for inner in all_statements(node)[1:])

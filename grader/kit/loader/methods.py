@@ -5,13 +5,13 @@ import functools
 import inspect
 from typing import Any
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+DefinitionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
-def definition_in(node: ast.stmt, name: str) -> Definition | None:
+def definition_in(node: ast.stmt, name: str) -> DefinitionNode | None:
     """Return the function, class or `Class.method` of this name, if a top-level statement defines it."""
     owner, _, method = name.partition(".")
-    if not isinstance(node, Definition) or node.name != owner:
+    if not isinstance(node, DefinitionNode) or node.name != owner:
         return None
     if not method:
         return node

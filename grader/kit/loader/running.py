@@ -49,7 +49,7 @@ def _at(statement: Statement, kind: str, names: Iterable[str], detail: str = "")
     return Finding(kind, statement.label, sorted(names), detail, statement.node.lineno)
 
 
-class Runner:
+class TopLevel:
     """Runs the statements of one submission, and keeps what went wrong."""
 
     def __init__(self, tasks: dict[str, TaskOutline], options: Options) -> None:

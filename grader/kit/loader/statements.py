@@ -9,12 +9,12 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from .findings import Finding
-from .methods import Definition, parse_definition
+from .methods import DefinitionNode, parse_definition
 
 _Item = TypeVar("_Item", bound=Hashable)
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 # What holds no name of the scope that it stands in, beyond its own.
-_CLOSED = (ast.Name, ast.Constant, ast.Lambda, Definition)
+_CLOSED = (ast.Name, ast.Constant, ast.Lambda, DefinitionNode)
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -42,7 +42,7 @@ class Statement:
 
     @property
     def is_definition(self) -> bool:
-        return isinstance(self.node, Definition)
+        return isinstance(self.node, DefinitionNode)
 
     @cached_property
     def is_stub(self) -> bool:
@@ -162,9 +162,9 @@ def _blocks(text: str) -> Iterator[tuple[int, list[str]]]:
 def is_stub(node: ast.AST) -> bool:
     """Tell whether a function, or each method of a class, does nothing but raise NotImplementedError."""
     if isinstance(node, ast.ClassDef):
-        methods = [item for item in node.body if isinstance(item, Definition)]
+        methods = [item for item in node.body if isinstance(item, DefinitionNode)]
         return bool(methods) and all(map(is_stub, methods))
-    if not isinstance(node, Function):
+    if not isinstance(node, FunctionNode):
         return False
     *before, last = node.body
     return gives_up(last) and all(map(_is_boilerplate, before))
@@ -189,7 +189,7 @@ def is_unchanged(node: ast.stmt, handed_out: str) -> bool:
         # A gap names its task in a module, and not in a notebook.
         if gives_up(item):
             item = but(item, exc=None)
-        elif isinstance(item, Definition) and ast.get_docstring(item, clean=False) is not None:
+        elif isinstance(item, DefinitionNode) and ast.get_docstring(item, clean=False) is not None:
             item = but(item, body=item.body[1:])
         if isinstance(item, ast.stmt | ast.excepthandler | ast.match_case):
             return type(item), [code(value) for _, value in ast.iter_fields(item)]
@@ -221,7 +221,7 @@ def _same_scope(*tops: ast.AST) -> list[ast.AST]:
 def _bound(nodes: list[ast.AST]) -> set[str]:
     names = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     names |= {node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
-    return names | {node.name for node in nodes if isinstance(node, Definition)}
+    return names | {node.name for node in nodes if isinstance(node, DefinitionNode)}
 
 
 def _changed_by(node: ast.AST) -> str:
@@ -254,7 +254,7 @@ def _read(top: ast.AST) -> tuple[set[str], set[str]]:
                 nodes.append(node.generators[0].iter)
                 targets = _same_scope(*(loop.target for loop in node.generators))
                 scopes.append((list(ast.iter_child_nodes(node)), local | _bound(targets)))
-            elif isinstance(node, (Function, ast.Lambda)):
+            elif isinstance(node, (FunctionNode, ast.Lambda)):
                 body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else [*node.body]
                 nodes += [child for child in ast.iter_child_nodes(node) if child not in body]
                 scopes.append((body, local | _locals(node.args, _same_scope(*body))))

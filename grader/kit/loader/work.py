@@ -17,7 +17,7 @@ from .findings import Finding, hindrance_in, hindrance_of
 from .importer import Importer
 from .methods import class_of, member_of
 from .outline import PACKAGE, TaskOutline
-from .running import Options, Runner
+from .running import Options, TopLevel
 from .statements import Statement, is_unchanged, needs, parse, reach
 
 
@@ -34,9 +34,9 @@ class Work:
         is_stepped = any(task.notebook for task in tasks)
         self._notebooks = [module for module in sources if is_notebook(module) and not is_stepped]
         self._importer = Importer(sources.keys(), self._homes, self._fill, self._options.folder)
-        self._runner = Runner(self._tasks, self._options)
+        self._top = TopLevel(self._tasks, self._options)
         # Statements that overran, in the form of `Options.skip`.
-        self.slow = self._runner.slow
+        self.slow = self._top.slow
         self._parsed: dict[str, list[Statement]] = {}
         self._found: dict[str, Any] = {}
         self._namespaces: list[dict[str, Any]] = []
@@ -48,11 +48,11 @@ class Work:
 
     def notes(self) -> list[Finding]:
         """Return the notes so far, each with the tasks that it bears on."""
-        return self._for_tasks(self._runner.notes)
+        return self._for_tasks(self._top.notes)
 
     def hindrances(self) -> list[Finding]:
         """Return what this machine withheld from top-level code, each with the tasks that it bears on."""
-        return [found for found in self._for_tasks(self._runner.hindrances) if found.names]
+        return [found for found in self._for_tasks(self._top.hindrances) if found.names]
 
     def _for_tasks(self, findings: list[Finding]) -> list[Finding]:
         needed = needs(self._statements(), self._tasks) if findings else {}
@@ -110,12 +110,12 @@ class Work:
         if task and task.is_variable and (found := self.find(name)) is not None:
             binders = [item for item in self._statements() if name in item.changes]
             is_as_given = task.starter and all(is_unchanged(item.node, task.starter) for item in binders)
-            return not (self._runner.is_stub(found) or found is ... or is_as_given)
-        return self.find(name) is not None and not self._runner.is_stub(self.find(name))
+            return not (self._top.is_stub(found) or found is ... or is_as_given)
+        return self.find(name) is not None and not self._top.is_stub(self.find(name))
 
     def is_blank(self, name: str) -> bool:
         """Tell whether a task looks untouched. Only its checks can show that it is not right as it is."""
-        return self._runner.is_blank(self.find(name))
+        return self._top.is_blank(self.find(name))
 
     def obstacle(self, name: str) -> Finding | None:
         """Return the error that kept a task from being defined, if one did."""
@@ -139,11 +139,11 @@ class Work:
         missing = [self._tasks[name] for name in names if self.is_blank(name)]
         found = list(index(self._statements())) if missing else []
         astray = {task.name: stray_answer(task, found, self._tasks) for task in missing}
-        return {name: stray for name in names if (stray := self._runner.strays.get(name) or astray.get(name))}
+        return {name: stray for name in names if (stray := self._top.strays.get(name) or astray.get(name))}
 
     def hindrance(self, error: BaseException) -> Finding | None:
         """Return what an error shows that this machine withheld, if anything."""
-        return hindrance_of(error, self._runner.lacking)
+        return hindrance_of(error, self._top.lacking)
 
     def text(self, module: str, name: str) -> str:
         """Return a top-level string, such as an explanation."""
@@ -166,13 +166,13 @@ class Work:
     def stubs(self) -> list[tuple[dict[str, Any], str, Any]]:
         """Return each stub that the loaded code can call, with its namespace and its name there."""
         entries = ((space, key, value) for space in self._namespaces for key, value in space.items())
-        return [entry for entry in entries if self._runner.is_stub(entry[2])]
+        return [entry for entry in entries if self._top.is_stub(entry[2])]
 
     def _statements(self) -> list[Statement]:
         return [item for statements in self._parsed.values() for item in statements]
 
     def _note_on(self, name: str) -> Finding | None:
-        return next((note for note in reversed(self._runner.notes) if name in note.names), None)
+        return next((note for note in reversed(self._top.notes) if name in note.names), None)
 
     def _holders(self, home: str, name: str) -> Iterator[str]:
         """A name's home module, then the notebooks, then any module that defines it."""
@@ -184,7 +184,7 @@ class Work:
                 yield module
 
     def _search(self, name: str) -> Any:
-        stand_ins, runner = self._options.stand_ins, self._runner
+        stand_ins, top = self._options.stand_ins, self._top
         if name in stand_ins:
             return stand_ins[name]
         if "." in name:
@@ -196,11 +196,11 @@ class Work:
             found = []
             for place in self._holders(home, name):
                 if name in (namespace := vars(self._module(place))):
-                    if not runner.is_blank(namespace[name]):
+                    if not top.is_blank(namespace[name]):
                         self._origins.setdefault(name, place)
                         return namespace[name]
                     found.append(namespace[name])
-        spare = [item for item in found if not runner.is_stub(item)]
+        spare = [item for item in found if not top.is_stub(item)]
         if name in self._classes:
             # A class with no work in it still serves to hold stand-ins, or methods that are added later.
             spare += [item for item in found if isinstance(item, type)]
@@ -211,32 +211,32 @@ class Work:
         def missing(*args: Any, **kwargs: Any) -> None:
             raise NotImplementedError(self._tasks[name].id if name in self._tasks else name)
 
-        runner.stubs.append(missing)
+        top.stubs.append(missing)
         return missing
 
     def _module(self, name: str) -> ModuleType:
         return importlib.import_module(f"{PACKAGE}.{name}".removesuffix(".__init__"))
 
     def _fill(self, name: str, module: ModuleType) -> None:
-        namespace, runner, is_cell = vars(module), self._runner, is_notebook(name)
+        namespace, top, is_cell = vars(module), self._top, is_notebook(name)
         self._namespaces.append(namespace)
         namespace[annotations.EVALUATE] = annotations.evaluate
         if self._notebooks or name not in self._homes:
             # A kernel gives this to every module, and a notebook that was saved as a script still uses it.
             namespace["display"] = kernel.Inert()
         statements = self._parse(name)
-        run = partial(runner.run, namespace=namespace, is_cell=is_cell)
+        run = partial(top.run, namespace=namespace, is_cell=is_cell)
         in_turn = self._as_in_a_kernel(name, statements, namespace) if is_cell else statements
         early = [statement for statement in in_turn if not run(statement, may_wait=True)]
         # A definition may come before what it needs, as in a notebook whose cells were moved.
         for statement in early:
-            if all(bound not in namespace or runner.is_stub(namespace[bound]) for bound in statement.binds):
+            if all(bound not in namespace or top.is_stub(namespace[bound]) for bound in statement.binds):
                 run(statement, may_wait=False)
         # Other modules import this one's tasks, wherever the student has put them.
         for task in self._tasks.values():
-            if task.home == name and (task.owner not in namespace or runner.is_blank(namespace[task.owner])):
+            if task.home == name and (task.owner not in namespace or top.is_blank(namespace[task.owner])):
                 found = self._search(task.owner)
-                if task.owner not in namespace or not runner.is_blank(found):
+                if task.owner not in namespace or not top.is_blank(found):
                     namespace[task.owner] = found
 
     def _as_in_a_kernel(
@@ -250,7 +250,7 @@ class Work:
             task: item
             for item in statements
             for task in item.binds & {*self._tasks, *self._classes}
-            if item.is_definition and not self._runner.is_handed_out(item)
+            if item.is_definition and not self._top.is_handed_out(item)
         }
         history = self._histories[name] = kernel.History(statements, namespace, answers)
         for at, statement in enumerate(statements):
@@ -266,9 +266,9 @@ class Work:
             remember(file, text)
             readable, unreadable = parse(label, file, text, tuple(self._classes))
             statements += readable
-            self._runner.notes += unreadable
+            self._top.notes += unreadable
             lacks = ((hindrance_in(error.detail), error.names) for error in unreadable)
-            self._runner.hindrances += [replace(lack, names=names) for lack, names in lacks if lack]
+            self._top.hindrances += [replace(lack, names=names) for lack, names in lacks if lack]
         if is_notebook(module):
             explanations = (name for task in self._tasks.values() for name in task.explanations)
             names = [*self._tasks, *self._classes, *explanations]

@@ -142,7 +142,7 @@ def _notebooks(folder: Path) -> Sources:
     for key, name in recorded("ordinary").get("notebooks", {}).items():
         try:
             pieces = pieces_with_ids(json.loads((folder / name).read_bytes())["cells"])
-        except (OSError, ValueError, LookupError):
+        except (OSError, ValueError, LookupError, TypeError):
             advice = "Save your notebook under that name."
             raise Refusal(f"{PACKAGE}/{name} is missing or damaged. {advice}") from None
         found[key] = [(f"{label} of {name}", text) for label, text in pieces]

@@ -17,7 +17,7 @@ from ..state import as_it_stands, restore_settings
 from . import debugging, screen
 from .hand_in import hand_in
 from .local import EXERCISES, Refusal, read_outline, recorded, require_working_torch
-from .session import SAVE, NotebookRunner, session_of
+from .session import SAVE, NotebookRunner, log_of
 from .updating import take_notebook
 
 _TOO_SLOW = (
@@ -53,8 +53,8 @@ class Kit:
         if recorded("data"):
             # Code finds the lesson's data files beside `__file__`, which a kernel does not set.
             namespace.setdefault("__file__", str(EXERCISES / "notebook.py"))
-        self._session = session_of(namespace["get_ipython"]())
-        display({"text/plain": "The checks are ready."}, raw=True, metadata={"kit": self._session.mark})
+        self._log = log_of(namespace["get_ipython"]())
+        display({"text/plain": "The checks are ready."}, raw=True, metadata={"kit": self._log.mark})
 
     @_command
     def check(self, name: str, show_prints: bool = False) -> None:
@@ -126,7 +126,7 @@ class Kit:
         print(take_notebook(Path(old), self._saved(notebook), read_outline()))
 
     def _saved(self, name: str | None) -> Path:
-        path = self._session.file()
+        path = self._log.file()
         if not (path := Path(name) if name else path) or not path.is_file():
             raise Refusal(
                 f"{name or 'The file of this notebook'} was not found in {Path.cwd()}. Save the notebook "
@@ -137,10 +137,10 @@ class Kit:
 
     @contextlib.contextmanager
     def _runner(self, show_prints: bool = False, path: Path | None = None) -> Iterator[NotebookRunner]:
-        runner = NotebookRunner(self._session, path or self._session.file(), show_prints)
+        runner = NotebookRunner(self._log, path or self._log.file(), show_prints)
         # `nbgrader validate` fails a cell for anything on stderr, even a warning from a right answer.
         errors = contextlib.redirect_stderr(sys.stdout if show_prints else io.StringIO())
-        with _own_state_kept(), _own_modules_kept(self._session.folder), errors:
+        with _own_state_kept(), _own_modules_kept(self._log.folder), errors:
             yield runner
 
 

@@ -46,7 +46,9 @@ class Run:
     stamps: set[Stamp]
 
 
-class Session:
+class KernelLog:
+    """Which cells a kernel has run, and which file it belongs to."""
+
     def __init__(self, shell: Any) -> None:
         self.folder = Path.cwd()
         # The set-up cell shows it unseen, so that it is saved in this kernel's notebook and in no other.
@@ -108,23 +110,23 @@ class Session:
 
 
 @functools.cache
-def session_of(shell: Any) -> Session:
+def log_of(shell: Any) -> KernelLog:
     """One for each kernel, however often the set-up cell is run."""
-    return Session(shell)
+    return KernelLog(shell)
 
 
 class NotebookRunner(LocalRunner):
     """Judges a task only if its cells have run as they stand, and passes it only if they are saved."""
 
-    def __init__(self, session: Session, path: Path | None, show_prints: bool) -> None:
+    def __init__(self, log: KernelLog, path: Path | None, show_prints: bool) -> None:
         """Without a `path`, as on Colab, the cells that were run are all that is known."""
         listed = read_notebook(path)["cells"] if path else []
         saved = {listed[number - 1].get("id", number): source for number, source in code_cells(listed)}
         # For each function or class whose cell stopped before it was defined, the kind of error.
         self._failed: dict[str, str] = {}
         # Of any file but the open one, it cannot be told when it was saved.
-        current, stamp = dict(saved), path and _stamp(path)[0] == session.identity and _stamp(path)
-        for key, run in session.runs.items():
+        current, stamp = dict(saved), path and _stamp(path)[0] == log.identity and _stamp(path)
+        for key, run in log.runs.items():
             if is_unsaved := not stamp or stamp in run.stamps:
                 current[key] = run.source
             self._failed = {name: error for name, error in self._failed.items() if name not in run.made}
@@ -135,10 +137,10 @@ class NotebookRunner(LocalRunner):
         libraries = {name for item in self._written.values() if item.is_import for name in item.binds}
         self._current = _makers(current.values(), libraries)
         self._saved = _makers(saved.values(), libraries) if path else self._current
-        self._ran = _makers((run.source for run in session.runs.values() if not run.error), libraries)
+        self._ran = _makers((run.source for run in log.runs.values() if not run.error), libraries)
         self._saved_cells = saved.values()
 
-        pieces, folder = named_pieces([{"source": source} for source in current.values()]), session.folder
+        pieces, folder = named_pieces([{"source": source} for source in current.values()]), log.folder
         code = "\n".join(text for _, text in pieces)
         self.beside = files.named_in(code, folder)
         sources = files.read_sources(EXERCISES) | files.sources_among(folder, self.beside)

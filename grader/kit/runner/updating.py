@@ -12,7 +12,7 @@ from typing import Any
 
 from ..loader import files
 from ..loader.cells import cell_source
-from ..loader.methods import Definition
+from ..loader.methods import DefinitionNode
 from ..loader.outline import PACKAGE, TaskOutline
 from ..loader.statements import Statement, is_main_guard, parse
 from ..loader.text import shorten
@@ -175,19 +175,21 @@ def merged(own: str, new: str, tasks: list[TaskOutline]) -> tuple[str, list[str]
                 yield span.start, after, text, name and f"{name} is given code, and is now the new handout's."
             elif old.is_stub and all("#" not in line or line in text for line in lines[span]):
                 yield span.start, after, text, ""
-            elif isinstance(old.node, Definition) and isinstance(fresh.node, Definition):
+            elif isinstance(old.node, DefinitionNode) and isinstance(fresh.node, DefinitionNode):
                 yield from _corrections(name, old.node, fresh.node, lines, new)
                 if isinstance(old.node, ast.ClassDef):
-                    methods = [
-                        Statement("", "", node) for node in fresh.node.body if isinstance(node, Definition)
-                    ]
-                    yield from edits([Statement("", "", node) for node in old.node.body], methods, name)
+                    methods = [item for item in _members(fresh.node) if item.is_definition]
+                    yield from edits(_members(old.node), methods, name)
 
     found = list(edits(statements, parse("", "", new)[0]))
     # From the end, so that the lines of the edits still to come stay where they are.
     for start, stop, text, _ in sorted(found, key=lambda edit: edit[:2])[::-1]:
         lines[start:stop] = text
     return "\n".join(lines), [note for *_, note in found if note]
+
+
+def _members(owner: DefinitionNode) -> list[Statement]:
+    return [Statement("", "", node) for node in owner.body]
 
 
 def _counterpart(fresh: Statement, statements: list[Statement]) -> Statement | None:
@@ -206,7 +208,7 @@ def _counterpart(fresh: Statement, statements: list[Statement]) -> Statement | N
 
 
 def _corrections(
-    name: str, mine: Definition, theirs: Definition, lines: list[str], new: str
+    name: str, mine: DefinitionNode, theirs: DefinitionNode, lines: list[str], new: str
 ) -> Iterator[_Edit]:
     """Give a definition that holds work its new docstring, and tell of other arguments."""
     before, now = ast.get_docstring(mine), ast.get_docstring(theirs)
