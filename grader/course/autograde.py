@@ -7,8 +7,8 @@ dropped a renamed notebook and failed on a damaged one.
 import atexit
 import contextlib
 import glob
-from collections.abc import Callable
 from dataclasses import replace
+from datetime import UTC
 from functools import partial
 from pathlib import Path
 from shutil import rmtree
@@ -18,6 +18,7 @@ import msgspec
 import nbformat
 from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
+from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.preprocessors import ClearOutput, Execute
 from traitlets import Bool, Dict
 
@@ -36,14 +37,12 @@ from ..intake.submission import Submission
 from ..kit.loader.text import printable
 from ..lesson import Lesson, load_lesson
 from ..platforms import LAYOUTS
-from ..report.build import write_reports
 from .cells import PLACES
-from .database import annotate, name_and_time, require_same_points
 from .formgrader import open_link
 from .graded_notebook import graded_notebook, set_explanation_points
 from .handed_in import handed_in
-from .imported import graded_copy, notebooks_of, places_of
-from .reports import held, log_concerns, plain_errors
+from .imported import Scored, graded_copy, places_of, scored_cells
+from .reports import held, plain_errors, report
 
 # One worker for a whole run of autograde, or for as long as the formgrader is open.
 _warm: dict[tuple[str, Settings], Worker] = {}
@@ -53,6 +52,7 @@ class _Assignment(NamedTuple):
     lesson: Lesson
     worker: Worker
     released: dict[str, NotebookNode]
+    cells: list[Scored]
     store: Store
 
 
@@ -61,12 +61,8 @@ class _Stop(BaseException):
 
 
 class KitExporter(NotebookExporter):
-    lessons = Dict(help="For each assignment that the kit grades, its lesson's folder, or None.").tag(
-        config=True
-    )
-    parts = Dict(help="For each assignment that is one part of its lesson, the part's name or file.").tag(
-        config=True
-    )
+    lessons = Dict(help="Each assignment's lesson folder, or None for the kit's own.").tag(config=True)
+    parts = Dict(help="For an assignment that is part of a lesson, the part's name or file.").tag(config=True)
     unconfined = Bool(False, help="Grade without protecting your files.").tag(config=True)
 
     def __init__(self, **options: Any) -> None:
@@ -77,16 +73,14 @@ class KitExporter(NotebookExporter):
         # The submission in hand, which may hold several notebooks, and its result.
         self._graded: dict[Path, Result] = {}
         # nbgrader has hooks around each submission, but none around the run.
-        converter.convert_notebooks = partial(
-            self._run, partial(type(converter).convert_notebooks, converter)
-        )
+        converter.convert_notebooks = self._run
 
-    def _run(self, convert: Callable[[], None]) -> None:
+    def _run(self) -> None:
         with plain_errors(self.log), contextlib.ExitStack() as stack:
             for assignment in self.lessons:
                 self._take_over(assignment, stack)
             try:
-                convert()
+                type(self._converter).convert_notebooks(self._converter)
             except _Stop as stop:
                 raise KitError(str(stop)) from None
 
@@ -104,13 +98,16 @@ class KitExporter(NotebookExporter):
         lesson, result = ours.lesson, self._graded[folder]
         if Path(filename).parent == folder:
             if lesson.notebooks:
-                notebook = graded_copy(ours.released[name], f"{name}.ipynb", lesson, result)
+                notebook = graded_copy(ours.released[name], f"{name}.ipynb", lesson, ours.cells, result)
             else:
                 notebook = graded_notebook(ours.released[name], handed_in(folder, result), result)
             return self.from_notebook_node(notebook, resources, **options)
         text, resources = super().from_filename(filename, resources, **options)
-        if name == max(ours.released, key="{}.ipynb".format):
-            annotate(self._course, assignment, lesson, student, _as_scored(result, ours.store.folder))
+        if _as_scored(result, ours.store.folder).attention:
+            # Only a person lowers the formgrader's flag.
+            with self._gradebook() as gradebook:
+                gradebook.find_submission_notebook(name, assignment, student).flagged = True
+                gradebook.db.commit()
         # Last of all, as nbgrader's own steps put back what the release had.
         notebook = nbformat.reads(text, 4)
         if not lesson.notebooks:
@@ -120,7 +117,8 @@ class KitExporter(NotebookExporter):
     def _take_over(self, assignment: str, stack: contextlib.ExitStack) -> None:
         course, submissions = self._course, self._converter.assignments
         pattern = str(self._folder(course.submitted_directory, course.student_id, course.assignment_id))
-        folders = [path for path in glob.glob(pattern) if self._is_of(Path(path), assignment)]  # noqa: PTH207
+        own = str(self._folder(course.submitted_directory, "*", assignment))
+        folders = [p for p in glob.glob(pattern) if Path(p).is_dir() and Path(p).match(own)]  # noqa: PTH207
         if not folders:
             return
         root, place = Path(course.root).resolve(), self.lessons[assignment]
@@ -130,10 +128,11 @@ class KitExporter(NotebookExporter):
             str(root / Path(part).expanduser()) if part.lower().endswith(".toml") else part,
         )
         handout = self._folder(course.release_directory, ".", assignment)
-        released = [handout / f"{name}.ipynb" for name in notebooks_of(lesson)]
+        released = [handout / name for name in lesson.notebooks or [f"{lesson.assignment}.ipynb"]]
         if missing := next((path for path in released if not path.is_file()), None):
             raise InputError(f"{missing} is missing. Run `nbgrader generate_assignment {assignment}` first.")
-        require_same_points(course, assignment, lesson)
+        cells = list(scored_cells(lesson))
+        self._check_points(assignment, [path.stem for path in released], lesson, cells)
         # Whatever a student's files are called, they are graded as the notebook that nbgrader expects.
         # Any notebook that the instructor has added to the assignment is left to nbgrader.
         others = {path.name for path in handout.glob("*.ipynb") if path not in released}
@@ -145,22 +144,37 @@ class KitExporter(NotebookExporter):
             students.add(safe_student(about["student"]))
         out = stack.enter_context(held(course, assignment))
         if lesson.notebooks:
-            write_atomically(out / PLACES, msgspec.json.encode(places_of(lesson)))
+            write_atomically(out / PLACES, msgspec.json.encode(places_of(lesson, cells)))
         store = Store(out, lesson.name, lesson.part, students, open_link)
         settings = Settings(confinement="none" if self.unconfined else "best", secrets=(str(root),))
         notebooks = {path.stem: nbformat.read(path, 4) for path in released}
-        self._assignments[assignment] = _Assignment(lesson, _warm_worker(lesson, settings), notebooks, store)
+        worker = _warm_worker(lesson, settings)
+        self._assignments[assignment] = _Assignment(lesson, worker, notebooks, cells, store)
         # Also after a stop, so that what waits for a person is flagged in the formgrader.
-        stack.callback(self._report, out)
+        stack.callback(lambda: result_files(out) and report(out, self.log))
 
-    def _report(self, out: Path) -> None:
-        if result_files(out):
-            log_concerns(write_reports(Folder(out, open_link)), self.log)
+    def _check_points(self, assignment: str, names: list[str], lesson: Lesson, cells: list[Scored]) -> None:
+        again = f"`nbgrader generate_assignment {assignment} --force`"
+        with self._gradebook() as gradebook:
+            try:
+                notebooks = [gradebook.find_notebook(name, assignment) for name in names]
+            except MissingEntry:
+                raise InputError(f"The gradebook lacks a notebook of {assignment}. Run {again}.") from None
+            known = {(n.name, c.name): c.max_score for n in notebooks for c in n.grade_cells + n.task_cells}
+        # An explanation need only be there: the gradebook follows the points that it is given later.
+        marked = {item.id for item in lesson.explanations}
+        wanted = {key: 0.0 for key in known if lesson.notebooks}
+        for notebook, cell, id, points in cells:
+            wanted[notebook, cell] = known.get((notebook, cell), 0) if id in marked else points
+        if differing := sorted(key[1] for key in {*wanted, *known} if wanted.get(key) != known.get(key)):
+            raise InputError(
+                f"{lesson.root / 'lesson.toml'} and the assignment {assignment} disagree on the points of "
+                f"{', '.join(differing)}. Run `grader release` again, copy its source/{lesson.assignment} "
+                f"into this course, and run {again}. Questions of your own belong in a second notebook."
+            )
 
-    def _is_of(self, folder: Path, assignment: str) -> bool:
-        return folder.is_dir() and folder.match(
-            str(self._folder(self._course.submitted_directory, "*", assignment))
-        )
+    def _gradebook(self) -> Gradebook:
+        return Gradebook(self._course.db_url, self._course.course_id)
 
     def _folder(self, step: str, student: str, assignment: str) -> Path:
         return Path(self._course.format_path(step, student, assignment))
@@ -169,7 +183,10 @@ class KitExporter(NotebookExporter):
         entry = replace(read_entry(folder, ours.lesson, LAYOUTS), student=safe_student(student))
         origin, attempt = entry.hand_in.origin, entry.hand_in.uploads[0].attempt
         origin.entry, origin.ids = student, {"username": student}
-        origin.name, attempt.time = name_and_time(self._course, assignment, student)
+        with self._gradebook() as gradebook:
+            found = gradebook.find_submission(assignment, student)
+            origin.name = " ".join(filter(None, [found.student.first_name, found.student.last_name]))
+            attempt.time = found.timestamp and found.timestamp.replace(tzinfo=UTC)
         submission = entry.read()
         try:
             result = result_or_error(ours.lesson, submission, partial(ours.worker.call, grade, submission))

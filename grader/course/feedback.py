@@ -1,29 +1,18 @@
 """`nbgrader generate_feedback`: the kit's own feedback page, with what the student saved in the notebook."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import nbformat
-from markupsafe import Markup
 from nbconvert.exporters import HTMLExporter
-from nbformat import NotebookNode
 
-from ..grades.arithmetic import Grade
 from ..grades.folder import Folder
 from ..intake.names import safe_student
-from ..kit.loader.text import printable
 from ..report.feedback import feedback_page
 from .cells import grade_id
-from .formgrader import Formgrader
 from .graded_notebook import role_of
 from .handed_in import handed_in
-from .reports import plain_errors, refreshed
-
-_FOLD = Markup(
-    '<div class="list long"><details><summary><span class="grow">Your notes, tables and plots</span>'
-    "</summary>\n{}\n</details></div>\n"
-)
+from .reports import database_of, plain_errors, refreshed
 
 
 class KitFeedback(HTMLExporter):
@@ -61,10 +50,12 @@ class KitFeedback(HTMLExporter):
             return ""
         grade, graded = folder.grade(student), nbformat.read(filename, 4)
         is_other = {grade_id(task.id) for task in grade.result.tasks}.isdisjoint(map(role_of, graded.cells))
-        if is_other and about["notebook"] not in cast(Formgrader, folder.link).imported:
+        if is_other and about["notebook"] not in database_of(folder).imported:
             return ""
         submitted = self._place(self._course.submitted_directory, about)
-        page = _with_saved_work(grade, handed_in(submitted, grade.result), graded)
+        given, own = {cell.source.strip() for cell in graded.cells}, handed_in(submitted, grade.result)
+        notes = [cell for cell in own if cell.cell_type == "markdown" and cell.source.strip() not in given]
+        page = feedback_page(grade, [cell for cell in own if cell.get("outputs") or cell in notes])
         # fetch_feedback asks for a page by the name of each notebook that was handed in.
         names = sorted(path.stem for path in submitted.glob("*.ipynb"))
         if names and about["notebook"] not in names:
@@ -74,24 +65,3 @@ class KitFeedback(HTMLExporter):
 
     def _place(self, step: str, about: dict[str, str]) -> Path:
         return Path(self._course.format_path(step, about["student"], about["assignment"]))
-
-
-def _with_saved_work(grade: Grade, own: list[NotebookNode], graded: NotebookNode) -> str:
-    lesson_text = {cell.source.strip() for cell in graded.cells}
-    parts = [part for cell in own for part in _saved(cell, lesson_text)]
-    above, end, below = feedback_page(grade).rpartition("</main>")
-    return above + (str(_FOLD.format(Markup("\n").join(parts))) if parts else "") + end + below
-
-
-def _saved(cell: NotebookNode, lesson_text: set[str]) -> Iterator[Markup]:
-    if cell.cell_type == "markdown" and cell.source.strip() not in lesson_text:
-        yield Markup('<p class="prose" dir="auto">{}</p>').format(printable(cell.source))
-    if outputs := cell.get("outputs"):
-        yield Markup('<p class="place">cell {}</p>').format(cell.execution_count)
-        for output in outputs:
-            if output.output_type == "stream":
-                yield Markup("<pre>{}</pre>").format(printable(output.text))
-            else:
-                yield Markup('<img alt="A plot" src="data:image/png;base64,{}">').format(
-                    output.data["image/png"]
-                )

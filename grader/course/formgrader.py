@@ -20,7 +20,7 @@ from ..grades.marks.record import FORMGRADER, Mark
 from ..grades.overrides import LATE_PLUGIN, Override, Rank
 from ..grades.policy import Policy
 from ..grades.results import Explanation, Result, read_json
-from .cells import PLACES, Places, Sheet, answer_id, grade_id
+from .cells import PLACES, Places, answer_id, grade_id
 
 FILE = "nbgrader.json"
 _SQLITE = "sqlite:///"
@@ -33,10 +33,9 @@ class _Link(msgspec.Struct):
 
 
 def link_to_course(out: Path, url: str, assignment: str) -> None:
-    place = os.path.relpath(Path(url.removeprefix(_SQLITE)).resolve(), out.resolve())
-    write_atomically(
-        out / FILE, msgspec.json.encode(_Link(place if url.startswith(_SQLITE) else url, assignment))
-    )
+    if url.startswith(_SQLITE):
+        url = os.path.relpath(Path(url.removeprefix(_SQLITE)).resolve(), out.resolve())
+    write_atomically(out / FILE, msgspec.json.encode(_Link(url, assignment)))
 
 
 def open_link(out: Path, policy: Policy) -> "Formgrader | None":
@@ -60,29 +59,17 @@ class Formgrader:
     def __init__(self, out: Path, link: _Link, policy: Policy) -> None:
         try:
             from .database import Database
-            from .folding import Folded
         except ModuleNotFoundError:
-            raise InputError(
-                f"{out} belongs to an nbgrader course. Install the kit's `nbgrader` extra to read its marks."
-            ) from None
+            raise InputError(f"{out} is an nbgrader course's. Install the kit's `nbgrader` extra.") from None
         places = read_json(out / PLACES, Places, "`nbgrader autograde --force` writes it again.") or {}
-        # The notebooks of an assignment that was written for nbgrader.
-        self.imported = {notebook for cells in places.values() for notebook, _ in cells}
-        where = link.gradebook, link.assignment
-        self._database = Folded(*where, places) if places else Database(*where)
-        self.listed = self._database.students(policy.due and policy.local(policy.due))
-
-    def sheet(self, result: Result) -> Sheet | None:
-        """The student's notebook that holds this result's tasks. An assignment may have others."""
-        sheets = self._database.sheets.get(result.origin.ids.get("username", result.student), {})
-        ours = (s for s in sheets.values() if any(grade_id(task.id) in s.cells for task in result.tasks))
-        return next(ours, None)
+        self.database = Database(link.gradebook, link.assignment, places)
+        self.listed = self.database.students(policy.due and policy.local(policy.due))
 
     def take(self, latest: Result, marks: Marks) -> list[Override]:
-        sheet = self.sheet(latest) or Sheet()
+        sheet = self.database.sheet(latest)
         for answer in answers_of(latest, marks.out, latest.student).values():
             if cell := sheet.cells.get(grade_id(answer.question)):
-                comment = "\n".join(text for _, text in _boxes(sheet, answer) if text)
+                comment = "\n".join(text for _, text in _boxes(sheet.comments, answer) if text)
                 # The record refuses greater numbers.
                 score, extra = (n and max(-1e6, min(n, 1e6)) for n in (cell.score, cell.extra_credit))
                 if (score, extra, comment) != _typed(history := _history(marks, answer)):
@@ -94,7 +81,7 @@ class Formgrader:
 
     def show(self, grade: Grade, latest: Result, marks: Marks) -> None:
         """Bring the formgrader's marks, automatic scores and flags into line with a grade."""
-        if grade.is_shared or not (sheet := self.sheet(latest)):
+        if grade.is_shared or not (sheet := self.database.sheet(latest)).cells:
             return
         grade = grade.passed_over or grade
         others = make_grade(grade.result, [r for r in grade.given if r.source != FORMGRADER], grade.policy)
@@ -109,7 +96,7 @@ class Formgrader:
             if history and history[-1].answer != answer.digest:
                 score, extra, comment = _typed([m for m in history if m.answer == answer.digest])
                 new = replace(old, score=score, extra_credit=extra, is_flagged=False)
-                for at, (box, _) in enumerate(_boxes(sheet, answer)):
+                for at, (box, _) in enumerate(_boxes(sheet.comments, answer)):
                     comments[box] = "" if at else comment
                 _add(marks, answer, answer.digest, score, extra, comment)
             # After a regrade nbgrader flags each mark for another look, and only a person ends that.
@@ -122,17 +109,16 @@ class Formgrader:
             )
             changes += [(old, new)] * (new != old)
             sheet.cells[grade_id(id)] = new
-        sheet.comments = {
-            name: (box, comments.get(box, text)) for name, (box, text) in sheet.comments.items()
-        }
+        for name, (box, text) in sheet.comments.items():
+            sheet.comments[name] = box, comments.get(box, text)
         if changes or comments:
-            self._database.write(changes, comments)
+            self.database.write(changes, comments)
 
 
-def _boxes(sheet: Sheet, answer: Answer) -> list[tuple[str, str]]:
+def _boxes(boxes: dict[str, tuple[str, str]], answer: Answer) -> list[tuple[str, str]]:
     """The boxes for comments on an answer: at its own cell, and at the one that carries its points."""
     names = (answer_id(answer.question), grade_id(answer.question))
-    return [sheet.comments[name] for name in names if name in sheet.comments]
+    return [boxes[name] for name in names if name in boxes]
 
 
 def _history(marks: Marks, answer: Answer) -> list[Mark]:

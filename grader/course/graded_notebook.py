@@ -13,15 +13,9 @@ from ..grades.policy import Policy
 from ..grades.results import UNSETTLED, Result, TaskResult
 from ..intake.source import definitions, is_started
 from ..report.feedback import fragment_style, task_fragments
+from ..report.templating import STATUS_WORDS
 from .cells import KIT, answer_id, grade_id
 
-_HEADS = {
-    "passed": "Passed",
-    "failed": "Failed",
-    "not_started": "Not started",
-    "needs_review": "Left to a person",
-    "grader_error": "Left to a person, as the grader failed",
-}
 # The formgrader shows a long line cut off, and a proof or an explanation is often one long line.
 _STYLE = """<style>
 #notebook pre, #notebook pre code { white-space: pre-wrap; overflow-wrap: anywhere; word-break: normal; }
@@ -62,10 +56,8 @@ def graded_notebook(released: NotebookNode, own: list[NotebookNode], result: Res
 
 
 def with_summary(notebook: NotebookNode, cells: list[NotebookNode], result: Result) -> NotebookNode:
-    notebook.cells, notebook.nbformat_minor = (
-        [v4.new_markdown_cell(_summary(result)), *cells],
-        v4.nbformat_minor,
-    )
+    notebook.cells = [v4.new_markdown_cell(_summary(result)), *cells]
+    notebook.nbformat_minor = v4.nbformat_minor
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
     return notebook
@@ -108,7 +100,7 @@ def set_explanation_points(notebook: NotebookNode, result: Result, policy: Polic
 def outputs_of(task: TaskResult, fragment: str) -> list[NotebookNode]:
     # No figure for what waits: this text stays as it is when the task is marked.
     points = "" if task.status in UNSETTLED else f": {task.score:g} of {task.max_score:g}"
-    outputs = [v4.new_output("stream", text=f"{_HEADS[task.status]}{points}\n")]
+    outputs = [v4.new_output("stream", text=f"{STATUS_WORDS[task.status].capitalize()}{points}\n")]
     if task.message and task.status != "not_started":
         outputs.append(v4.new_output("display_data", {"text/html": fragment, "text/plain": task.message}))
     return [*outputs, score_output(min(task.score, task.max_score))]
@@ -121,21 +113,12 @@ def score_output(score: float) -> NotebookNode:
 
 def _summary(result: Result) -> str:
     lines = [f"NEEDS YOUR ATTENTION: {sentence}" for sentence in result.attention]
-    if result.attachments:
-        lines.append(
-            f"Attached, in reports/ under attachments/{result.student}: {', '.join(result.attachments)}"
-        )
-    lines.append(
-        f"Autograded: {result.score:g} of {result.max_score:g}, before marks by hand and any late penalty."
-    )
-    if not result.problem:
-        for task in result.tasks:
-            if task.status == "failed":
-                lines.append(f"Failed: {task.id} ({task.score:g} of {task.max_score:g})")
-            elif task.status in UNSETTLED:
-                lines.append(f"{_HEADS[task.status]}: {task.id}")
-        if unstarted := [task.id.partition(".")[2] for task in result.tasks if task.status == "not_started"]:
-            lines.append(f"Not started: {', '.join(unstarted)}")
+    if files := ", ".join(result.attachments):
+        lines.append(f"Attached, in reports/ under attachments/{result.student}: {files}")
+    lines.append(f"Autograded: {result.score:g} of {result.max_score:g}, before marks and any late penalty.")
+    for status, words in STATUS_WORDS.items() if not result.problem else ():
+        if status != "passed" and (ids := [task.id for task in result.tasks if task.status == status]):
+            lines.append(f"{words.capitalize()}: {', '.join(ids)}")
     return (
         as_text("\n".join([*lines, *result.intake_notes, *result.load_notes]))
         + "\n\nThe grader's verdict stands under each task. Other output is as it was handed in, and the "

@@ -44,17 +44,15 @@ def _cell(number: int, cell: dict[str, Any]) -> NotebookNode:
     if cell.get("cell_type") in ("markdown", "raw", "heading"):
         return v4.new_markdown_cell(cell_source(cell))
     saved = cell.get("outputs")
-    outputs = [
-        output for item in (saved[:_OUTPUTS] if isinstance(saved, list) else []) for output in _kept(item)
-    ]
+    outputs = list(filter(None, map(_kept, saved[:_OUTPUTS]))) if isinstance(saved, list) else []
     return v4.new_code_cell(cell_source(cell), execution_count=number, outputs=outputs)
 
 
-def _kept(output: Any) -> list[NotebookNode]:
+def _kept(output: Any) -> NotebookNode | None:
     """Printed tables and plots help in marking an explanation. HTML could carry a script, so it goes."""
     match output:
         case {"output_type": "stream", "name": "stdout", "text": text}:
-            return [v4.new_output("stream", text=cell_source({"source": text})[:_CHARACTERS])]
+            return v4.new_output("stream", text=cell_source({"source": text})[:_CHARACTERS])
         case {"data": {"image/png": picture}} if _BASE64.fullmatch(data := cell_source({"source": picture})):
-            return [v4.new_output("display_data", {"image/png": data})]
-    return []
+            return v4.new_output("display_data", {"image/png": data})
+    return None

@@ -25,13 +25,11 @@ class Scored(NamedTuple):
     points: float
 
 
-def notebooks_of(lesson: Lesson) -> list[str]:
-    """Return the names of the notebooks that the kit grades, for a lesson of any kind."""
-    return [name.removesuffix(".ipynb") for name in lesson.notebooks] or [lesson.assignment]
-
-
 def scored_cells(lesson: Lesson) -> Iterator[Scored]:
-    """A task's points are shared among its tests as the notebook shares them."""
+    """For a lesson of any kind. A task's points are shared among its tests as the notebook shares them."""
+    if not lesson.notebooks:
+        points = {task.id: task.points for task in lesson.tasks} | {e.id: 0 for e in lesson.explanations}
+        yield from (Scored(lesson.assignment, grade_id(id), id, points[id]) for id in points)
     for module, name in zip(lesson.notebook_modules, lesson.notebooks, strict=True):
         stem = name.removesuffix(".ipynb")
         pairs = list(answers_tested(lesson_cells(lesson.root / "solutions" / name, with_hidden=True)))
@@ -43,9 +41,9 @@ def scored_cells(lesson: Lesson) -> Iterator[Scored]:
             yield Scored(stem, item.cell, item.id, item.manual_points)
 
 
-def places_of(lesson: Lesson) -> Places:
+def places_of(lesson: Lesson, cells: list[Scored]) -> Places:
     places: Places = {}
-    for scored in scored_cells(lesson):
+    for scored in cells:
         places.setdefault(grade_id(scored.item), []).append((scored.notebook, scored.cell))
     for task in (task for task in lesson.tasks if task.cell):
         places[answer_id(task.id)] = [(lesson.label_of(task.module).removesuffix(".ipynb"), task.cell)]
@@ -64,7 +62,9 @@ def source_files(lesson: Lesson) -> dict[str, bytes]:
     return files | {name: path.read_bytes() for name, path in lesson.given_files().items()}
 
 
-def graded_copy(released: NotebookNode, name: str, lesson: Lesson, result: Result) -> NotebookNode:
+def graded_copy(
+    released: NotebookNode, name: str, lesson: Lesson, every: list[Scored], result: Result
+) -> NotebookNode:
     """Return a released notebook with a student's answers, and each test's score as its output."""
     notebook, module = copy.deepcopy(released), lesson.notebook_modules[lesson.notebooks.index(name)]
     cells = {role_of(cell): cell for cell in notebook.cells}
@@ -86,7 +86,7 @@ def graded_copy(released: NotebookNode, name: str, lesson: Lesson, result: Resul
     # nbgrader gives full marks to a test cell that has no output.
     for cell in (cell for cell in notebook.cells if is_set(cell, "grade") and not is_set(cell, "solution")):
         cell.outputs = [score_output(0)]
-    fragments, every = task_fragments(result), list(scored_cells(lesson))
+    fragments = task_fragments(result)
     for task in (task for task in result.tasks if lesson.task(task.id).module == module):
         tests = [scored for scored in every if scored.item == task.id]
         shares = {check.name: check.score / check.max_score for check in task.checks if check.max_score}

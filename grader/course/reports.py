@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from logging import Logger
 from pathlib import Path
+from typing import cast
 
 from nbgrader.converters import NbGraderException
 from nbgrader.coursedir import CourseDirectory
@@ -14,8 +15,8 @@ from ..grades.results import result_files
 from ..grades.store import locked
 from ..kit.loader.text import printable
 from ..report.build import write_reports
-from ..report.summary import Summary
-from .formgrader import link_to_course, open_link
+from .database import Database
+from .formgrader import Formgrader, link_to_course, open_link
 
 
 def reports_of(course: CourseDirectory, assignment: str) -> Path:
@@ -35,13 +36,18 @@ def refreshed(course: CourseDirectory, assignment: str, log: Logger) -> Folder |
     if not result_files(reports_of(course, assignment)):
         return None
     with held(course, assignment) as out:
-        log_concerns(write_reports(folder := Folder(out, open_link)), log)
-        return folder
+        return report(out, log)
 
 
-def log_concerns(summary: Summary, log: Logger) -> None:
-    for _, heading, _, cases in summary.concerns():
-        log.warning("%s, in %s:%s", heading, summary.out, printable("".join(f"\n  {case}" for case in cases)))
+def report(out: Path, log: Logger) -> Folder:
+    """Write the reports, and log what needs a person. The caller holds the folder."""
+    for _, heading, _, cases in write_reports(folder := Folder(out, open_link)).concerns():
+        log.warning("%s, in %s:%s", heading, out, printable("".join(f"\n  {case}" for case in cases)))
+    return folder
+
+
+def database_of(folder: Folder) -> Database:
+    return cast(Formgrader, folder.link).database
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """What a student is told: a page, or its parts for another system's. Neither runs or fetches anything."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,10 +14,12 @@ from .listing import Excerpt, ending_in, excerpts, whole_file
 from .templating import asset, status_of, template
 
 
-def feedback_page(grade: Grade) -> str:
+def feedback_page(grade: Grade, cells: Sequence[Any] = ()) -> str:
+    """`cells` are those of a notebook whose text or saved output is shown too."""
     files = [(label, *whole_file(source)) for label, source in grade.code if source.strip()]
     notes = [(note, ending_in(note.label, note.line, note.code)) for note in grade.line_comments]
-    return template("feedback.html").render(grade=grade, cards=cards_of(grade), files=files, notes=notes)
+    page = template("feedback.html")
+    return page.render(grade=grade, cards=cards_of(grade), files=files, notes=notes, cells=cells)
 
 
 def task_fragments(result: Result) -> dict[str, str]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from ...errors import InputError
 from ...files import write_atomically
+from ...grades.results import read_json
 from ...kit.loader.definitions import Code
 from .fingerprints import Work, fingerprint
 
@@ -48,15 +48,8 @@ def read_known(out: Path) -> list[Known]:
 
 
 def _read(path: Path) -> Known:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Known)
-    except msgspec.DecodeError as error:
-        raise InputError(
-            f"{path} holds no fingerprints ({error}). Delete it, and give --known again."
-        ) from None
+    return read_json(path, Known, "Delete it, and give --known again.") or Known(solutions={})
 
 
 def _write(path: Path, known: Known) -> None:
-    content = msgspec.json.encode(known, order="deterministic")
-    if not path.is_file() or path.read_bytes() != content:
-        write_atomically(path, content)
+    write_atomically(path, msgspec.json.encode(known, order="deterministic"))
