@@ -1,6 +1,7 @@
 """Changes to torch in the grader's own processes. None of them changes a result."""
 
 import functools
+import operator
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -17,6 +18,7 @@ _SLOW_IMPORTS = {
         r"grad_outputs|\.backward\(\s*(?!retain_graph|create_graph)[^\s)]|autograd\.func"
     ),
 }
+_ADAM_OPTIONS = ("weight_decay", "amsgrad", "maximize", "foreach", "fused", "capturable", "differentiable")
 
 
 def slow_imports(texts: Iterable[str]) -> list[str]:
@@ -41,6 +43,43 @@ def lighten_optimisers() -> None:
     label: Any = torch.autograd.profiler.record_function
     label.__enter__, label.__exit__ = lambda self: self, lambda self, *error: None
     _keep_compiler_out()
+    adam: Any = torch.optim.Adam
+    # Once an Adam has been made, its step holds the hooks, which `_lean` would pass by.
+    if not hasattr(adam.step, "is_lean") and not hasattr(adam.step, "hooked"):
+        adam.step = _lean(adam.step)
+
+
+def _lean(step: Callable[..., Any]) -> Callable[..., Any]:
+    """Make Adam's commonest update by the same operations, bit for bit, in half the time."""
+    # For each Python number that it is given, torch makes a tensor and then converts it.
+    constant = functools.lru_cache(4096)(lambda x: torch.tensor(x, dtype=torch.float32, device="cpu"))
+    options = operator.itemgetter(*_ADAM_OPTIONS)
+
+    @functools.wraps(step)
+    def lean(self: Any, closure: Any = None) -> Any:
+        group = self.param_groups[0]
+        lr, eps, (decay, square_decay) = group["lr"], group["eps"], group["betas"]
+        held = [(p, p.grad, self.state.get(p)) for p in group["params"] if p.grad is not None]
+        if (
+            closure
+            or len(self.param_groups) > 1
+            or any(options(group))
+            or not type(lr) is type(eps) is type(decay) is type(square_decay) is float
+            or not all(state and p.dtype is torch.float32 and not grad.is_sparse for p, grad, state in held)
+        ):
+            return step(self, closure)
+        with torch.no_grad():
+            for p, grad, state in held:
+                count = state["step"].add_(constant(1.0)).item()
+                mean = state["exp_avg"].lerp_(grad, 1 - decay)
+                square = state["exp_avg_sq"].mul_(constant(square_decay))
+                square.addcmul_(grad, grad, value=1 - square_decay)
+                size = square.sqrt().div_(constant((1 - square_decay**count) ** 0.5)).add_(constant(eps))
+                p.addcdiv_(mean, size, value=-lr / (1 - decay**count))
+        return None
+
+    vars(lean)["is_lean"] = True
+    return lean
 
 
 def _keep_compiler_out() -> None:

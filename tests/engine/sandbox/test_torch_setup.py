@@ -26,6 +26,16 @@ for name in ("SGD", "Adam", "AdamW", "RMSprop", "Adagrad", "LBFGS"):
         optimiser.step(closure)
     optimiser.load_state_dict(optimiser.state_dict())
     print(weight.tolist(), torch.is_grad_enabled())
+for options in ({}, {"eps": 1e-3, "betas": (0.5, 0.9)}, {"weight_decay": 0.1}, {"amsgrad": True}):
+    torch.manual_seed(0)
+    model, x, updates = torch.nn.LSTM(1, 16), torch.randn(3, 7, 1), []
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.01, **options)
+    optimiser.register_step_post_hook(lambda *_: updates.append(1))
+    for _ in range(30):
+        optimiser.zero_grad()
+        model(x)[0].square().sum().backward()
+        optimiser.step()
+    print(len(updates), [weight.tolist() for weight in model.parameters()])
 print("torch._dynamo" in sys.modules)
 """
 
