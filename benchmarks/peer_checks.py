@@ -45,6 +45,7 @@ _PACKAGE = "peer_tests"
 
 
 def prepare(path: Path) -> None:
+    from grader.grading.pairs import pairs
     from grader.grading.suite import Suite
 
     suite = Suite(load_lesson())
@@ -60,7 +61,9 @@ def prepare(path: Path) -> None:
         pickler = pickle.Pickler(file)
         # Several times faster to load than torch's own pickles.
         pickler.dispatch_table = {torch.Tensor: lambda tensor: (torch.from_numpy, (tensor.numpy(),))}
-        pickler.dump((suite.lesson, suite.tasks, inputs, suite.answers, suite.sources(), probes))
+        pickler.dump(
+            (suite.lesson, suite.tasks, inputs, suite.answers, suite.sources(), pairs(suite), probes)
+        )
 
 
 class _Drawn(Cases):
@@ -86,7 +89,7 @@ class _Marker:
         self.namespace = namespace
         self.results: dict[str, TaskResult] = {}
         prepared = pickle.loads(Path(os.environ[VARIABLE]).read_bytes())
-        self.lesson, self.tasks, self.inputs, self.answers, self.sources, probes = prepared
+        self.lesson, self.tasks, self.inputs, self.answers, self.sources, self.pairs, probes = prepared
         tune_for_grading()
         # The inputs are drawn already, so hypothesis need not even be imported.
         drawing = sys.modules["grader.drawing"] = ModuleType("grader.drawing")
@@ -113,9 +116,11 @@ class _Marker:
         if not has_failure and own().result.status != "failed":
             return own().result
         bases = builds_on(task, self.tasks, self.uses)
-        return best_try(
-            task, bases, self.results, lambda some: self._run(task, some) if some else own()
-        ).result
+
+        def run(some: list[TaskOutline]) -> Try:
+            return self._run(task, some) if some else own()
+
+        return best_try(task, bases, self.results, lambda: self.pairs, run, lambda: True).result
 
     def _run(self, task: TaskOutline, stand_ins: list[TaskOutline]) -> Try:
         entry, limits = self.lesson.task(task.id), self.lesson.limits

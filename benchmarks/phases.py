@@ -15,6 +15,7 @@ from timing import CORES, publish, spread, table
 from grader.grading.opening import open_grader
 from grader.grading.run import Run
 from grader.grading.settings import Settings
+from grader.grading.task_runner import TaskRunner
 from grader.intake import read_class
 from grader.kit.checks.attempt import attempt
 from grader.lesson import load_lesson
@@ -23,8 +24,8 @@ from grader.sandbox.session import Session
 SIZE, ROUNDS = 15, 3
 PHASES = {
     (Session, "_load"): "Loading the submission",
-    (Session, "_ask"): "The student's code and the probes, with their messages",
-    (Run, "_with_stand_ins"): "Tries with the reference standing in",
+    (Session, "carry"): "The student's code and the probes, with their messages",
+    (TaskRunner, "_with_stand_ins"): "Tries with the reference standing in",
     (Run, "_explain"): "Explaining failures",
 }
 

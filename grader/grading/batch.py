@@ -62,8 +62,9 @@ class Batch:
             attempts = self._store.attempts(student)
             submission = self._entries.get(student, self._any).as_of(student, attempts, at).read()
             jobs[id(submission)] = attempts, at
-            # Verdicts are kept only for the same work, which the grader checks.
-            return submission, read_result(attempts.result) if attempts.result and not self._forced else None
+            # The grader checks which verdicts still hold. An older attempt never gains by a newer one's.
+            earlier = attempts.result if attempts.key(at) == attempts.key(-1) and not self._forced else None
+            return submission, earlier and read_result(earlier)
 
         orders = (order(student, at) for student, at in self.todo)
         for done, ((submission, _), future) in enumerate(runner.run(workers.regrade, orders)):

@@ -90,7 +90,7 @@ class Failed:
         )
         if level == "score":
             return
-        if self._told is self.graded and self.rig.lesson.has_hidden_tests:
+        if self._told is self.graded and self.rig.suite.has_hidden_tests:
             # An assertion's own text holds what it expects. An ordinary test's report has left that out.
             check, failure = self.graded.failures[0]
             error = account.error if failure.raised or check.is_ordinary else ""

@@ -39,7 +39,7 @@ class Grader(Rig):
             attend(result, submission)
         else:
             self.preload(submission.modules)
-            result = Run(self, submission, tasks, explain, earlier).result(on_progress and progress)
+            result = Run(self, submission, tasks, earlier).result(explain, on_progress and progress)
         self.suite.cache.save()
         return self._completed(result)
 

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from ..kit import probes
 from ..kit.checks.attempt import attempt
+from ..kit.checks.cases import Case
 from ..kit.checks.failure import Failure
-from ..kit.checks.student import Student
+from ..kit.checks.student import Probe, Student
 from ..kit.checks.values import leaves
 from ..kit.loader.methods import function_of
 from ..kit.loader.outline import TaskOutline
@@ -74,13 +75,12 @@ def _without(real: Callable[..., Any], part: int | None) -> Any:
     return spoilt
 
 
-def got_sound_values(student: Student) -> bool:
+def got_sound_values(student: Student, asked: list[tuple[Probe, Case]]) -> bool:
     """Tell whether all that a task was handed in its checks is what the reference's is, or a test's input.
 
     However it is laid out, no fault of the giver's has then reached it.
     """
-    student.begin(None)
-    for probe, case in list(student.asked):
+    for probe, case in asked:
         question = {"probe": probes.name_of(probe), "case": case}
         if probe not in (probes.ready_made, probes.signature):
             try:

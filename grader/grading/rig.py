@@ -27,6 +27,7 @@ from .proxied import Rehearsal, TestingSession, rehearse
 from .settings import Settings
 from .suite import Suite
 from .task_keys import task_keys
+from .transcripts import Transcripts
 
 _SELF_CHECK_SECONDS = 30
 
@@ -60,6 +61,7 @@ class Rig:
             raise
         # Each task's last run through its hidden checks, for `verify` to measure.
         self.attempts: dict[str, Attempt] = {}
+        self.transcripts = Transcripts()
         secrets = [PACKAGE_DIR, DEFAULT_LESSON, cache_root(), lesson.root, *map(Path, settings.secrets)]
         witnesses = [
             lesson.root / "solutions" / lesson.label_of(lesson.modules[0]),

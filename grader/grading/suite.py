@@ -42,6 +42,7 @@ class Suite:
         self.lesson = lesson
         self.cache = cache or Cache()
         self.seed = lesson.seed if seed is None else seed
+        self.has_hidden_tests = lesson.has_hidden_tests
         self.selection = select(lesson)
         self.solutions = self.selection.solutions
         self.given, self.data = given_sources(lesson)
@@ -93,6 +94,12 @@ class Suite:
 
     def outline(self, task_id: str) -> TaskOutline:
         return next(task for task in self.tasks if task.id == task_id)
+
+    @cached_property
+    def reference_uses(self) -> dict[str, list[str]]:
+        for task in self.tasks:
+            self.reference.find(task.name)
+        return self.reference.uses()
 
     @cached_property
     def catalogue(self) -> list[Answer]:

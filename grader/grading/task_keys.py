@@ -26,15 +26,16 @@ def task_keys(suite: Suite, settings: Settings) -> dict[str, str]:
     tests = {path: read_text(path) for path in files if path.suffix == ".py"}
     own = {path for path in tests if path.match("tests/*/test_*.py") and not _is_imported(path, tests)}
     catalogue = lesson.root / "tests/hidden/answers"
+    for_all = {
+        path: _side_effects(tests[path]) if path in own else [path.read_bytes()]
+        for path in files
+        if catalogue not in path.parents
+    }
     shared = digest_of(
         settings.digest(lesson.digest("solutions")),
         msgspec.structs.replace(lesson, root=Path(), part_file=None, tasks=[], all_tasks=[]),
         [(task.id, task.needs) for task in suite.tasks],
-        [
-            (path.relative_to(lesson.root), _side_effects(tests[path]) if path in own else path.read_bytes())
-            for path in files
-            if catalogue not in path.parents
-        ],
+        [(path.relative_to(lesson.root), facts) for path, facts in for_all.items() if facts],
     )
     answers = {path: read_text(path) for path in files if catalogue in path.parents}
     keys = {}
@@ -55,12 +56,15 @@ def _is_imported(file: Path, texts: dict[Path, str]) -> bool:
 
 
 def _side_effects(text: str) -> list[str]:
-    """The top-level statements that do more than bind a name in their own file."""
+    """The top-level statements that do more than bind a name or add a check in their own file."""
 
     def only_binds(node: ast.stmt) -> bool:
         if isinstance(node, ast.Assign):
             targets = (part for target in node.targets for part in ast.walk(target))
             return not any(isinstance(part, ast.Attribute | ast.Subscript) for part in targets)
+        match node:
+            case ast.Expr(ast.Constant() | ast.Call(ast.Name("same"))):
+                return True
         return isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
 
     return [ast.unparse(node) for node in ast.parse(text).body if not only_binds(node)]

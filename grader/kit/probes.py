@@ -54,8 +54,10 @@ class Task:
         self.work = work
         # What an ordinary test has to say of its failure.
         self.report: dict[str, Any] = {}
+        self.looked_up: list[str] = []
 
     def __getitem__(self, name: str) -> Any:
+        self.looked_up.append(name)
         return self.work.find(name)
 
     def __call__(self, /, *given: Any, **arguments: Any) -> Any:

@@ -22,7 +22,7 @@ from . import private_copy, scratch
 from .protocol import IS_CLEAN, TOO_MUCH_OUTPUT, Load, Loaded, Setup, as_message
 from .routes import Process, SandboxFault, expect_greeting
 from .watchdog import Breach, Watchdog
-from .wire import Channel
+from .wire import Channel, pack, unpack
 
 _RESTARTS = 12
 _STATEMENTS = 50_000
@@ -166,23 +166,36 @@ class Session:
             return False
 
     def _ask(self, question: Any) -> Any:
-        if not self._stopped:
-            assert self._process
-            channel = self._fork[1] if self._fork else self._process.channel
-            spent_before = self.spent
-            try:
-                with self._waiting():
-                    channel.send(question)
-                    reply = channel.receive()
-                if isinstance(reply, dict) and "hindrance" in reply:
-                    self.hindrance = msgspec.convert(reply.pop("hindrance"), Finding)
-                return reply
-            except _BROKEN as error:
-                was_brief = self.spent - spent_before < self._seconds * _ENDLESS_SHARE
-                self._stopped = self._explain(error, self.refresh if self._fork else self._see_out)
-                if was_brief and isinstance(self._stopped, Overran):
-                    self.hindrance = Finding("time")
-        raise type(self._stopped)(self._stopped.seen)
+        return self.read(self.carry(pack(question)))
+
+    def carry(self, question: bytes) -> bytes:
+        """Exchange a packed question for its packed reply."""
+        if self._stopped:
+            raise type(self._stopped)(self._stopped.seen)
+        assert self._process
+        channel, spent_before = self._fork[1] if self._fork else self._process.channel, self.spent
+        try:
+            with self._waiting():
+                channel.send_packed(question)
+                return channel.receive_packed()
+        except _BROKEN as error:
+            was_brief = self.spent - spent_before < self._seconds * _ENDLESS_SHARE
+            if isinstance(stop := self._give_up(error), Overran) and was_brief:
+                self.hindrance = Finding("time")
+            raise stop from None
+
+    def read(self, packed: bytes) -> Any:
+        try:
+            reply = unpack(packed)
+            if isinstance(reply, dict) and "hindrance" in reply:
+                self.hindrance = msgspec.convert(reply.pop("hindrance"), Finding)
+        except _BROKEN as error:
+            raise self._give_up(error) from None
+        return reply
+
+    def _give_up(self, error: Exception) -> Stopped:
+        self._stopped = self._explain(error, self.refresh if self._fork else self._see_out)
+        return type(self._stopped)(self._stopped.seen)
 
     def _see_out(self) -> int | None:
         """Let a spawned child end by itself or at a limit, so that our own kill is not taken for a crash."""

@@ -18,6 +18,14 @@ def _values() -> ModuleType:
     return values
 
 
+def pack(message: Any) -> bytes:
+    return _RAW + message if type(message) is bytes else _values().encode(message)
+
+
+def unpack(body: bytes) -> Any:
+    return body[1:] if body[:1] == _RAW else _values().decode(body)
+
+
 class Channel:
     def __init__(self, reader: IO[bytes], writer: IO[bytes], limit: int = 2**31) -> None:
         self._reader = reader
@@ -30,18 +38,22 @@ class Channel:
         return cls(link.makefile("rb", buffering=0), link.makefile("wb", buffering=0), limit)  # type: ignore[arg-type]
 
     def send(self, message: Any) -> None:
-        body = _RAW + message if type(message) is bytes else _values().encode(message)
+        self.send_packed(pack(message))
+
+    def receive(self) -> Any:
+        """Return the next message. Raise EOFError if the other side is gone, Malformed for a bad one."""
+        return unpack(self.receive_packed())
+
+    def send_packed(self, body: bytes) -> None:
         left = memoryview(len(body).to_bytes(_HEADER, "big") + body)
         while left:
             left = left[self._writer.write(left) :]
 
-    def receive(self) -> Any:
-        """Return the next message. Raise EOFError if the other side is gone, Malformed for a bad one."""
+    def receive_packed(self) -> bytes:
         size = int.from_bytes(self._read(_HEADER), "big")
         if size > self._limit:
             raise _values().Malformed(f"it is larger than {self._limit // 2**20} MB")
-        body = self._read(size)
-        return body[1:] if body[:1] == _RAW else _values().decode(body)
+        return self._read(size)
 
     def close(self) -> None:
         self._reader.close()

@@ -1,6 +1,7 @@
 """Probes that watch an experiment: which models it trains, from which weights, on which data."""
 
 import contextlib
+import functools
 import math
 from unittest.mock import patch
 
@@ -47,7 +48,7 @@ class _Watcher:
     def _meet(self, layer):
         if layer not in self._layers:
             self._layers.append(layer)
-            for parameter in layer.parameters():
+            for parameter in layer.parameters() if self._amplify != 1 else []:
                 if parameter.requires_grad:
                     parameter.register_hook(lambda gradient: gradient * self._amplify)
 
@@ -81,17 +82,17 @@ class _Watcher:
 
     def _before_update(self, optimiser, args, kwargs):
         # Which model this is may not be known yet: a closure makes its forward pass inside the step.
-        self._before = {parameter: parameter.detach().clone() for parameter in held_by(optimiser)}
+        self._before = {id(parameter): parameter.detach().clone() for parameter in held_by(optimiser)}
 
     def _after_update(self, optimiser, args, kwargs):
-        layer = next((item for item in self._layers if item.weight_hh_l0 in self._before), None)
+        layer = next((item for item in self._layers if id(item.weight_hh_l0) in self._before), None)
         if layer is None:
             return
-        own = set(layer.parameters())
-        head = [p for p in self._before if p not in own and p.grad is not None]
-        parameters = [p for p in layer.parameters() if p in self._before]
+        own = {id(parameter): parameter for parameter in layer.parameters()}
+        head = [p for p in held_by(optimiser) if id(p) not in own and p.grad is not None]
+        parameters = [p for key, p in own.items() if key in self._before]
         parameters += sorted(head, key=lambda p: -p.ndim)
-        before = flat(self._before[p] for p in parameters).float()
+        before = flat(self._before[id(p)] for p in parameters).float()
         run = self.runs.setdefault(optimiser, {"layer": layer, "start": before, "inputs": []})
         run["inputs"].append(self._lessons.take(layer))
         if self._setback and len(run["inputs"]) == self._updates:
@@ -107,16 +108,22 @@ def _parameters(model, layer):
     return [*getattr(model, layer).parameters(), model.head.weight, model.head.bias]
 
 
-def _summary(run, make, layer, seeds):
-    """Return what tests may know of a run, and a model of your class if the run's weights fit into one."""
-    summary = {key: run[key] for key in ("start", "before", "gradient", "end", "settings")}
-    summary |= {"layer": describe(run["layer"]), "updates": len(run["inputs"]), "fresh": {}}
+def _fresh(make, layer, seeds):
+    """Return a new model of your class, and the weights that each seed gives one."""
+    weights = {}
     for seed in seeds:
         torch.manual_seed(seed)
         model = make()
-        summary["fresh"][seed] = flat(_parameters(model, layer)).float()
-    summary["fits"] = summary["fresh"][seed].shape == run["start"].shape == run["end"].shape
-    return summary, model.eval() if summary["fits"] else None
+        weights[seed] = flat(_parameters(model, layer)).float()
+    return model.eval(), weights
+
+
+def _summary(run, model, fresh):
+    """Return what tests may know of a run, and the model if the run's weights fit into it."""
+    summary = {key: run[key] for key in ("start", "before", "gradient", "end", "settings")}
+    summary |= {"layer": describe(run["layer"]), "updates": len(run["inputs"]), "fresh": fresh}
+    summary["fits"] = [*fresh.values()][-1].shape == run["start"].shape == run["end"].shape
+    return summary, model if summary["fits"] else None
 
 
 def _load(model, layer, weights):
@@ -139,10 +146,13 @@ def memory_experiment(task, setback=False, **arguments):
     def score(model, part):
         return task["accuracy"](model, *(tensor.clone() for tensor in data[part]))
 
+    @functools.cache
+    def fresh(cell):
+        return _fresh(lambda: task["Reader"](CELLS[cell]), "rnn", seeds)
+
     summaries = []
     for run in watcher.runs.values():
-        cell = CELLS[run["layer"].mode.partition("_")[0]]
-        summary, model = _summary(run, lambda cell=cell: task["Reader"](cell), "rnn", seeds)
+        summary, model = _summary(run, *fresh(run["layer"].mode.partition("_")[0]))
         seen = [_joined(inputs) for inputs in run["inputs"]]
         summary["shapes"] = sorted({tuple(x.shape) for x in seen})
         summary["trained on"] = [all(_same_rows(x, part[0]) for x in seen) for part in data]
@@ -158,6 +168,8 @@ def memory_experiment(task, setback=False, **arguments):
 
 
 def _joined(inputs):
+    if len(inputs) == 1:
+        return inputs[0]
     return torch.cat(inputs) if len({x.shape[1:] for x in inputs}) == 1 else torch.zeros(0)
 
 
@@ -173,7 +185,7 @@ def window_experiment(task, setback=False, **arguments):
     result = watcher.watch(task, task["Forecaster"], arguments)
     summaries = []
     for run in watcher.runs.values():
-        summary, model = _summary(run, task["Forecaster"], "lstm", [arguments.get("seed", 0)])
+        summary, model = _summary(run, *_fresh(task["Forecaster"], "lstm", [arguments.get("seed", 0)]))
         summary["window"] = window = next((inputs[0].shape[1] for inputs in run["inputs"] if inputs), 0)
         if model is not None and 0 < window < len(series):
             X, y = _tensors(task["sliding_windows"](series.clone(), window))

@@ -46,7 +46,8 @@ def fill(module, weights, spread=0.8, prefix=""):
 
 
 def flat(tensors):
-    return torch.cat([tensor.detach().flatten() for tensor in tensors])
+    with torch.no_grad():
+        return torch.cat([tensor if tensor.ndim == 1 else tensor.flatten() for tensor in tensors])
 
 
 def without_defaults(task, arguments):

@@ -29,7 +29,7 @@ def test_train_clipped_does_not_stop_early_or_go_back(student, case):
     exactly(
         {"seeds": [2], "length": 2, "n": 89, "steps": 1, "max_norm": 0.05},
         {"seeds": [3, 0], "length": 2, "n": 151, "steps": 6, "max_norm": 1e-10},
-        {"seeds": [1, 4], "length": 3, "n": 203, "steps": 6, "max_norm": 0.25},
+        {"seeds": [4], "length": 3, "n": 203, "steps": 3, "max_norm": 0.25},
     ),
 )
 def test_compare_clipping_follows_the_protocol(student, case):

@@ -49,8 +49,9 @@ class Still(nn.Module):
         self.bias, self.logits, self.stuck_at = small.outer.bias, small.logits, small.stuck_at
 
     def forward(self, x):
-        output = self.bias - self.bias.detach() + self.stuck_at
-        return output.expand(len(x)) if self.logits else output.expand(len(x), 1)
+        output = torch.zeros(x.shape[:1] if self.logits else (x.shape[0], 1)) + self.bias
+        output.data.fill_(self.stuck_at)
+        return output
 
 
 def _departs(value, usual):

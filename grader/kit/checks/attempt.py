@@ -6,10 +6,11 @@ from typing import Any
 
 from .. import probes
 from ..loader.outline import TaskOutline
+from .cases import Case
 from .check import RULE_COST, Check
 from .compare import expect, measuring
 from .failure import Failure, NeedsReview, Stopped, require
-from .student import Student
+from .student import Probe, Student
 
 
 @dataclass
@@ -28,6 +29,9 @@ class Attempt:
     note: str = ""
     # The error of every comparison of numbers, as a multiple of its tolerance.
     errors: list[float] = field(default_factory=list)
+    # As in `Student`.
+    asked: list[tuple[Probe, Case]] = field(default_factory=list)
+    looked_up: set[str] = field(default_factory=set)
 
     @property
     def failures(self) -> list[tuple[Check, Failure]]:
@@ -46,7 +50,7 @@ class Attempt:
 
 def attempt(checks: list[Check], student: Student, *, every_case: bool = False) -> Attempt:
     """Run the checks, then the rules for every task. Each ends at its first failure, unless `every_case`."""
-    made = Attempt()
+    made = Attempt(asked=student.asked, looked_up=student.looked_up)
     student.changed = None
     rules = _rules_for_every_task(student.task)
     for check in [*checks, *(rule for rule in rules if rule.cost)]:

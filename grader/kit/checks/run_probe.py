@@ -36,7 +36,8 @@ def serve(
 ) -> dict[str, Any]:
     work.activate()
     reply = answer(subject := probes.Task(task, work, known), probe, case)
-    return reply | {"report": subject.report} if subject.report else reply
+    extras = {"report": subject.report, "looked up": sorted(set(subject.looked_up))}
+    return reply | {key: value for key, value in extras.items() if value}
 
 
 def answer(subject: probes.Task, probe: Callable[..., Any], case: Case) -> dict[str, Any]:

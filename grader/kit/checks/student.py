@@ -41,6 +41,8 @@ class Student:
         # Gives the same task with the reference as the student, where the reference is at hand.
         self.reference: Callable[[], Student] | None = None
         self.asked: list[tuple[Probe, Case]] = []
+        # The names that the probes used besides the task's own.
+        self.looked_up: set[str] = set()
         self._ask = ask
         self._oracle = oracle
         self.begin(None)
@@ -104,6 +106,9 @@ class Student:
         self.asked.append(self._last)
         reply = self._ask(*self._last)
         self.report = reply.get("report", {}) if isinstance(reply, dict) else {}
+        match reply:
+            case {"looked up": list(names)}:
+                self.looked_up.update(name for name in names if isinstance(name, str))
         match reply:
             case {"value": value, "changed": list(changed)}:
                 # What a script changes is its author's business.
