@@ -1,5 +1,6 @@
 """Starting the sandbox's interpreter, with nothing of the grader's environment in it."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -60,6 +61,8 @@ def fork_parent(folder: Path, link: int, errors: int) -> psutil.Process:
     """Make the warm parent from this process, which must have `clean_environment` and have read no secret."""
     from . import parent
 
+    # A collection on either side would otherwise copy all that the two share.
+    gc.freeze()
     if pid := os.fork():
         return psutil.Process(pid)
     try:
