@@ -5,6 +5,7 @@ It is read here, since the sandbox might lie about it. Whatever is in doubt coun
 
 import ast
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -55,12 +56,12 @@ class CodeKeys:
             return "\n".join(part.code for _, part in self._named.get(name, []))
 
         def words(code: str) -> list[str]:
-            return re.findall(r"\w+", code)
+            # Python reads a ligature in a name as its letters.
+            return re.findall(r"\w+", unicodedata.normalize("NFKC", code))
 
         found = closure([*names, *words(self._top_level)], lambda name: words(code_of(name)))
         code = "\n".join([self._top_level, *map(code_of, found)])
-        # Python reads `ﬁt` as `fit`, so only ASCII names are sure to be spelt alike.
-        return set() if _INDIRECT.search(code) or not all(map(str.isascii, self._named)) else found
+        return set() if _INDIRECT.search(code) else found
 
     def key(self, names: set[str], with_places: bool) -> str:
         """Identify the top-level code and these definitions. A failure also tells of their lines."""

@@ -98,3 +98,76 @@ def test_a_task_is_graded_again_when_one_that_it_builds_on_begins_to_fail(before
     earlier = before.grade(now)
     assert earlier.score == 10
     assert small.task(stricter.grade(now, earlier=earlier), "cosines").stand_ins == ["vectors.row_lengths"]
+
+
+def test_a_check_in_a_new_file_reaches_its_own_task_alone(before, tmp_path):
+    edited(tmp_path / "lesson").close()
+    check = '"""One more."""\nimport torch\nfrom grader.kit.api import same\n'
+    (tmp_path / "lesson/tests/hidden/test_more.py").write_text(
+        check + 'same("vectors.unit_rows", torch.ones(1, 2), name="takes ones")\n'
+    )
+    with Grader(load_lesson(tmp_path / "lesson")) as after:
+        assert [id for id, key in after.task_keys.items() if key != before.task_keys[id]] == [
+            "vectors.unit_rows"
+        ]
+
+
+def run_again(grader, first, second):
+    """Return the tasks that are run for the second hand-in, whose result must be that of a first grading."""
+    earlier = grader.grade(first)
+    grader.attempts.clear()
+    result = grader.grade(second, earlier=earlier)
+    names = {id.partition(".")[2] for id in grader.attempts}
+    assert result == grader.grade(second)
+    return names
+
+
+WRONG = small.LAYERS.replace("W.T + b", "W.T - b")
+# `affine` hands its work to `shift`, in some way.
+SHIFT = small.LAYERS.replace("x @ W.T + b", "{}(x @ W.T, b)") + "def shift(y, b):\n    return y + b\n{}\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "again"),
+    [
+        (work([]), work(SLIPS[3:4]), {"affine"}),
+        (work([]), work(SLIPS[2:3]), {"unit_rows", "cosines"}),
+        (work([]), small.submission(layers="# A note.\n\n" + small.LAYERS), set()),
+        (work(SLIPS[3:4]), work(SLIPS[3:5]), {"cosines"}),
+        (small.submission(layers=WRONG), small.submission(layers="\n" + WRONG), {"affine"}),
+        (work([]), small.submission(layers=small.LAYERS + "torch.sqrt = torch.abs\n"), EVERY),
+    ],
+    ids=["one function", "its users", "a comment", "a kept failure", "moved lines", "top-level code"],
+)
+def test_a_resubmission_runs_only_what_its_change_can_reach(before, first, second, again):
+    assert run_again(before, first, second) == again
+
+
+@pytest.mark.parametrize(
+    ("call", "tail"),
+    [
+        ("shift", ""),
+        ("move", "move = shift"),
+        ("move", "from .layers import shift as move"),
+        ("globals()['sh' + 'ift']", ""),
+        ("WAYS[0]", "WAYS = [shift]"),
+        ("Ways().go", "class Ways:\n    def go(self, *both):\n        return shift(*both)"),
+        ("move", "def move(y, b, way=shift):\n    return way(y, b)"),
+        ("shi\ufb05", "def shist(*both):\n    return shift(*both)"),
+    ],
+)
+def test_a_changed_helper_counts_however_it_is_reached(before, call, tail):
+    right = SHIFT.format(call, tail)
+    wrong = small.submission(layers=right.replace("y + b", "y - b"))
+    assert before.grade(small.submission(layers=right)).score == 10
+    assert "affine" in run_again(before, small.submission(layers=right), wrong)
+
+
+def test_a_task_that_a_script_uses_counts_though_needs_leaves_it_out(tmp_path):
+    edited(tmp_path / "lesson").close()
+    (tmp_path / "lesson/tests/hidden/test_more.py").write_text(
+        "from grader.kit.api import same, script\n"
+        'same("layers.affine", script("row_lengths(affine(torch.ones(1, 2), torch.eye(2), torch.ones(2)))"))'
+    )
+    with Grader(load_lesson(tmp_path / "lesson")) as grader:
+        assert "affine" in run_again(grader, work([]), work(SLIPS[1:2]))
