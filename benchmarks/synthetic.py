@@ -37,7 +37,10 @@ class Work:
     faulty: list[str]
 
 
-def students(lesson: Lesson, seed: int = 0, mistakes: int | None = None) -> Iterator[Work]:
+def students(
+    lesson: Lesson, seed: int = 0, mistakes: int | None = None, revised: bool = False
+) -> Iterator[Work]:
+    """With `revised`, each has rewritten one task: a wrong one if there is one, or else any."""
     solutions = select(lesson).solutions
     choices: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for answer in read_catalogue(lesson):
@@ -66,6 +69,17 @@ def students(lesson: Lesson, seed: int = 0, mistakes: int | None = None) -> Iter
         else:
             raise SystemExit(f"This lesson's catalogue is too small for more than {number} students.")
         seen.add(code)
+        if revised:
+            own = random.Random(number)
+            others = {
+                task.id: [t for t in choices[task.id, True] if t != texts.get(task.name)]
+                for task in lesson.tasks
+            }
+            mendable = [id for id in wrong if others[id]] or [id for id in others if others[id]]
+            task = lesson.task(own.choice(mendable))
+            texts[task.name] = own.choice(others[task.id])
+            modules = {name: _module(solution, texts) for name, solution in solutions.items()}
+            wrong, left_out = ([id for id in ids if id != task.id] for ids in (wrong, left_out))
         yield Work(f"s{number + 1:04}", modules, sorted({*wrong, *left_out}))
 
 
@@ -102,13 +116,13 @@ def cells(work: Work) -> list[str]:
 
 
 def write_class(
-    folder: Path, size: int, lesson: Lesson, seed: int = 0, mistakes: int | None = None
+    folder: Path, size: int, lesson: Lesson, seed: int = 0, mistakes: int | None = None, revised: bool = False
 ) -> dict[str, list[str]]:
     """Write folders, zips and notebooks, and return each student's faulty tasks."""
     folder.mkdir(parents=True)
     stubs, faulty = stub_files(lesson), {}
     given = {name: content for name, content in stubs.items() if "/" not in name}
-    for number, work in enumerate(itertools.islice(students(lesson, seed, mistakes), size)):
+    for number, work in enumerate(itertools.islice(students(lesson, seed, mistakes, revised), size)):
         faulty[work.student] = work.faulty
         files = given | {f"{name}.py": text.encode() for name, text in work.modules.items()}
         if number % 4 == 3:

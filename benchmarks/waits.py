@@ -1,4 +1,4 @@
-"""An instructor's waits: one submission, a class on one core, and a regrade after one task's tests change.
+"""An instructor's waits: one submission, a class on one core, a regrade and a round of resubmissions.
 
 Each round also times `python -c "import torch"`, so that the figures carry over to other machines.
 """
@@ -14,8 +14,12 @@ from timing import CORES, GRADER, IMPORT_TORCH, publish, seconds_of, spread, tab
 from grader.grades.results import read_result
 from grader.lesson import load_lesson
 
-PARTS = ("check", "class", "regrade")
-STRICTER = """
+PARTS = ("check", "class", "regrade", "resubmission")
+STRICTER = """from grader.drawing import drawn
+from grader.kit.api import rule
+
+from ..public import inputs
+
 
 @rule("cells.gru_cell", drawn(inputs.gru, n_x=[5], n_h=[6]))
 def test_gru_cell_works_at_larger_sizes(student, case):
@@ -29,6 +33,7 @@ class Waits:
     def __init__(self, folder: Path, regraded: int) -> None:
         self.folder, self.regraded = folder, regraded
         self.time([*GRADER, "new", "lesson", "--from", "rnn"])
+        self.time([*GRADER, "check", "lesson/solutions", "--lesson", "lesson"])
         synthetic.write_class(folder / "forty", 40, load_lesson(), mistakes=2)
         synthetic.write_class(folder / "regraded", regraded, load_lesson())
 
@@ -53,21 +58,28 @@ class Waits:
         seconds = self.time([*GRADER, "grade", "forty", "--out", "out"], CORES[:1])
         return {"a class of 40 on one core, s": seconds, "each of the 40, in imports": seconds / 40 / bare}
 
+    def grade(self, name: str) -> float:
+        return self.time([*GRADER, "grade", name, "--out", "out", "--lesson", "lesson"])
+
+    def measure_resubmission(self) -> dict[str, float]:
+        self.clear("out", "again")
+        synthetic.write_class(self.folder / "again", self.regraded, load_lesson(), revised=True)
+        first = self.grade("regraded")
+        return {
+            f"grading {self.regraded}, s": first,
+            "each with one function changed": self.grade("again") / first,
+        }
+
     def measure_regrade(self) -> dict[str, float]:
         self.clear("out")
-        tests = self.folder / "lesson/tests/hidden/test_cells.py"
-        before, command = (
-            tests.read_text(),
-            [*GRADER, "grade", "regraded", "--out", "out", "--lesson", "lesson"],
-        )
-        first = self.time(command)
-        tests.write_text(before + STRICTER)
-        second = self.time(command)
-        tests.write_text(before)
+        first = self.grade("regraded")
+        (tests := self.folder / "lesson/tests/hidden/test_more.py").write_text(STRICTER)
+        second = self.grade("regraded")
+        tests.unlink()
         results = map(read_result, self.folder.glob("out/results/*.json"))
         names = {check.name for result in results for task in result.tasks for check in task.checks}
         assert "works at larger sizes" in names
-        return {f"grading {self.regraded}, s": first, "regrading them, as a share of that": second / first}
+        return {f"grading {self.regraded}, s": first, "after a check is added in a new file": second / first}
 
 
 def main() -> None:

@@ -64,7 +64,7 @@ class Batch:
             jobs[id(submission)] = attempts, at
             # The grader checks which verdicts still hold. An older attempt never gains by a newer one's.
             earlier = attempts.result if attempts.key(at) == attempts.key(-1) and not self._forced else None
-            return submission, earlier and read_result(earlier)
+            return submission, read_result(earlier) if earlier else None
 
         orders = (order(student, at) for student, at in self.todo)
         for done, ((submission, _), future) in enumerate(runner.run(workers.regrade, orders)):
