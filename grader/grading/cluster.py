@@ -1,45 +1,49 @@
-"""The coordinator's side of grading on dask.distributed. No disk is shared: everything travels as bytes."""
+"""Grading on dask.distributed. No disk is shared: everything travels as bytes.
+
+Dask's own processes are daemonic and hold other people's data, so each grades in a `Pool` of its own.
+"""
 
 import contextlib
 import logging
 import pickle
+import socket
 import sys
 import threading
 import time
 import uuid
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from itertools import islice
 from typing import Any, Self
 
-from ..errors import InputError
-from ..lesson import Lesson
-from . import dask_worker
+from ..errors import InputError, KitError
+from ..files import write_atomically
+from ..lesson import Lesson, load_lesson
+from ..sandbox.temp_folders import TempFolder
 from .settings import Settings
-from .workers import Item, Outcome, WorkerDied
+from .workers import Item, Outcome, Pool, WorkerDied
 
 try:
-    import dask.config
+    import dask
     import distributed
-    from dask.utils import parse_timedelta
 except ImportError:
     raise InputError("--scheduler needs Dask. Install it with: pip install 'rnn-grader[dask]'") from None
 
-_LOOK_SECONDS = 1
-_SAME_KIT = "Install the same version of the kit on the scheduler and on every worker."
+IDLE_SECONDS = 60.0
 
 
 class Cluster:
-    """Runs jobs as `workers.Pool` does. `jobs` caps how many are on the cluster at once."""
+    """Runs jobs as `Pool` does. `jobs` caps how many are on the cluster at once."""
 
     def __init__(self, address: str, lesson: Lesson, settings: Settings, jobs: int | None = None) -> None:
-        self._address, self._jobs = address, jobs
-        self._name = uuid.uuid4().hex
-        self._parcel = dask_worker.pack(lesson, settings)
-        self._patience = _seconds("grader.worker-wait", "60s")
-        self._threads, self._looked = 0, -float("inf")
-        self._news = threading.Event()
-        self._alone_since: float | None = None
+        self._address, self._jobs, self._run = address, jobs, uuid.uuid4().hex
+        self._parcel = pack(lesson, settings)
+        wait = dask.config.get(key := "grader.worker-wait", "60s")
+        try:
+            self._patience = float(dask.utils.parse_timedelta(wait))
+        except (ValueError, LookupError, TypeError):
+            raise InputError(f"The Dask setting {key} is {wait!r}. Write a time such as 90s or 2h.") from None
         # Dask logs a traceback for each fault that is put into a sentence here.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
@@ -56,96 +60,141 @@ class Cluster:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        # Whatever this misses, a worker clears away by itself once it has been idle for a while.
-        with contextlib.suppress(Exception):
-            if self._client.status == "running":
-                self._client.run(dask_worker.close, self._name, on_error="ignore", callback_timeout=15)
+        # Whatever this misses, a worker clears away by itself.
+        with contextlib.suppress(Exception), self._asking():
+            self._client.run(_close, self._run, on_error="ignore", callback_timeout=15)
         with contextlib.suppress(Exception):
             self._client.close(timeout=5)
 
     def run(
         self, job: Callable[[Any, Item], Outcome], items: Iterable[Item]
     ) -> Iterator[tuple[Item, Future[Outcome]]]:
-        items = iter(items)
+        items, news = iter(items), threading.Event()
         running: dict[distributed.Future, Item] = {}
         while True:
-            with self._connected():
-                room = max(self._capacity() - len(running), 0)
-            for item in islice(items, room):
-                running[self._submit(job, item)] = item
+            for item in islice(items, max(self._capacity() - len(running), 0)):
+                # The lesson is small, and sending it every time lets any worker join at any moment.
+                order = self._run, self._parcel, pickle.dumps((job, item))
+                with self._asking():
+                    running[remote := self._client.submit(_call, *order, pure=False)] = item
+                    remote.add_done_callback(lambda _: news.set())
             if not running:
                 return
-            self._news.wait(_LOOK_SECONDS)
-            self._news.clear()
+            news.wait(1)
+            news.clear()
             for remote in [remote for remote in running if remote.done()]:
-                try:
-                    outcome, error = self._fetch(remote)
-                except TimeoutError:
-                    continue  # its worker died with the answer, and Dask is working it out again
-                item = running.pop(remote)
-                future: Future[Outcome] = Future()
-                future.set_exception(error) if error else future.set_result(outcome)
-                yield item, future
+                if future := self._fetch(remote):
+                    yield running.pop(remote), future
 
-    def _submit(self, job: Callable[..., object], item: object) -> "distributed.Future":
-        request, key = pickle.dumps((job, item)), f"grade-{uuid.uuid4().hex}"
-        with self._connected():
-            # The lesson is small, and sending it every time lets any worker join at any moment.
-            remote = self._client.submit(dask_worker.call, self._name, self._parcel, request, key=key)
-            remote.add_done_callback(lambda _: self._news.set())
-        return remote
-
-    def _fetch(self, remote: "distributed.Future") -> tuple[Any, BaseException | None]:
-        with self._connected():
-            error = remote.exception(timeout=10) if remote.status == "error" else None
-            if error is None:
-                return pickle.loads(remote.result(timeout=10))
-        if isinstance(error, distributed.KilledWorker):
-            return None, WorkerDied("Every Dask worker that was given this submission died.")
-        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-        raise InputError(f"The cluster at {self._address} cannot run the grader ({cause}). {_SAME_KIT}")
+    def _fetch(self, remote: "distributed.Future") -> Future[Any] | None:
+        with self._asking():
+            try:
+                outcome, error = pickle.loads(remote.result(timeout=10))
+            except TimeoutError:
+                return None  # its worker died with the answer, and Dask is working it out again
+            except distributed.KilledWorker:
+                outcome, error = None, WorkerDied("Every Dask worker that was given this submission died.")
+        future = Future[Any]()
+        future.set_exception(error) if error else future.set_result(outcome)
+        return future
 
     def _capacity(self) -> int:
-        """Workers come and go, so ask again now and then."""
-        now = time.monotonic()
-        if now - self._looked >= _LOOK_SECONDS:
-            self._threads, self._looked = sum(self._client.nthreads().values()), now
-        if self._threads:
-            self._alone_since = None
-        elif self._alone_since is None:
-            self._alone_since = now
-            print(f"The scheduler has no workers. Waiting up to {self._patience:g} s.", file=sys.stderr)
-        elif now - self._alone_since > self._patience:
+        """Workers come and go, so this asks each time, and waits if there is none."""
+        with self._asking():
+            if not (threads := sum(self._client.nthreads().values())):
+                print(f"The scheduler has no workers. Waiting up to {self._patience:g} s.", file=sys.stderr)
+                with contextlib.suppress(TimeoutError):
+                    # Dask takes 0 for no limit.
+                    self._client.wait_for_workers(1, timeout=max(self._patience, 0.1))
+                threads = sum(self._client.nthreads().values())
+        if not threads:
             raise InputError(
                 f"The scheduler at {self._address} has no workers. Start some with `dask worker "
                 f"{self._address}`, or wait longer with DASK_GRADER__WORKER_WAIT=2h. "
                 "The same command then carries on."
             )
-        return self._jobs or max(2 * self._threads, 1)
+        return self._jobs or 2 * threads
 
     @contextlib.contextmanager
-    def _connected(self) -> Iterator[None]:
-        lost = InputError(
-            f"The scheduler at {self._address} was lost, or cancelled the work. "
-            "Finished results are kept, and the same command carries on."
-        )
-        if self._client.status != "running":
-            raise lost
+    def _asking(self) -> Iterator[None]:
+        """Put Dask's own faults into sentences."""
         try:
-            yield
-        except (InputError, TimeoutError):
-            raise
-        except (OSError, CancelledError):
-            raise lost from None
-        except Exception:
             if self._client.status != "running":
-                raise lost from None
+                raise CancelledError
+            yield
+        except Exception as error:
+            if isinstance(error, OSError | CancelledError) or self._client.status != "running":
+                raise InputError(
+                    f"The scheduler at {self._address} was lost, or cancelled the work. "
+                    "Finished results are kept, and the same command carries on."
+                ) from None
+            cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+            raise InputError(
+                f"The cluster at {self._address} cannot run the grader ({cause}). "
+                "Install the same version of the kit on the scheduler and on every worker."
+            ) from None
+
+
+def pack(lesson: Lesson, settings: Settings) -> bytes:
+    return zlib.compress(pickle.dumps((lesson.packed(), lesson.part, lesson.digest(), settings)))
+
+
+class _Copy:
+    """A Dask worker's private copy of a run's lesson, with processes that stay warm."""
+
+    def __init__(self, parcel: bytes) -> None:
+        files, part, digest, settings = pickle.loads(zlib.decompress(parcel))
+        self.jobs_in_hand, self.folder = 0, TempFolder()
+        try:
+            for name, content in files.items():
+                write_atomically(self.folder.path / "lesson" / name, content)
+            lesson = load_lesson(self.folder.path / "lesson", part)
+            # The lesson's files are the coordinator's own, so only the engine can differ.
+            if lesson.digest() != digest:
+                raise InputError(
+                    f"The Dask worker on {socket.gethostname()} has a different version of the grader, which "
+                    "might give different scores. Install the same one there, and start the worker again."
+                )
+            self.pool = Pool(lesson, settings, distributed.get_worker().state.nthreads)
+        except BaseException:
+            self.folder.remove()
             raise
 
 
-def _seconds(key: str, default: str) -> float:
-    value = dask.config.get(key, default)
+# On a Dask worker, by the name of the run.
+_copies: dict[str, _Copy] = {}
+_lock = threading.RLock()
+
+
+def _call(run: str, parcel: bytes, request: bytes) -> bytes:
+    """Run one job on a Dask worker. A fault is returned rather than raised, to tell it from Dask's own."""
     try:
-        return float(parse_timedelta(value))
-    except (ValueError, KeyError, IndexError, TypeError):
-        raise InputError(f"The Dask setting {key} is {value!r}. Write a time such as 90s or 2h.") from None
+        with _lock:
+            if run not in _copies:
+                _copies[run] = _Copy(parcel)
+                threading.Thread(target=_close_once_idle, args=[run], daemon=True).start()
+            copy = _copies[run]
+            copy.jobs_in_hand += 1
+        try:
+            return pickle.dumps((copy.pool.call(*pickle.loads(request)), None))
+        finally:
+            with _lock:
+                copy.jobs_in_hand -= 1
+    except (InputError, KitError, OSError) as error:
+        return pickle.dumps((None, error))
+
+
+def _close_once_idle(run: str) -> None:
+    """A coordinator that was killed never says that it has finished."""
+    while copy := _copies.get(run):
+        time.sleep(IDLE_SECONDS)
+        with _lock:
+            if not copy.jobs_in_hand:
+                _close(run)
+
+
+def _close(run: str) -> None:
+    with _lock:
+        if copy := _copies.pop(run, None):
+            copy.pool.close()
+            copy.folder.remove()

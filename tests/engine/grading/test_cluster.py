@@ -3,16 +3,18 @@
 import contextlib
 import json
 import os
+import pickle
 import shutil
 import socket
 import subprocess
 import sys
+import time
+from unittest import mock
 
 import psutil
 import pytest
 
 from grader.grades.results import read_result
-from grader.grading import dask_worker
 from grader.grading.settings import Settings
 from grader.lesson import Lesson, load_lesson
 
@@ -20,6 +22,7 @@ from ..support.classes import contents, has_ended, make_class, make_lesson, run_
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
+on_dask = pytest.importorskip("grader.grading.cluster")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs confinement")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -95,7 +98,7 @@ def after_results(monkeypatch, count, action):
 
 @pytest.mark.long
 def test_two_workers_one_killed_midway_and_no_shared_disk(cluster, grade, scores, tmp_path, monkeypatch):
-    pair, pack, family = cluster.add_workers(2), dask_worker.pack, []
+    pair, pack, family = cluster.add_workers(2), on_dask.pack, []
 
     def pack_and_delete(lesson, settings):
         parcel = pack(lesson, settings)
@@ -107,7 +110,7 @@ def test_two_workers_one_killed_midway_and_no_shared_disk(cluster, grade, scores
         assert all(worker.children() for worker in pair)
         pair[0].kill()
 
-    monkeypatch.setattr(dask_worker, "pack", pack_and_delete)
+    monkeypatch.setattr(on_dask, "pack", pack_and_delete)
     after_results(monkeypatch, 2, kill_one)
     status, said = grade("--scheduler", cluster.address)
     assert status == 0, said
@@ -159,10 +162,14 @@ def test_without_dask(grade, monkeypatch):
 
 def test_a_worker_clears_away_a_run_whose_coordinator_has_gone(scores, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr(dask_worker, "IDLE_SECONDS", 0.1)
-    made = dask_worker._WarmPool(dask_worker.pack(load_lesson(tmp_path / "lesson"), Settings()), 1)
-    monkeypatch.setitem(dask_worker._pools, "run", made)
-    assert list(tmp_path.glob("grader-*/lesson/lesson.toml"))
-    dask_worker._leave("run", dask_worker._enter("run", None))
+    monkeypatch.setattr(on_dask, "IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(distributed, "get_worker", lambda: mock.Mock(state=mock.Mock(nthreads=1)))
+
+    def slow_job(pool, job, item):
+        time.sleep(0.3)
+        return len(list(tmp_path.glob("grader-*/lesson/lesson.toml")))
+
+    monkeypatch.setattr(on_dask.Pool, "call", slow_job)
+    parcel = on_dask.pack(load_lesson(tmp_path / "lesson"), Settings())
+    assert pickle.loads(on_dask._call("run", parcel, pickle.dumps((None, None)))) == (1, None)
     wait_until(lambda: not list(tmp_path.glob("grader-*")))
-    assert "run" not in dask_worker._pools
