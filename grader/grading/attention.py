@@ -4,7 +4,7 @@ Each sentence is shown to the instructor and to the student. Plain wrong or unfi
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -138,18 +138,15 @@ class _Review:
         return Finding(hindrance.kind, detail=last if any(last in text for text in texts) else "")
 
     def weigh_attachments(self) -> None:
-        groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
-        for file, names, hold in self._attached():
-            groups.setdefault((tuple(names), tuple(hold)), []).append(file)
-        for (wanting, held), files in groups.items():
-            self.say(Finding("attached", listed(files), list(wanting)), held)
-
-    def _attached(self) -> Iterator[tuple[str, list[str], list[str]]]:
-        """Yield each file that may hold an answer, with what it may answer and the tasks that it holds."""
+        """Name the files that may hold an answer, grouped by what they may answer and the tasks held."""
         unanswered = self._among(self._rows, _UNANSWERED)
+        wanting = dict.fromkeys([*unanswered, *self._written, *self._blank])
         marked = [name for name, item in self._blank.items() if item.manual_points]
+        groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
         for file in [*self._submission.attachments, *filter(is_document, self._submission.left_out)]:
-            wanting = dict.fromkeys([*unanswered, *self._written, *self._blank])
             named = [name for name in wanting if is_named_for(file, name)]
             if names := named or [*self._written, *marked] or (unanswered if is_document(file) else []):
-                yield file, names, [name for name in named or self._written if name in self._rows]
+                held = tuple(name for name in named or self._written if name in self._rows)
+                groups.setdefault((tuple(names), held), []).append(file)
+        for (answers, held), files in groups.items():
+            self.say(Finding("attached", listed(files), list(answers)), held)

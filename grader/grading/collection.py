@@ -6,7 +6,8 @@ import inspect
 import re
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -19,6 +20,7 @@ from ..kit.checks.check import Check, collect
 from ..kit.checks.run_probe import Probes
 from ..kit.checks.student import Ask, Probe
 from ..kit.loader.outline import TaskOutline
+from ..kit.loader.statements import closure
 from ..lesson import Lesson, read_text, suggestion
 from ..lesson.hidden import hidden_lines, without_hidden
 from ..lesson.selection import Selection
@@ -27,7 +29,7 @@ from .ordinary import Tests, is_ordinary
 
 Side = Literal["public", "hidden"]
 # The name under which tests/public is imported with its hidden regions.
-WHOLE = "whole"
+_WHOLE = "whole"
 
 
 def collect_checks(
@@ -36,21 +38,19 @@ def collect_checks(
     """Return the public and the graded checks of each task of the part, and of those that it carries."""
     if not (tests or (folder := lesson.root / "tests/public").is_dir()):
         raise InputError(f"{folder} is missing. It holds the public tests.")
-    public, whole = (_of_folder(lesson, selection, package, side) for side in ("public", WHOLE))
-    hidden = _of_folder(lesson, selection, package, "hidden")
-    ids = [task.id for task in [*lesson.carried, *lesson.tasks]]
-    ordinary = {side: tests.checks(side) if tests else {} for side in ("public", "hidden")}
+    public, whole, hidden = (_of_folder(lesson, selection, package, s) for s in ("public", _WHOLE, "hidden"))
     checks: dict[Side, dict[str, list[Check]]] = {"public": {}, "hidden": {}}
-    for id in ids:
+    for id in (task.id for task in [*lesson.carried, *lesson.tasks]):
         # What stands in a hidden region is graded as it is written, and handed out without that region.
         own = {check.name: check for check in [*hidden.get(id, []), *whole.get(id, [])]}
-        checks["public"][id] = [*public.get(id, []), *ordinary["public"].get(id, [])]
-        checks["hidden"][id] = [
-            *(own.values() if hidden or own else public.get(id, [])),
-            *ordinary["hidden"].get(id, []),
-        ]
-        for side in ["hidden"] if ordinary["hidden"].get(id) else checks:
-            if not any(check.weight for check in checks[side][id]):  # type: ignore[index]
+        checks["public"][id] = [*public.get(id, [])]
+        checks["hidden"][id] = [*(own.values() if hidden or own else public.get(id, []))]
+        for side in checks:
+            checks[side][id] += tests.checks(side, id) if tests else []
+        # A task's ordinary tests may all be hidden.
+        sides: list[Side] = ["hidden"] if any(c.is_ordinary for c in checks["hidden"][id]) else list(checks)
+        for side in sides:
+            if not any(check.weight for check in checks[side][id]):
                 raise InputError(
                     f"{lesson.where_task(id)}: no test in tests/{side} reaches this task, and none has "
                     f'@check("{id}", ...) or same("{id}", ...).'
@@ -69,22 +69,18 @@ def collect_checks(
 
 
 def _of_folder(lesson: Lesson, selection: Selection, package: str, side: str) -> dict[str, list[Check]]:
-    """Return the checks of the kit's own kind. The side WHOLE has the public files that hide a region."""
+    """Return the checks of the kit's own kind. The side _WHOLE has the public files that hide a region."""
     folder = lesson.root / "tests" / ("hidden" if side == "hidden" else "public")
-    texts = {path: read_text(path) for path in lesson.files(f"tests/{folder.name}") if path.suffix == ".py"}
-    for path in texts:
-        is_collected = path.parent == folder and path.name.startswith("test_") and has_checks(path)
-        _read_definitions(path, is_collected)
-    wanted = [
-        path.stem
-        for path, text in texts.items()
-        if path.parent == folder and has_checks(path)
-        if side != WHOLE or hidden_lines(text, path)
-    ]
+    wanted = []
+    for path in (path for path in lesson.files(f"tests/{folder.name}") if path.suffix == ".py"):
+        is_native = path.parent == folder and _has_checks(path)
+        _read_definitions(path, is_native and path.name.startswith("test_"))
+        if is_native and (side != _WHOLE or hidden_lines(read_text(path), path)):
+            wanted.append(path.stem)
     try:
         found = collect(f"{package}.{side}", wanted) if wanted else {}
     except Exception as error:
-        place = last_place(traceback.extract_tb(error.__traceback__), folder.parent) or folder
+        place = _last_place(traceback.extract_tb(error.__traceback__), folder.parent) or folder
         raise InputError(f"{place}: {type(error).__name__}: {error}") from None
     ids = [task.id for task in [*lesson.carried, *lesson.tasks]]
     for task_id, checks in found.items():
@@ -97,8 +93,34 @@ def _of_folder(lesson: Lesson, selection: Selection, package: str, side: str) ->
     return found
 
 
-def has_checks(path: Path) -> bool:
-    return not is_ordinary(path) or "grader.kit" in read_text(path)
+def _has_checks(path: Path) -> bool:
+    return "grader.kit" in read_text(path) or not is_ordinary(path)
+
+
+def public_files(lesson: Lesson, package: str, task_ids: Collection[str]) -> list[Path]:
+    """Leave out the files of tests/public that check other parts alone, and whatever only they import."""
+    files, folder = lesson.files("tests/public"), lesson.root / "tests/public"
+    checked: dict[Path, set[str]] = {}
+    native = [path.stem for path in files if path.suffix == ".py" and _has_checks(path)]
+    for task_id, checks in collect(f"{package}.public", native).items() if native else []:
+        for check in checks:
+            checked.setdefault(folder / f"{check.file}.py", set()).add(task_id)
+    others = {task.id for task in lesson.other_tasks}
+    foreign = [path for path, ids in checked.items() if ids & others and ids.isdisjoint(task_ids)]
+    foreign += [] if lesson.carried else folder.glob("stand_ins.py")
+    if not foreign:
+        return files
+    imports = partial(_imported_by, folder)
+    needed = closure(set(files) - closure(foreign, imports), imports)
+    return [path for path in files if path in needed]
+
+
+def _imported_by(folder: Path, path: Path) -> Iterator[Path]:
+    """A package counts as a whole."""
+    for node in ast.walk(parse(path, read_text(path))) if path.suffix == ".py" and path.is_file() else []:
+        if isinstance(node, ast.ImportFrom) and node.level == len(path.relative_to(folder).parts):
+            for name in [node.module.partition(".")[0]] if node.module else [a.name for a in node.names]:
+                yield from [folder / f"{name}.py", *(folder / name).rglob("*")]
 
 
 class _WithoutHidden(SourceFileLoader):
@@ -125,7 +147,7 @@ def import_tests(lesson: Lesson) -> str:
     name = f"lesson_{hashlib.sha256(stamp.encode()).hexdigest()[:24]}"
     # Before pytest's own finder, which would load a test file whole.
     sys.meta_path[:] = [_WithoutHidden, *(finder for finder in sys.meta_path if finder is not _WithoutHidden)]
-    for package, path in {name: str(folder), f"{name}.{WHOLE}": str(folder / "public")}.items():
+    for package, path in {name: str(folder), f"{name}.{_WHOLE}": str(folder / "public")}.items():
         sys.modules.setdefault(package, ModuleType(package)).__path__ = [path]
     return name
 
@@ -135,13 +157,13 @@ def guarded(ask: Ask, task: TaskOutline, known: Probes, tests: Path) -> Ask:
 
     def checked(probe: Probe, case: Case) -> object:
         if fault := _question_fault(task, known, probe, case):
-            raise KitError(f"{last_place(traceback.extract_stack(), tests)}: {fault}")
+            raise KitError(f"{_last_place(traceback.extract_stack(), tests)}: {fault}")
         return ask(probe, case)
 
     return checked
 
 
-def last_place(frames: traceback.StackSummary, folder: Path) -> str:
+def _last_place(frames: traceback.StackSummary, folder: Path) -> str:
     own = [frame for frame in frames if folder in Path(frame.filename).parents]
     return f"{own[-1].filename}:{own[-1].lineno}" if own else ""
 
@@ -158,9 +180,8 @@ def _question_fault(task: TaskOutline, known: Probes, probe: Probe, case: Case) 
     required = set(task.required)
     if probe in (probes.call, probes.gradients) and not required <= set(case) <= set(task.parameters):
         advice = " To call a method, use script(...)." * (task.owner != task.name)
-        return (
-            f"the case has ({', '.join(case)}), but {task.name} takes ({', '.join(task.parameters)}).{advice}"
-        )
+        given, taken = ", ".join(case), ", ".join(task.parameters)
+        return f"the case has ({given}), but {task.name} takes ({taken}).{advice}"
     return ""
 
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any
 
 from ..errors import InputError
@@ -21,16 +21,15 @@ from ..kit.checks.ordinary.notebooks import Cell
 from ..kit.loader.files import Sources, file_name
 from ..kit.loader.findings import message_of
 from ..kit.loader.outline import TaskOutline
-from ..kit.loader.statements import Statement, parse
+from ..kit.loader.statements import Statement, needs, parse
 from ..kit.loader.work import Options, Work
 from ..lesson import Lesson, read_text, suggestion
 from ..lesson.hidden import TEST_FILE, handed_out
 from ..lesson.notebooks import answers_tested, lesson_cells
 from ..lesson.selection import Selection
 from ..lesson.solutions import parse as parsed
-from ..sandbox.proxies.names import tools_among
 
-_RENAMED = "_hidden.py"
+_SKIPS = ("Skipped", "SkipTest", "XFailed")
 _LIBRARY = re.compile(r"(?:import|from) +((?:numpy|scipy|matplotlib|sympy)\b[\w.]*)(?: +import +(\w+))?")
 
 
@@ -79,18 +78,13 @@ class Tests:
             lesson.key_of(name): [(lesson.label_of(name), item.text)]
             for name, item in selection.written.items()
         }
-        modules = {name: pieces for name, pieces in self.sources.items() if name not in lesson.notebook_keys}
-        self.statements = {name: parse("", name, pieces[0][1])[0] for name, pieces in modules.items()}
-        self.layout = Layout(
-            {name.removesuffix(".__init__"): self._names_in(name) for name in modules}, lesson.tests_at
-        )
-        self.layout.modules.pop("__init__", None)
-        for name in list(self.layout.modules):
-            self.layout.modules |= {
-                name[:at]: []
-                for at, c in enumerate(name)
-                if c == "." and name[:at] not in self.layout.modules
-            }
+        modules = [name for name in self.sources if name not in lesson.notebook_keys]
+        self.statements = {name: parse("", name, self.sources[name][0][1])[0] for name in modules}
+        tops = {
+            name.removesuffix(".__init__"): self._names_in(name) for name in modules if name != "__init__"
+        }
+        packages = {name[: dot.start()]: list[str]() for name in tops for dot in re.finditer(r"\.", name)}
+        self.layout = Layout(packages | tops, lesson.tests_at)
         self.files = {"public": self._files(with_hidden=False), "hidden": self._files(with_hidden=True)}
         for side, files in self.files.items():
             placed = {f"{lesson.tests_at}/{name}": content for name, content in files.items()}
@@ -114,24 +108,20 @@ class Tests:
 
     def public_layout(self) -> dict[str, Any]:
         """Return what a student's folder needs to run the public tests."""
-        cells = self.layout.notebooks["public"]
+        layout = dataclasses.asdict(self.layout)
         return {
-            "modules": self.layout.modules,
+            "modules": layout["modules"],
             "seconds": self.lesson.limits.cpu_seconds,
-            "tests_at": self.layout.tests_at,
-            "tests": [
-                dataclasses.asdict(test) for test in self.layout.tests.values() if test.side == "public"
-            ],
-            "cells": {key: list(map(dataclasses.asdict, cells[key])) for key in cells},
+            "tests_at": layout["tests_at"],
+            "tests": [test for test in layout["tests"].values() if test["side"] == "public"],
+            "cells": layout["notebooks"]["public"],
             "notebooks": dict(zip(self.lesson.notebook_keys, self.lesson.notebooks, strict=True)),
         }
 
-    def checks(self, side: str) -> dict[str, list[Check]]:
-        checks = collections.defaultdict(list)
-        for test in self.layout.tests.values():
-            if test.side == side:
-                checks[test.task].append(as_check(test))
-        return checks
+    def checks(self, side: str, task: str) -> list[Check]:
+        return [
+            as_check(test) for test in self.layout.tests.values() if (test.side, test.task) == (side, task)
+        ]
 
     def reaches(self, task: str) -> list[str]:
         """Return the earlier tasks that a task's tests reach."""
@@ -139,33 +129,39 @@ class Tests:
         reached = {id for found in self.found if found.test.task == task for id in found.reaches}
         return [id for id in order[: order.index(task)] if id in reached and not self.lesson.notebooks]
 
-    def cell_of(self, test: Test) -> str:
-        return self.lesson.task(test.task).cell
-
     @cached_property
     def libraries(self) -> list[str]:
         """What every student will import too, among the libraries that are known to survive a fork."""
         found = _LIBRARY.findall("\n".join(text for file in self.sources.values() for _, text in file))
-        return sorted(
-            {f"{start}.{inner}" if inner else start for start, inner in found} | {s for s, _ in found}
-        )
+        return sorted({name.rstrip(".") for start, inner in found for name in (start, f"{start}.{inner}")})
 
     @cached_property
     def tools(self) -> list[Statement]:
-        """The given statements that tests take from the lesson, and not from the student."""
-        written = {name.partition(".")[0] for item in self._selection.written.values() for name in item.spans}
+        """The given statements that tests take from the lesson, and not from the student.
+
+        They are the functions that assert or that use nothing which students write, and locked constants.
+        """
+        in_cells = [
+            (cell.role, item) for pairs in self._cells.values() for cell, items in pairs for item in items
+        ]
         statements = [item for items in self.statements.values() for item in items]
-        constants = []
-        for cell, items in (pair for pairs in self._cells.values() for pair in pairs):
-            statements += items * (cell.role != "test")
-            written |= {name for item in items for name in item.binds if cell.role == "answer"}
-            if cell.role == "locked":
-                constants += [
-                    item for item in items if isinstance(getattr(item.node, "value", 0), ast.Constant)
-                ]
+        statements += [item for role, item in in_cells if role != "test"]
+        written = {name.partition(".")[0] for item in self._selection.written.values() for name in item.spans}
+        written.update(*(item.binds for role, item in in_cells if role == "answer"))
         changers = collections.Counter(name for item in statements for name in item.changes)
-        fixed = [item for item in constants if all(changers[name] == 1 for name in item.binds)]
-        return tools_among(statements, written) + fixed
+
+        def is_tool(item: Statement) -> bool:
+            if not isinstance(item.node, ast.FunctionDef) or (name := item.node.name) in written:
+                return False
+            kinds, used = set(map(type, ast.walk(item.node))), needs(statements, [name])[name]
+            return ast.Global not in kinds and (ast.Assert in kinds or used.isdisjoint(written))
+
+        return list(filter(is_tool, statements)) + [
+            item
+            for role, item in in_cells
+            if role == "locked" and isinstance(getattr(item.node, "value", None), ast.Constant)
+            if all(changers[name] == 1 for name in item.binds)
+        ]
 
     @cached_property
     def _cells(self) -> dict[str, list[tuple[Cell, list[Statement]]]]:
@@ -185,19 +181,15 @@ class Tests:
 
     def read_by_cells(self, notebook: str, only_functions: bool = False) -> set[str]:
         """Return the names that the lesson's cells read, apart from the tests."""
-        statements = (item for cell, items in self._cells[notebook] if cell.role != "test" for item in items)
-        return {
-            name for item in statements if item.is_definition or not only_functions for name in item.reads
-        }
+        given = (item for cell, items in self._cells[notebook] if cell.role != "test" for item in items)
+        return {name for item in given if item.is_definition or not only_functions for name in item.reads}
 
     def _names_in(self, module: str, seen: tuple[str, ...] = ()) -> list[str]:
         names = []
         for statement in self.statements.get(module, []) if module not in seen else []:
             names += sorted(statement.binds - {"*"})
             if isinstance(node := statement.node, ast.ImportFrom) and "*" in statement.binds:
-                inner = ".".join(
-                    filter(None, [*(module.split(".")[: -node.level] if node.level else []), node.module])
-                )
+                inner = ".".join(filter(None, [*module.split(".")[: -node.level], node.module]))
                 names += [n for m in (inner, f"{inner}.__init__") for n in self._names_in(m, (*seen, module))]
         return names
 
@@ -205,19 +197,14 @@ class Tests:
         """Return the tests' files by name. Hidden ones join the public ones, whose fixtures they may use."""
         folder, files = self.lesson.root / "tests", {}
         for path in self.lesson.files("tests/public"):
-            content = path.read_bytes()
-            files[path.relative_to(folder / "public").as_posix()] = (
-                content if with_hidden else handed_out(content, path)
-            )
+            name, content = path.relative_to(folder / "public").as_posix(), path.read_bytes()
+            files[name] = content if with_hidden else handed_out(content, path)
         for path in self.lesson.files("tests/hidden") if with_hidden else []:
             name, content = path.relative_to(folder / "hidden").as_posix(), path.read_bytes()
-            content = (
-                re.sub(rb"(?m)^(\s*from )\.\.public\.?", rb"\1.", content)
-                if path.suffix == ".py"
-                else content
-            )
+            if path.suffix == ".py":
+                content = re.sub(rb"(?m)^(\s*from )\.\.public\.?", rb"\1.", content)
             if TEST_FILE.fullmatch(path.name) and name in files:
-                name = name.removesuffix(".py") + _RENAMED
+                name = name.removesuffix(".py") + "_hidden.py"
             if path.name in ("conftest.py", "__init__.py"):
                 content = files.get(name, b"") + b"\n" + content
             elif files.get(name, content) != content:
@@ -226,24 +213,18 @@ class Tests:
         return files
 
     def _survey(self) -> Iterator[Found]:
-        homes = [
-            TaskOutline(f"{module}._", notebook="_" * item.is_notebook)
-            for module, item in self._selection.written.items()
-        ]
-        work = Work(
-            self.sources, homes, Options(statement_seconds=3600, folder=self.lesson.root / "solutions")
-        )
+        written, folder = self._selection.written, self.lesson.root / "solutions"
+        homes = [TaskOutline(f"{name}._", notebook="_" * item.is_notebook) for name, item in written.items()]
+        work = Work(self.sources, homes, Options(statement_seconds=3600, folder=folder))
         bench = Bench(self.layout, self.sources, work)
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            graded = [found for file in self._test_files("hidden") for found in self._of_file(bench, file)]
-            graded += [found for key in self.lesson.notebook_keys for found in self._of_notebook(key)]
+            graded = [found for file in self.files["hidden"] for found in self._of_file(bench, file)]
             public = {
-                (file, key)
-                for file in self._test_files("public")
-                for key in self._items(bench, "public", file)
+                (file, key) for file in self.files["public"] for key in self._items(bench, "public", file)
             }
-        cells = self.layout.notebooks["public"]
-        public |= {(key, cell.id) for key in cells for cell in cells[key] if parse("", "", cell.source)[0]}
+        for key, cells in self.layout.notebooks["public"].items():
+            graded += self._of_notebook(key)
+            public |= {(key, cell.id) for cell in cells if parse("", "", cell.source)[0]}
         names = collections.Counter[tuple[str, str]]()
         for number, found in enumerate(graded):
             test = found.test
@@ -255,20 +236,16 @@ class Tests:
                 twin = dataclasses.replace(test, number=2 * number + 1, side="public", is_hidden=False)
                 yield dataclasses.replace(found, test=twin)
 
-    def _test_files(self, side: str) -> list[str]:
-        folder = self.layout.roots[side] / self.lesson.tests_at
-        return [name for name in self.files[side] if is_ordinary(folder / name)]
-
     def _items(self, bench: Bench, side: str, file: str) -> dict[str, Any]:
+        if not is_ordinary(self.layout.roots[side] / self.lesson.tests_at / file):
+            return {}
         try:
             return bench.items(side, file)
         except BaseException as error:
             if file in self.lesson.skipped or type(error).__name__ == "Skipped":
                 return {}
             how = " without its hidden regions" * (side == "public")
-            raise InputError(
-                f"{file} cannot be imported{how}. {type(error).__name__}: {message_of(error)}"
-            ) from None
+            raise InputError(f"{file} cannot be imported{how}. {_in_words(error)}") from None
 
     def _of_file(self, bench: Bench, file: str) -> Iterator[Found]:
         from ..kit.checks.ordinary.pytests import points_of, task_of
@@ -278,50 +255,27 @@ class Tests:
         variants = collections.Counter(key.partition("[")[0] for key in items)
         for key, item in items.items():
             plain_key, points = key.partition("[")[0], points_of(item)
-            words = plain_key.rpartition("::")[2].removeprefix("test").strip("_").replace("_", " ") or "test"
+            name = plain_key.rpartition("::")[2].removeprefix("test").strip("_").replace("_", " ") or "test"
             # The values of a hidden test's parameters may be its answers.
-            name = (
-                words
-                + " "[: not is_hidden and key != plain_key]
-                + key.removeprefix(plain_key)[: 80 * (not is_hidden)]
-            )
+            if key != plain_key and not is_hidden:
+                name += " " + key.removeprefix(plain_key)[:80]
             test = Test(0, file, key, "hidden", name, is_hidden=is_hidden)
             test.points = 1 if points is None else points / variants[plain_key]
-            with self._watching() as ran:
-                error = bench.run(test).error
+            error, ran = _traced(bench, test)
             # A fixture that earlier tests have made stands for what it ran then.
             reaches = self._reached(ran) or reaches
             test.task = self._owner(plain_key, reaches, task_of(item), file)
-            is_skipped = type(error).__name__ in ("Skipped", "SkipTest", "XFailed") or any(
-                item.iter_markers("xfail")
-            )
-            fault = f"{type(error).__name__}: {message_of(error)}" if error else ""
-            yield Found(test, reaches, points is not None, fault, is_skipped)
+            is_skipped = type(error).__name__ in _SKIPS or any(item.iter_markers("xfail"))
+            yield Found(test, reaches, points is not None, _in_words(error) if error else "", is_skipped)
 
     def _of_notebook(self, key: str) -> Iterator[Found]:
+        tasks = {
+            task.cell: task.id for task in self.lesson.all_tasks if self.lesson.key_of(task.module) == key
+        }
+        public = {cell.id: cell.source for cell in self.layout.notebooks["public"][key]}
         for cell, answer in answers_tested(self.layout.notebooks["hidden"][key]):
-            module = self.lesson.notebook_modules[self.lesson.notebook_keys.index(key)]
-            task = next(
-                (t.id for t in self.lesson.all_tasks if (t.module, t.cell) == (module, answer.id)), ""
-            )
-            [public] = (other for other in self.layout.notebooks["public"][key] if other.id == cell.id)
-            yield Found(
-                Test(0, key, cell.id, "hidden", cell.id, task, cell.points, public.source != cell.source),
-                [task],
-            )
-
-    @contextlib.contextmanager
-    def _watching(self) -> Iterator[set[CodeType]]:
-        ran, previous = set[CodeType](), sys.gettrace()
-
-        def note(frame: FrameType, event: str, argument: Any) -> None:
-            ran.add(frame.f_code)
-
-        sys.settrace(note)
-        try:
-            yield ran
-        finally:
-            sys.settrace(previous)
+            task, is_hidden = tasks.get(answer.id, ""), public[cell.id] != cell.source
+            yield Found(Test(0, key, cell.id, "hidden", cell.id, task, cell.points, is_hidden), [task])
 
     def _reached(self, ran: set[CodeType]) -> list[str]:
         """A function counts if it ran. A variable or a class counts too if a test that ran names it."""
@@ -347,9 +301,8 @@ class Tests:
         if marked:
             known = {name: task.id for task in self.lesson.all_tasks for name in (task.id, task.name)}
             if marked not in known:
-                raise InputError(
-                    f"{file}: {key} names the task {marked}, which is none.{suggestion(marked, known)}"
-                )
+                advice = suggestion(marked, known)
+                raise InputError(f"{file}: {key} names the task {marked}, which is none.{advice}")
             return known[marked]
 
         def is_named(id: str) -> bool:
@@ -359,3 +312,17 @@ class Tests:
             return f"_{name}_" in f"{words}_" and bool(self._selection.written[module].definitions(own))
 
         return ([id for id in reaches if is_named(id)] or reaches or [self.lesson.all_tasks[0].id])[-1]
+
+
+def _traced(bench: Bench, test: Test) -> tuple[BaseException | None, set[CodeType]]:
+    """Run a test. Return its error, and all the code that ran."""
+    ran, previous = set[CodeType](), sys.gettrace()
+    sys.settrace(lambda frame, event, argument: ran.add(frame.f_code))
+    try:
+        return bench.run(test).error, ran
+    finally:
+        sys.settrace(previous)
+
+
+def _in_words(error: BaseException) -> str:
+    return f"{type(error).__name__}: {message_of(error)}"

@@ -30,8 +30,8 @@ from ..kit.loader.time_limit import OutOfTime, cpu_budget
 from ..kit.state import restore_settings
 from ..lesson.hidden import hidden_lines
 from ..sandbox.proxies.client import Client, Ended
-from ..sandbox.proxies.end import READY
 from ..sandbox.proxies.handles import is_remote, original_of
+from ..sandbox.proxies.link import READY
 from ..sandbox.proxies.names import Names
 from ..sandbox.session import Session
 from .ordinary import Tests
@@ -40,6 +40,7 @@ from .suite import Suite
 # Once a task has overrun this often, its other tests are not tried.
 _OVERRUNS = 5
 _SECONDS_TO_IMPORT, _SECONDS_TO_COLLECT = 30, 3
+_BROKEN = "Through the sandbox, the solutions fail {!r}. {}"
 # The watchdog reads /proc while a test may have replaced `open`.
 vars(psutil._common)["open"] = builtins.open
 
@@ -121,51 +122,43 @@ class _RemoteBench(Bench):
         return outcome
 
     @contextlib.contextmanager
-    def _around(self) -> Iterator[None]:
+    def _around(self, patch: Any) -> Iterator[None]:
         """Carry a test's patches over, and keep a test that chokes on a result from stalling the class."""
-        import pytest
+        get_original, set_attribute = mock._patch.get_original, type(patch).setattr
+        find_source, seconds = inspect.findsource, self._session.seconds * 2 + _SECONDS_TO_COLLECT
 
-        watched, seconds = self.client.watched, self._session.seconds * 2 + _SECONDS_TO_COLLECT
-        get_original, set_attribute = mock._patch.get_original, pytest.MonkeyPatch.setattr
-
-        def watch(owner: Any, name: str, was: Any) -> None:
-            if is_remote(owner) or not (inspect.ismodule(owner) or inspect.isclass(owner)):
-                return
-            home = owner.__name__ if inspect.ismodule(owner) else owner.__module__
-            if not self.is_tests(home) and (owner is not sys or name == "stdin"):
-                watched.setdefault((owner, name), was)
-
-        def noted_original(patch: Any) -> Any:
-            watch(patch.getter(), patch.attribute, (found := get_original(patch))[0])
+        def noted_original(mocked: Any) -> Any:
+            self._watch(mocked.getter(), mocked.attribute, (found := get_original(mocked))[0])
             return found
 
-        def noted_set(patch: Any, *args: Any, **keywords: Any) -> None:
-            set_attribute(patch, *args, **keywords)
+        def noted_set(monkeypatch: Any, *args: Any, **keywords: Any) -> None:
+            set_attribute(monkeypatch, *args, **keywords)
             if self.layout.is_test_file(sys._getframe(1).f_code.co_filename):
-                watch(*patch._setattr[-1])
+                self._watch(*monkeypatch._setattr[-1])
 
         def source_of(subject: Any) -> Any:
             # Its code could name any file of this machine.
-            return self.client.about(subject, "source") if is_remote(subject) else find_source(subject)
+            return self.client.about("source", subject) if is_remote(subject) else find_source(subject)
 
-        find_source = inspect.findsource
+        patch.setattr(sys, "stdout", _Silence())
+        patch.setattr(sys, "stderr", _Silence())
+        patch.setattr(tempfile, "tempdir", self.temporary)
+        patch.setattr(inspect, "findsource", source_of)
+        patch.setattr(mock._patch, "get_original", noted_original)
+        patch.setattr(type(patch), "setattr", noted_set)
         with contextlib.ExitStack() as stack:
-            for owner, name, value in [
-                (mock._patch, "get_original", noted_original),
-                (pytest.MonkeyPatch, "setattr", noted_set),
-                (inspect, "findsource", source_of),
-                (tempfile, "tempdir", self.temporary),
-                (sys, "stdout", _Silence()),
-                (sys, "stderr", _Silence()),
-            ]:
-                stack.callback(setattr, owner, name, getattr(owner, name))
-                setattr(owner, name, value)
             if hasattr(signal, "setitimer"):
                 # One long step of C code cannot be interrupted. This ends the worker, which is then replaced.
                 signal.setitimer(signal.ITIMER_PROF, 2 * (seconds + _SECONDS_TO_IMPORT))
                 stack.callback(signal.setitimer, signal.ITIMER_PROF, 0)
             with cpu_budget(seconds, _SECONDS_TO_IMPORT):
                 yield
+
+    def _watch(self, owner: Any, name: str, was: Any) -> None:
+        if not is_remote(owner) and (inspect.ismodule(owner) or inspect.isclass(owner)):
+            home = owner.__name__ if inspect.ismodule(owner) else owner.__module__
+            if not self.is_tests(home) and (owner is not sys or name == "stdin"):
+                self.client.watched.setdefault((owner, name), was)
 
 
 class TestingSession(Session):
@@ -247,9 +240,9 @@ class TestingSession(Session):
         if greeting.endswith(b"!") or not self._bench:
             self._bench = _RemoteBench(self._tests, self)
         bench, client = self._bench, self._bench.client
-        bench.is_scoring, client.doubt, client.last_call = self._is_scoring, "", None
+        bench.is_scoring = self._is_scoring
         self.renew()
-        client.forget_states(is_sender=True)
+        client.begin_test()
         try:
             try:
                 outcome = bench.run(test)
@@ -261,7 +254,7 @@ class TestingSession(Session):
                 raise self._stop(Overran("The test ran out of time while it worked on your result."))
             if ending and not isinstance(ending, Ended):
                 raise ending
-            errors = [*bench.errors_of(self._tests.cell_of(test)), outcome.error]
+            errors = [*bench.errors_of(self._tests.lesson.task(test.task).cell), outcome.error]
             own = next((error for error in errors if original_of(error) is not error), False)
             return self._ask(client.write("done", own if told else not ending)), told
         except Malformed as cause:
@@ -276,16 +269,14 @@ class TestingSession(Session):
         with bench.inside(test.side):
             told = report(outcome, self._tests.layout.is_test_file, test.is_hidden and self.usual is not None)
         if doubt:
-            told["doubt"] = (
-                f"{test.name} fails, perhaps only because {doubt}, which the sandbox does not allow."
-            )
+            cause = f"{doubt}, which the sandbox does not allow"
+            told["doubt"] = f"{test.name} fails, perhaps only because {cause}."
         if call and test.is_hidden:
             arguments = {f"argument {at}": item for at, item in enumerate(call.args, 1)} | call.keywords
             told["call"] = f"{call.name}(...), which was the test's last call"
             with contextlib.suppress(Malformed):
-                told |= {"inputs": _shown(arguments)} | (
-                    {"got": _shown(call.result[0])} if call.result else {}
-                )
+                told["inputs"] = _shown(arguments)
+                told |= {"got": _shown(call.result[0])} if call.result else {}
         return told
 
 
@@ -303,9 +294,7 @@ def rehearse(suite: Suite, *arguments: Any) -> Rehearsal:
                     [case], before = check.inputs(suite.seed), session.spent + time.process_time()
                     if failure := check.try_case(suite.student(task, ask, side), case):
                         cause = getattr(failure, "answer", f"{failure.seen} {failure.error}".strip())
-                        found.broken[case["test"]] = (
-                            f"Through the sandbox, the solutions fail {check.name!r}. {cause}"
-                        )
+                        found.broken[case["test"]] = _BROKEN.format(check.name, cause)
                     else:
                         found.slowest = max(found.slowest, session.spent + time.process_time() - before)
     found.usual, found.seconds, found.largest = session.done, session.spent, session.largest
@@ -318,16 +307,13 @@ def _shown(value: Any) -> Any:
         return f"<{type(value).__name__}>"
     if isinstance(value, dict):
         return {str(_shown(key)): _shown(item) for key, item in list(dict.items(value))[:40]}
-    return (
-        [_shown(item) for item in list(value)[:40]] if isinstance(value, list | tuple | set) else plain(value)
-    )
+    if isinstance(value, list | tuple | set):
+        return [_shown(item) for item in list(value)[:40]]
+    return plain(value)
 
 
 def _numbers_in(question: Any) -> set[int]:
     """Return the tests that a question names, at any depth."""
-    if isinstance(question, dict) and list(question) == ["test"]:
-        return {question["test"]}
-    items = (
-        question.values() if isinstance(question, dict) else question if isinstance(question, list) else []
-    )
-    return {number for item in items for number in _numbers_in(item)}
+    if isinstance(question, dict):
+        return {question["test"]} if list(question) == ["test"] else _numbers_in(list(question.values()))
+    return set().union(*map(_numbers_in, question)) if isinstance(question, list) else set()

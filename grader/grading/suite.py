@@ -26,9 +26,8 @@ from ..lesson import Lesson
 from ..lesson.catalogue import Answer, read_catalogue
 from ..lesson.hidden import handed_out
 from ..lesson.selection import select
-from . import public_files
 from .cache import Cache
-from .collection import Side, collect_checks, guarded, import_tests
+from .collection import Side, collect_checks, guarded, import_tests, public_files
 from .ordinary import Tests, has_ordinary_tests
 from .outlines import outlines, read_signature
 
@@ -90,7 +89,7 @@ class Suite:
 
     def public_files(self) -> list[Path]:
         """Return the files of tests/public that go out: none that only another part's tests use."""
-        return public_files.handed_out(self.lesson, self.package, [task.id for task in self.tasks])
+        return public_files(self.lesson, self.package, [task.id for task in self.tasks])
 
     def outline(self, task_id: str) -> TaskOutline:
         return next(task for task in self.tasks if task.id == task_id)

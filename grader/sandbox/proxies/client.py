@@ -17,8 +17,8 @@ import torch
 
 from ...kit.checks.values import Malformed
 from . import handles
-from .end import GIVEN_UP, ORIGINAL, End
 from .handles import GUARDED, is_remote, original_of
+from .link import GIVEN_UP, Link
 
 _MOST_CLASSES = 2000
 # The test's own objects of these classes are kept in step with their copies, attribute by attribute.
@@ -39,7 +39,7 @@ class Call:
     result: list[Any] = field(default_factory=list)
 
 
-class Client(End):
+class Client(Link):
     def __init__(self, is_tests: Callable[[str], bool], usual: Collection[str] | None) -> None:
         """`is_tests` tells the tests' own modules by name. `usual` is what `done` held for the reference.
 
@@ -47,7 +47,7 @@ class Client(End):
         verdict (`result - expected` is always 0), and would learn what is expected.
         """
         super().__init__(0)
-        self.done: set[str] = set()
+        self.done = set[str]()
         # What ended the talk, and what a test asked for that a handle cannot do.
         self.ending: BaseException | None = None
         self.doubt = ""
@@ -62,11 +62,15 @@ class Client(End):
         self._route: Collection[str] = ()
         self._callable: set[int] = set()
 
-    def talk(self, kind: str, body: Any) -> tuple[str, Any]:
+    def begin_test(self) -> None:
+        """The sandbox starts from this end's generators and patches, so the next message has them all."""
+        self.doubt, self.last_call, self._seen, self._patches = "", None, {}, []
+
+    def _talk(self, question: Any) -> tuple[str, Any]:
         if self.ending:
             raise Ended
         try:
-            kind, body = super().talk(kind, body)
+            kind, body = super()._talk(question)
             if kind == "stopped":
                 raise Ended
             return kind, body
@@ -79,10 +83,8 @@ class Client(End):
             raise Malformed(message[len(GIVEN_UP) :][:100].decode(errors="replace"))
         return super().read(message)
 
-    def passed_on(self, error: BaseException) -> BaseException:
-        if self.ending or isinstance(error, KeyboardInterrupt):
-            raise error
-        return error
+    def ends_the_talk(self, error: BaseException) -> bool:
+        return bool(self.ending) or isinstance(error, KeyboardInterrupt)
 
     def fetch(self, name: str, *question: Any) -> Any:
         """Ask for something that the test knows by this name."""
@@ -92,34 +94,38 @@ class Client(End):
     def get(self, subject: Any, name: str) -> Any:
         return self.fetch(name, "get", subject, name)
 
-    def about(self, subject: Any, *question: Any) -> Any:
+    def about(self, operation: str, subject: Any, *more: Any) -> Any:
+        """Ask for something that the test then knows by the names of `subject`."""
         self._route = tuple(self._routes.get(id(subject), ()))
-        return self.ask(question[0], subject, *question[1:])
+        return self.ask(operation, subject, *more)
 
-    def call(self, subject: Any, method: str, args: Any, keywords: dict[str, Any], owner: Any = None) -> Any:
-        """Call a handle, or its method as the class `owner` has it."""
-        route = tuple(self._routes.get(id(subject), ()))
-        if not all(map(is_remote, (*args, *keywords.values()))):
-            if method in ("__eq__", "__ne__"):
-                self._note_doubt(subject, "==", owner.__module__ != "builtins")
-                return NotImplemented
-            if method in GUARDED and not self._is_usual([f"{name} {method}" for name in route]):
+    def call(self, subject: Any, args: Any, keywords: dict[str, Any]) -> Any:
+        self._guard(subject, "__call__", [*args, *keywords.values()])
+        self.before_call([*args, *keywords.values()])
+        call = self.last_call = Call(min(self._routes.get(id(subject), ()), default=""), args, keywords)
+        call.result.append(self.about("call", subject, args, tuple(keywords.items())))
+        return call.result[0]
+
+    def call_method(self, subject: Any, owner: type, name: str, args: Any, keywords: dict[str, Any]) -> Any:
+        """Call a handle's method as the class `owner` has it."""
+        compares = name in ("__eq__", "__ne__")
+        if compares and not all(map(is_remote, [*args, *keywords.values()])):
+            if owner.__module__ != "builtins":
+                self._note_doubt(subject, "==")
+            return NotImplemented
+        self._guard(subject, name, [*args, *keywords.values()])
+        # A traceback belongs to this process.
+        args = (*args[:2], None) if name == "__exit__" else args
+        result = self.about("method", subject, owner, name, args, tuple(keywords.items()))
+        is_equal = compares and result is (name == "__eq__")
+        return not result if is_equal and self._equals_anything(subject) else result
+
+    def _guard(self, subject: Any, method: str, arguments: list[Any]) -> None:
+        if method in GUARDED and not all(map(is_remote, arguments)):
+            route = sorted(self._routes.get(id(subject), ()))
+            if not self._is_usual([f"{name} {method}" for name in route]):
                 self._note_doubt(subject, route[0] if method == "__call__" and route else method)
                 raise TypeError(f"The test expects data here, and not a {type(subject).__name__}.")
-        pairs = tuple(keywords.items())
-        if method == "__call__":
-            self.before_call([*args, *keywords.values()])
-            call = self.last_call = Call(min(route, default=""), args, keywords)
-            call.result.append(self.about(subject, "call", args, pairs))
-            return call.result[0]
-        self._route = route
-        if owner is None:
-            return self.ask("method", subject, method, args, pairs)
-        # A traceback belongs to this process.
-        args = (*args[:2], None) if method == "__exit__" else args
-        result = self.ask("method", owner, method, (subject, *args), pairs)
-        is_equal = method in ("__eq__", "__ne__") and result is (method == "__eq__")
-        return not result if is_equal and self._equals_anything(subject) else result
 
     def _is_usual(self, uses: list[str]) -> bool:
         self.done.update(uses)
@@ -135,8 +141,8 @@ class Client(End):
         except Exception:
             return False
 
-    def _note_doubt(self, subject: Any, use: str, applies: bool = True) -> None:
-        if applies and not self.doubt and not self._equals_anything(subject):
+    def _note_doubt(self, subject: Any, use: str) -> None:
+        if not self.doubt and not self._equals_anything(subject):
             self.doubt = f"the test uses {use} with its own data on a {type(subject).__name__}"
 
     def perform(self, function: Any = None, args: Any = (), keywords: Any = (), *more: Any) -> Any:
@@ -150,61 +156,54 @@ class Client(End):
             self._route = route
 
     def news(self) -> Any:
-        patches = [
-            (*place, now) for place, was in self.watched.items() if (now := getattr(*place, was)) is not was
-        ]
+        changed = (place for place, was in self.watched.items() if getattr(*place, was) is not was)
+        patches = [(*place, getattr(*place)) for place in changed]
         if [id(item[2]) for item in patches] == [id(item[2]) for item in self._patches]:
             return None
         self._patches = patches
         return tuple(patches)
 
     def hear(self, news: Any) -> None:
-        if news is not None:
-            printed, complained, *warned = tuple.__iter__(news)
-            sys.stdout.write("" + printed)
-            sys.stderr.write("" + complained)
-            for words, kind in map(tuple.__iter__, warned):
-                with contextlib.suppress(Warning):
-                    is_built_in = not is_remote(kind) and issubclass(kind, Warning)
-                    warnings.warn("" + words, kind if is_built_in else UserWarning, stacklevel=1)
+        printed, complained, *warned = tuple.__iter__(news)
+        sys.stdout.write("" + printed)
+        sys.stderr.write("" + complained)
+        for words, kind in map(tuple.__iter__, warned):
+            with contextlib.suppress(Warning):
+                is_built_in = not is_remote(kind) and issubclass(kind, Warning)
+                warnings.warn("" + words, kind if is_built_in else UserWarning, stacklevel=1)
 
     def stand_in(self, number: int, *description: Any) -> Any:
-        made = self.borrowed[number]() if number in self.borrowed else self._new(number, description)
+        if number in self.borrowed:
+            made = self.borrowed[number]()
+        else:
+            made = self.keep(number, self._new(*description))
+            self._routes[id(made)] = set()
         self._routes[id(made)].update(self._route)
         return made
 
-    def _new(self, number: int, description: tuple[Any, ...]) -> Any:
+    def _new(self, *description: Any) -> Any:
         match description:
             case ("object", kind) if issubclass(type(kind), type):
-                made = self.keep(number, handles.new_handle(self, kind))
+                return handles.new_handle(self, kind)
             case ("class", str(module), str(name), tuple(bases), tuple(methods)):
-                if (classes := self._classes + 1) > _MOST_CLASSES:
+                self._classes += 1
+                if self._classes > _MOST_CLASSES:
                     raise Malformed(f"it holds more than {_MOST_CLASSES} classes")
                 if any(not issubclass(type(base), type) or id(base) in self._lent_as for base in bases):
                     bases = ()
-                self._classes, methods = classes, tuple("" + method for method in methods)
-                made = self.keep(number, handles.mirror(self, module, name, bases, methods), for_good=True)
-            case _:
-                raise ValueError(description)
-        self._routes[id(made)] = set()
-        return made
+                return handles.mirror(self, module, name, bases, tuple("" + method for method in methods))
+        raise ValueError(description)
 
     def subclass(self, extra: Any, base: type | None) -> Any:
-        if base is BaseException and issubclass(type(extra), BaseException):
-            return lambda parts: extra
-        if not base or not issubclass(type(extra), handles.Handle):
-            raise ValueError(base)
-        if base is BaseException:
-            return functools.partial(handles.new_error, extra)
-        return functools.partial(handles.new_data, extra, base)
+        is_own_error = base is BaseException and issubclass(type(extra), BaseException)
+        return (lambda parts: extra) if is_own_error else handles.builder(extra, base)
 
     def class_of(self, value: Any, base: type | None) -> Any:
         kind = type(value)
-        if base is BaseException:
+        if base is BaseException or (base and original_of(value) is not value):
             return original_of(value)
         if base:
-            is_named = base is tuple and hasattr(kind, "_fields")
-            return vars(value)[ORIGINAL] if original_of(value) is not value else kind if is_named else None
+            return kind if base is tuple and hasattr(kind, "_fields") else None
         is_own = self._is_own(kind) and not callable(value) and not isinstance(value, Iterator)
         return kind if isinstance(value, _KEPT_IN_STEP) or (is_own and hasattr(value, "__dict__")) else None
 

@@ -58,7 +58,7 @@ class _Arrival(torch.autograd.Function):
 _ANCHOR = torch.zeros((), requires_grad=True)
 
 
-def arrived(values: Tensor, pull: Callable[..., Any], sources: list[Any]) -> Tensor:
+def arrived(values: Tensor, pull: Callable[..., Any], *sources: Any) -> Tensor:
     """Return a tensor of the other end's, joined to this end's graph."""
     tensors = [source.tensor if type(source) is Pull else source for source in sources]
     with torch.enable_grad():

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .end import ORIGINAL
 from .kinds import KINDS
+
+# The attribute by which data or an error knows what stands for its original at the other end.
+ORIGINAL = "_original"
 
 
 def _special(names: str, sides: tuple[str, ...] = ("",)) -> set[str]:
@@ -35,16 +37,17 @@ _DATA_CLASSES = {
 _BUILT_IN_TYPES = {kind.__name__: kind for kind in vars(types).values() if isinstance(kind, type)}
 _WORDS = "_words"
 _LIBRARIES_OF_BASES = ("torch.nn.", "torch.optim.", "torch.utils.data.")
+_LIBRARIES_OF_ERRORS = sys.stdlib_module_names | {"numpy", "scipy", "torch"}
 # An error of a test framework would be taken for that framework's own word, such as "skip this".
-_LIBRARIES_OF_ERRORS = (sys.stdlib_module_names | {"numpy", "scipy", "torch"}) - {
-    "unittest",
-    "bdb",
-    "doctest",
-}
+_LIBRARIES_OF_ERRORS -= {"unittest", "bdb", "doctest"}
 
 
 def _own(value: Any, name: str) -> Any:
     return (type if isinstance(value, type) else object).__getattribute__(value, name)
+
+
+def _client(handle: Any) -> Any:
+    return _own(type(handle), "_end")
 
 
 def _is_special(name: str) -> bool:
@@ -80,7 +83,7 @@ class Mirror(type):
         _own(cls, "_end").ask("delete", cls, name)
 
     def __call__(cls, /, *args: Any, **keywords: Any) -> Any:
-        return _own(cls, "_end").call(cls, "__call__", args, keywords)
+        return _own(cls, "_end").call(cls, args, keywords)
 
     def __instancecheck__(cls, value: Any) -> bool:
         return any(type.__subclasscheck__(cls, type(item)) for item in (value, original_of(value)))
@@ -92,10 +95,10 @@ class Mirror(type):
         return hash(_own(cls, "_library") or id(cls))
 
     def __iter__(cls) -> Any:
-        return _own(cls, "_end").call(cls, "__iter__", (), {})
+        return _own(cls, "_end").about("iterate", cls)
 
     def __getitem__(cls, key: Any) -> Any:
-        return _own(cls, "_end").call(cls, "__getitem__", (key,), {})
+        return _own(cls, "_end").about("item", cls, key)
 
 
 class Handle(metaclass=Mirror):
@@ -108,22 +111,22 @@ class Handle(metaclass=Mirror):
             return _own(type(self), "_library") or type(self)
         if _is_special(name) and name not in _FACTS:
             return object.__getattribute__(self, name)
-        return _own(type(self), "_end").get(self, name)
+        return _client(self).get(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        _own(type(self), "_end").ask("set", self, name, value)
+        _client(self).ask("set", self, name, value)
 
     def __delattr__(self, name: str) -> None:
-        _own(type(self), "_end").ask("delete", self, name)
+        _client(self).ask("delete", self, name)
 
     def __dir__(self) -> Any:
-        return _own(type(self), "_end").ask("names", self)
+        return _client(self).ask("names", self)
 
     def __copy__(self) -> Any:
-        return _own(type(self), "_end").about(self, "copy")
+        return _client(self).about("copy", self)
 
     def __deepcopy__(self, memo: Any) -> Any:
-        return _own(type(self), "_end").about(self, "deepcopy")
+        return _client(self).about("deepcopy", self)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         raise TypeError("A student's object stays in the sandbox, so a test cannot pickle it.")
@@ -140,43 +143,32 @@ def original_of(value: Any) -> Any:
 
 def mirror(end: Any, module: str, name: str, bases: tuple[Any, ...], methods: tuple[str, ...]) -> type:
     """Return the class that stands for one in the sandbox. All that is said of that one may be false."""
+    if (module, name) in _DATA_CLASSES:
+        return _DATA_CLASSES[module, name]
     library = _library_class(module, name)
     is_error = any(issubclass(base, BaseException) for base in (*bases, library or object))
-    if (module, name) in _DATA_CLASSES or (library and is_error and module == "builtins"):
-        return _DATA_CLASSES.get((module, name)) or _harmless(library)
+    if library and is_error and module == "builtins":
+        # Others, such as KeyboardInterrupt, would end the run.
+        return library if issubclass(library, Exception | SystemExit) else Exception
     made: type
-    is_data = library and issubclass(library, (*KINDS, numbers.Number, type))
+    own_class = None if library and issubclass(library, (*KINDS, numbers.Number, type)) else library
     if is_error:
         real = [library] if library and module.partition(".")[0] in _LIBRARIES_OF_ERRORS else []
         bases = (*real, *(base for base in bases if issubclass(base, BaseException)))
         space: dict[str, Any] = {"__str__": lambda self: vars(self).get(_WORDS, ""), "__getattr__": _further}
     else:
-        real = [library] if library and not is_data and module.startswith(_LIBRARIES_OF_BASES) else []
+        real = [own_class] if own_class and module.startswith(_LIBRARIES_OF_BASES) else []
         bases = (*([base for base in bases if isinstance(base, Mirror)] or [Handle]), *real)
-        forwarded = (item for item in methods if item in _SPECIAL or not _is_special(item))
-        space = {
-            item: _forwarding(item, lambda: made)
-            for item in forwarded
-            if not hasattr(Handle, item) or item in _SPECIAL
-        }
+        names = (n for n in methods if n in _SPECIAL or not (_is_special(n) or hasattr(Handle, n)))
+        space = {method: _forwarding(method, lambda: made) for method in names}
         space.setdefault("__hash__", None if "__eq__" in space else _own(bases[0], "__hash__"))
-    space |= {
-        "_end": end,
-        "_library": None if is_data else library,
-        "__module__": module,
-        "__qualname__": name,
-    }
+    space |= {"_end": end, "_library": own_class, "__module__": module, "__qualname__": name}
     # A library's class may have a type of its own, or bases in another order.
     for chosen in (bases, bases[:1], (Exception if is_error else Handle,)):
         with contextlib.suppress(TypeError):
             made = Mirror(name.rpartition(".")[2], chosen, space)
             break
     return made
-
-
-def _harmless(kind: Any) -> type:
-    """Others, such as KeyboardInterrupt, would end the run."""
-    return kind if issubclass(kind, Exception | SystemExit) else Exception
 
 
 def _library_class(module: str, name: str) -> type | None:
@@ -190,13 +182,16 @@ def _forwarding(name: str, owner: Any) -> Any:
     """It is found by Python's operators, and by `super()` in a class that the test derives."""
 
     def method(self: Any, /, *args: Any, **keywords: Any) -> Any:
-        return _own(type(self), "_end").call(self, name, args, keywords, owner())
+        if name == "__call__":
+            return _client(self).call(self, args, keywords)
+        return _client(self).call_method(self, owner(), name, args, keywords)
 
     return method
 
 
 def _further(value: Any, name: str) -> Any:
-    if _is_special(name) or ORIGINAL not in vars(value):
+    """Fetch what an error or data has beyond its plain copy."""
+    if (_is_special(name) and name != "__missing__") or ORIGINAL not in vars(value):
         raise AttributeError(name)
     return getattr(vars(value)[ORIGINAL], name)
 
@@ -212,25 +207,29 @@ def _of_data_or_error(end: Any, kind: type) -> type:
     return Mirror(str(kind.__name__), (Handle,), {"_end": end, "_library": None, "_class": kind})
 
 
-def new_error(handle: Any, parts: tuple[Any, ...]) -> BaseException:
-    """Return the student's error as its built-in class, or as a class of the same name."""
-    kind, (words, *args) = _own(type(handle), "_class"), parts
-    error = _first_real(kind).__new__(kind, *args)
+def builder(handle: Any, base: type | None) -> Any:
+    """Return the function that makes an error or data from its plain copy, and ties it to its handle."""
+    if not base or not issubclass(type(handle), Handle):
+        raise ValueError(base)
+    if base is BaseException:
+        return functools.partial(new_error, _own(type(handle), "_class"), handle)
+    return functools.partial(_new_data, handle, base)
+
+
+def new_error(kind: Any, original: Any, parts: tuple[Any, ...]) -> BaseException:
+    """Return the other end's error as its built-in class, or as a class of the same name."""
+    words, *args = parts
+    built_in = next(b for b in kind.__mro__ if b.__module__ == "builtins" and not isinstance(b, Mirror))
+    error = built_in.__new__(kind, *args)
     error.args = tuple(args)
     if not isinstance(kind, Mirror):
         with contextlib.suppress(Exception):
             kind.__init__(error, *args)
-    vars(error).update({ORIGINAL: handle, _WORDS: "" + words})
+    vars(error).update({ORIGINAL: original, _WORDS: "" + words})
     return error
 
 
-def _first_real(kind: type) -> Any:
-    return next(
-        base for base in kind.__mro__ if base.__module__ == "builtins" and not isinstance(base, Mirror)
-    )
-
-
-def new_data(handle: Any, base: type, *parts: Any) -> Any:
+def _new_data(handle: Any, base: type, *parts: Any) -> Any:
     """Return plain data that also has the further fields and methods of the student's class."""
     own = _own(handle, "__dict__")
     if "data" not in own:
@@ -243,9 +242,5 @@ def new_data(handle: Any, base: type, *parts: Any) -> Any:
 def _extended(kind: type, base: type) -> type:
     names = {name for mirrored in kind.__mro__[:-2] for name in vars(mirrored)}
     public = (name for name in names if name[0] != "_" or name == "__missing__")
-    space = {name: property(functools.partial(_method, name=name)) for name in public}
+    space = {name: property(functools.partial(_further, name=name)) for name in public}
     return type(kind.__name__, (base,), space | {"__getattr__": _further})
-
-
-def _method(value: Any, name: str) -> Any:
-    return getattr(vars(value)[ORIGINAL], name)

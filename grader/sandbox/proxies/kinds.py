@@ -1,6 +1,7 @@
 """The kinds of data that cross by value: how each is taken apart, and put together from untrusted parts."""
 
 import collections
+import ctypes
 import datetime
 import decimal
 import fractions
@@ -8,13 +9,13 @@ import io
 import itertools
 import math
 import pathlib
-import sys
+import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from msgspec import msgpack
 from torch import Tensor
 
 from ...kit.loader.findings import message_of
@@ -28,21 +29,27 @@ _LONGEST_INT = 10**5
 _DTYPES = {str(kind): kind for kind in vars(torch).values() if isinstance(kind, torch.dtype)}
 
 
-@dataclass
-class Fixed:
+class Fixed(NamedTuple):
     """A value that cannot change."""
 
     parts: Callable[[Any], Sequence[Any]]
     build: Callable[..., Any]
 
 
-@dataclass
-class Changing:
+class Changing(NamedTuple):
     """A value that can change in place. Its state is a head of bytes and numbers, and the values in it."""
 
     state: Callable[[Any], tuple[tuple[Any, ...], tuple[Any, ...]]]
-    blank: Callable[[type, Any], Any]
     fill: Callable[[Any, Any, list[Any]], None]
+    blank: Callable[[type, Any], Any] = lambda kind, head: kind()
+
+
+class Generator(NamedTuple):
+    """Global state, which crosses whenever a quick `look` shows that it has changed."""
+
+    look: Callable[[], Any]
+    get: Callable[[], bytes]
+    put: Callable[[bytes], object]
 
 
 def _bounded(value: Any, size: int, limit: int) -> Any:
@@ -131,7 +138,7 @@ def _container(base: Any, add: Callable[[Any, list[Any]], None]) -> Changing:
         base.clear(value)
         add(value, items)
 
-    return Changing(lambda value: ((), tuple(base.__iter__(value))), lambda kind, head: kind(), fill)
+    return Changing(lambda value: ((), tuple(base.__iter__(value))), fill)
 
 
 def _mapping(base: Any) -> Changing:
@@ -146,7 +153,7 @@ def _mapping(base: Any) -> Changing:
         for key, item in zip(items[1::2], items[2::2], strict=True):
             base.__setitem__(value, key, item)
 
-    return Changing(state, lambda kind, head: kind(), fill)
+    return Changing(state, fill)
 
 
 def _fill_file(file: Any, head: Any, items: list[Any]) -> None:
@@ -178,21 +185,44 @@ def _clock(moment: Any) -> list[Any]:
     return [moment.hour, moment.minute, moment.second, moment.microsecond, zone]
 
 
-_FILE = Changing(
-    lambda file: (() if file.closed else (file.getvalue(), file.tell()), ()),
-    lambda kind, head: kind(),
-    _fill_file,
-)
+def _torch_state() -> bytes:
+    return torch.default_generator.get_state().numpy().tobytes()
+
+
+GENERATORS = {
+    "random": Generator(
+        random.getstate,
+        lambda: msgpack.encode(random.getstate()),
+        lambda state: random.setstate(msgpack.decode(state, type=tuple[int, tuple[int, ...], Any])),
+    ),
+    "numpy": Generator(
+        # The Mersenne Twister's words and position. get_state() takes as long as the rest of a call.
+        lambda: ctypes.string_at(np.random.mtrand.get_bit_generator().ctypes.state_address, 624 * 4 + 4),
+        lambda: msgpack.encode(np.random.get_state(), enc_hook=np.ndarray.tolist),
+        lambda state: np.random.set_state(tuple(msgpack.decode(state))),
+    ),
+    "torch": Generator(
+        _torch_state,
+        _torch_state,
+        lambda state: torch.set_rng_state(torch.frombuffer(bytearray(state), dtype=torch.uint8)),
+    ),
+    "dtype": Generator(
+        torch.get_default_dtype,
+        lambda: str(torch.get_default_dtype()).encode(),
+        lambda name: torch.set_default_dtype(_DTYPES[name.decode()]),
+    ),
+}
+_FILE = Changing(lambda file: (() if file.closed else (file.getvalue(), file.tell()), ()), _fill_file)
 _TENSOR = Changing(
     lambda tensor: (tensor_head(tensor), (tensor.grad if tensor.is_leaf else None,)),
-    lambda kind, head: tensor_from(head) if kind is Tensor else kind(tensor_from(head), False),
     _fill_tensor,
+    lambda kind, head: tensor_from(head) if kind is Tensor else kind(tensor_from(head), False),
 )
 # For the test's own objects, such as a model or an optimiser. The test's end never builds one.
 OBJECT = Changing(
     lambda value: ((), tuple(itertools.chain.from_iterable(vars(value).items()))),
-    lambda kind, head: object.__new__(kind),
     _fill_attributes,
+    lambda kind, head: object.__new__(kind),
 )
 KINDS: dict[type, Fixed | Changing] = {
     # A message holds small numbers and ordinary text as they are. These are for the rest, and for subclasses.
@@ -231,14 +261,14 @@ KINDS: dict[type, Fixed | Changing] = {
     bytearray: _container(bytearray, bytearray.extend),
     collections.deque: Changing(
         lambda queue: ((queue.maxlen,), tuple(collections.deque.__iter__(queue))),
-        lambda kind, head: kind((), *head),
         _container(collections.deque, collections.deque.extend).fill,
+        lambda kind, head: kind((), *head),
     ),
     **{base: _mapping(base) for base in (dict, collections.OrderedDict, collections.defaultdict)},
     collections.Counter: _mapping(dict),
     io.StringIO: _FILE,
     io.BytesIO: _FILE,
-    np.ndarray: Changing(_array_state, _blank_array, _fill_array),
+    np.ndarray: Changing(_array_state, _fill_array, _blank_array),
     Tensor: _TENSOR,
     torch.nn.Parameter: _TENSOR,
 }
@@ -255,14 +285,3 @@ def base_of(value: Any) -> type | None:
         # np.str_ is a str first.
         return np.generic if issubclass(kind, np.generic) else base
     return None if issubclass(kind, Tensor) and value.layout != torch.strided else base
-
-
-def is_held_elsewhere(holder: Any) -> bool:
-    """Tell whether anything but `holder.value` refers to that value, autograd's graph included."""
-    if sys.getrefcount(holder.value) > 2:
-        return True
-    if not isinstance(tensor := holder.value, Tensor):
-        return False
-    # `.data` and `detach()` hold the numbers alone. Each view of a result is not worth keeping in step.
-    is_aliased = torch._C._storage_Use_Count(tensor.untyped_storage()._cdata) > 2 and not tensor._is_view()
-    return is_aliased or tensor._use_count() > 1  # type: ignore[attr-defined]

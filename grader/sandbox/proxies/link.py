@@ -1,33 +1,39 @@
-"""What both ends do alike: write and read messages, and keep the data that they share in step.
+"""What both ends do alike. They take turns, and either may ask while it owes an answer.
 
 A message is one flat list in MessagePack. A small number, a string, a bool or None stands for itself, and
 anything else starts with a tag, which is bytes. After the body come the changes to shared data, and what
 the sender no longer holds.
 """
 
+import contextlib
+import hashlib
 import itertools
 import operator
+import sys
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from msgspec.msgpack import Decoder, Ext, encode
 from torch import Tensor
 
 from ...kit.checks.values import Malformed
 from . import gradients
-from .kinds import KINDS, OBJECT, Changing, Fixed, base_of, is_held_elsewhere, tensor_from, tensor_head
+from .kinds import GENERATORS, KINDS, OBJECT, Changing, Fixed, base_of, tensor_from, tensor_head
 
+# The sandbox is ready for a test, or gives one up. These are messages of their own.
+READY, GIVEN_UP = b"ready", b"given up"
 MAX_DEPTH = 200
 MAX_VALUES = 3_000_000
 MAX_HANDLES = 100_000
 
 FIXED, BYTES, NEW, SHARED, COMPUTED, RICH, THEIRS, YOURS = (bytes([n]) for n in range(8))
-_CHANGED, _UNSHARED, _RELEASED = (bytes([n]) for n in range(8, 11))
+CHANGED, UNSHARED, RELEASED = (bytes([n]) for n in range(8, 11))
 _BASES = list(KINDS)
-_NUMBERS = {base: number for number, base in enumerate(_BASES)}
+_NUMBERS: dict[type | None, int] = {base: number for number, base in enumerate(_BASES)}
 # The decoder refuses any nesting. It cannot tell bytes from strings in a union, so bytes go as extensions.
 _decode = Decoder(list[int | float | str | bool | Ext | None]).decode
 
@@ -41,8 +47,29 @@ class _Shared:
     head: tuple[Any, ...] = ()
     items: tuple[Any, ...] = ()
 
+    def take_note(self) -> bool:
+        """Remember the state as it is now, and tell whether it has changed."""
+        head, items = self.head, self.items
+        self.head, self.items = self.kind.state(self.value)
+        # By identity, so that no method of a student's runs. What an item holds is shared in its own right.
+        are_same = len(items) == len(self.items) and all(map(operator.is_, items, self.items))
+        return head != self.head or not are_same
+
+    def is_held_elsewhere(self) -> bool:
+        """Tell whether anything else refers to the value, autograd's graph included."""
+        if sys.getrefcount(self.value) > 2:
+            return True
+        if not isinstance(tensor := self.value, Tensor):
+            return False
+        # `.data` and `detach()` hold the numbers alone. Each view of a result is not worth keeping in step.
+        has_aliases = torch._C._storage_Use_Count(tensor.untyped_storage()._cdata) > 2
+        return (has_aliases and not tensor._is_view()) or tensor._use_count() > 1  # type: ignore[attr-defined]
+
 
 class Link(ABC):
+    # Sends a message, and returns the other end's next.
+    exchange: Callable[[bytes], bytes]
+
     def __init__(self, first_number: int) -> None:
         # The ends count in odd and in even numbers, so that either can name new data.
         self._numbers = itertools.count(first_number, 2)
@@ -55,6 +82,23 @@ class Link(ABC):
         self._lent_as: dict[int, int] = {}
         self._borrowed_as: dict[int, int] = {}
         self._dropped: list[int] = []
+        # A look at each global generator, from when the ends last agreed on it.
+        self._seen: dict[str, Any] = {}
+
+    @abstractmethod
+    def perform(self, *question: Any) -> Any:
+        """Do what the other end asks."""
+
+    @abstractmethod
+    def ends_the_talk(self, error: BaseException) -> bool:
+        """Tell whether an error of `perform` is one that the other end cannot be given for an answer."""
+
+    @abstractmethod
+    def news(self) -> Any:
+        """Return what else has happened here since the last message, or None."""
+
+    @abstractmethod
+    def hear(self, news: Any) -> None: ...
 
     @abstractmethod
     def describe(self, value: Any) -> tuple[Any, ...]:
@@ -76,15 +120,75 @@ class Link(ABC):
         """Tell whether the other end may learn of a tensor that a result was computed from."""
         return id(leaf) in self._shared_as
 
-    def keep(self, number: int, value: Any, for_good: bool = False) -> Any:
-        """Remember what stands for the other end's object, for as long as it is in use here."""
+    def may_take(self, state: str) -> bool:
+        """Tell whether to take over a state of a generator, given as its digest."""
+        return True
+
+    def ask(self, *question: Any) -> Any:
+        kind, body = self._talk(question)
+        if kind == "error":
+            try:
+                raise body
+            finally:
+                del body
+        return body
+
+    def _talk(self, question: Any) -> tuple[str, Any]:
+        """Ask, answer what is asked in return, and return the first message that asks nothing."""
+        message = self.write("ask", question)
+        while True:
+            kind, body, wants_gradients = self.read(self.exchange(message))
+            if kind in ("value", "stopped") or (kind == "error" and issubclass(type(body), BaseException)):
+                return kind, body
+            if kind != "ask":
+                raise Malformed("it has the wrong form")
+            message = self.answer(body, wants_gradients)
+
+    def answer(self, question: Any, wants_gradients: bool) -> bytes:
+        try:
+            with torch.set_grad_enabled(wants_gradients):
+                reply = "value", self.perform(*question)
+        except BaseException as error:
+            if isinstance(error, Malformed) or self.ends_the_talk(error):
+                raise
+            reply = "error", error
+        return self.write(*reply)
+
+    def write(self, kind: str, body: Any) -> bytes:
+        before, self._seen = self._seen, self._look()
+        states = [
+            (name, GENERATORS[name].get()) for name in GENERATORS if self._seen[name] != before.get(name)
+        ]
+        return self.pack((kind, body, torch.is_grad_enabled(), self.news(), *states))
+
+    def read(self, message: bytes) -> tuple[str, Any, bool]:
+        match self.unpack(message):
+            case tuple((str(kind), body, bool(wants_gradients), news, *states)):
+                with contextlib.suppress(ValueError, TypeError, LookupError, RuntimeError, OverflowError):
+                    for name, state in states:
+                        look, _, put = GENERATORS[name]
+                        if self.may_take(hashlib.sha256(state).hexdigest()[:16]):
+                            put(bytes(state))
+                            self._seen[name] = look()
+                    if news is not None:
+                        self.hear(news)
+                    return kind, body, wants_gradients
+        raise Malformed("it has the wrong form")
+
+    def _look(self) -> dict[str, Any]:
+        return {name: generator.look() for name, generator in GENERATORS.items()}
+
+    def keep(self, number: int, value: Any) -> Any:
+        """Remember what stands for the other end's object while it is in use here, and a class for good."""
         key = id(value)
 
         def forget(_: object) -> None:
             del self.borrowed[number], self._borrowed_as[key]
             self._dropped.append(number)
 
-        self.borrowed[number] = (lambda: value) if for_good else weakref.ref(value, forget)
+        self.borrowed[number] = (
+            (lambda: value) if issubclass(type(value), type) else weakref.ref(value, forget)
+        )
         self._borrowed_as[key] = number
         if len(self.borrowed) > MAX_HANDLES:
             raise Malformed(f"it holds more than {MAX_HANDLES} objects")
@@ -99,18 +203,16 @@ class Link(ABC):
         earlier = list(self._shared.items())
         self._write(body, out, 0)
         for number, shared in earlier:
-            head, items = shared.kind.state(shared.value)
-            if head != shared.head or len(items) != len(shared.items) or _differ(items, shared.items):
-                out += [_CHANGED, number, len(head), *head]
-                self._write_items(shared, head, items, out, 0)
-        head = items = ()
+            if shared.take_note():
+                out += [CHANGED, number, len(shared.head), *shared.head]
+                self._write_all(shared.items, out, 0)
         # Containers come before what they hold, so one pass lets go of both.
         for number, shared in earlier:
-            if not is_held_elsewhere(shared):
-                out += [_UNSHARED, number]
+            if not shared.is_held_elsewhere():
+                out += [UNSHARED, number]
                 self._unshare(number)
         while self._dropped:
-            out += [] if (number := self._dropped.pop()) in self.borrowed else [_RELEASED, number]
+            out += [] if (number := self._dropped.pop()) in self.borrowed else [RELEASED, number]
         if len(out) > MAX_VALUES:
             raise Malformed(f"it holds more than {MAX_VALUES} values")
         return encode([Ext(0, token) if type(token) is bytes else token for token in out])
@@ -125,11 +227,11 @@ class Link(ABC):
             body = self._read(stream, 0)
             for tag in stream:
                 number: Any = next(stream)
-                if tag == _CHANGED:
+                if tag == CHANGED:
                     self._fill(self._shared[number], _head(stream), stream, 0)
-                elif tag == _UNSHARED:
+                elif tag == UNSHARED:
                     self._unshare(number)
-                elif tag == _RELEASED:
+                elif tag == RELEASED:
                     del self._lent_as[id(self.lent.pop(number))]
                 else:
                     raise ValueError(tag)
@@ -163,7 +265,7 @@ class Link(ABC):
         if base and _is_computed(value):
             pull, head = gradients.Pull(value, self.may_tell), tensor_head(value)
             out += [COMPUTED, len(head), *head]
-            self._write((pull, *pull.sources), out, depth)
+            self._write_all((pull, *pull.sources), out, depth)
             return
         if base is not type(value) and (extra := self.class_of(value, base)) is not None:
             out.append(RICH)
@@ -173,29 +275,26 @@ class Link(ABC):
             return
         kind = KINDS[base] if base else OBJECT
         if isinstance(kind, Fixed):
-            parts = kind.parts(value)
-            out += [FIXED, _NUMBERS[base], len(parts)]  # type: ignore[index]
-            for part in parts:
-                self._write(part, out, depth)
+            out += [FIXED, _NUMBERS[base]]
+            self._write_all(kind.parts(value), out, depth)
         else:
             number = self._shared_as[id(value)] = next(self._numbers)
             shared = self._shared[number] = _Shared(value, kind)
-            head, items = kind.state(value)
-            out += [NEW, _NUMBERS[base] if base else None, number, len(head), *head]
-            self._write_items(shared, head, items, out, depth)
+            shared.take_note()
+            out += [NEW, _NUMBERS.get(base), number, len(shared.head), *shared.head]
+            self._write_all(shared.items, out, depth)
 
     def _write_lent(self, value: Any, out: list[Any], depth: int) -> None:
         if (number := self._lent_as.get(id(value))) is None:
             number = self._lent_as[id(value)] = next(self._numbers)
             self.lent[number] = value
         out += [THEIRS, number]
-        self._write(self.describe(value), out, depth)
+        self._write_all(self.describe(value), out, depth)
 
-    def _write_items(self, shared: _Shared, head: Any, items: Any, out: list[Any], depth: int) -> None:
-        shared.head, shared.items = head, items
-        out.append(len(items))
-        for item in items:
-            self._write(item, out, depth)
+    def _write_all(self, values: Sequence[Any], out: list[Any], depth: int) -> None:
+        out.append(len(values))
+        for value in values:
+            self._write(value, out, depth)
 
     def _read(self, stream: Iterator[Any], depth: int) -> Any:
         if type(tag := next(stream)) is not bytes:
@@ -209,11 +308,9 @@ class Link(ABC):
         if tag == YOURS:
             return self.lent[next(stream)]
         if tag == THEIRS:
-            return self.stand_in(next(stream), *_tuple(self._read(stream, depth + 1)))
+            return self.stand_in(next(stream), *self._read_all(stream, depth))
         if tag == COMPUTED:
-            values = tensor_from(_head(stream))
-            pull, *sources = _tuple(self._read(stream, depth + 1))
-            return gradients.arrived(values, pull, sources)
+            return gradients.arrived(tensor_from(_head(stream)), *self._read_all(stream, depth))
         extra = None
         if tag == RICH:
             extra, tag = self._read(stream, depth + 1), next(stream)
@@ -221,7 +318,7 @@ class Link(ABC):
         kind = KINDS[base] if base else OBJECT
         made = base if extra is None else self.subclass(extra, base)
         if tag == FIXED and isinstance(kind, Fixed):
-            value = kind.build(*[self._read(stream, depth + 1) for _ in range(next(stream))])
+            value = kind.build(*self._read_all(stream, depth))
             return value if made is base else made(value)
         if tag != NEW or not isinstance(kind, Changing) or (number := next(stream)) in self._shared:
             raise ValueError(tag)
@@ -231,8 +328,11 @@ class Link(ABC):
         self._fill(shared, head, stream, depth)
         return shared.value
 
+    def _read_all(self, stream: Iterator[Any], depth: int) -> list[Any]:
+        return [self._read(stream, depth + 1) for _ in range(next(stream))]
+
     def _fill(self, shared: _Shared, head: tuple[Any, ...], stream: Iterator[Any], depth: int) -> None:
-        shared.kind.fill(shared.value, head, [self._read(stream, depth + 1) for _ in range(next(stream))])
+        shared.kind.fill(shared.value, head, self._read_all(stream, depth))
         shared.head, shared.items = shared.kind.state(shared.value)
 
 
@@ -243,21 +343,9 @@ def _stands_for_itself(value: Any) -> bool:
     return value is None or kind is float or kind is bool or (kind is int and -(2**63) <= value < 2**63)
 
 
-def _differ(items: tuple[Any, ...], before: tuple[Any, ...]) -> bool:
-    """By identity, so that no method of a student's runs. What an item holds is shared in its own right."""
-    return not all(map(operator.is_, items, before))
-
-
 def _is_computed(value: Any) -> bool:
     return issubclass(type(value), Tensor) and value.grad_fn is not None
 
 
 def _head(stream: Iterator[Any]) -> tuple[Any, ...]:
     return tuple(itertools.islice(stream, next(stream)))
-
-
-def _tuple(value: Any) -> tuple[Any, ...]:
-    """Unpacking anything else could call the sandbox in the middle of its message."""
-    if type(value) is not tuple:
-        raise TypeError(type(value))
-    return value

@@ -8,9 +8,10 @@ import ast
 import builtins
 import contextlib
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from ...kit.loader.statements import Statement, closure
+from ...kit.loader.statements import Statement, all_statements
 from .client import Client
 
 
@@ -33,9 +34,11 @@ class Names(dict[str, Any]):
             for name in statement.binds:
                 super().pop(name, None)
                 self._binders[name] = statement if any(statement is item for item in trusted) else None
-            for inner in _imports_in(statement):
-                self._binders |= dict.fromkeys(inner.binds, inner)
-                self._stars += [inner] * ("*" in inner.binds)
+            # An import counts also inside a `try` or an `if`.
+            for node in [] if statement.is_definition else all_statements(statement.node):
+                if (inner := replace(statement, node=node)).is_import:
+                    self._binders |= dict.fromkeys(inner.binds, inner)
+                    self._stars += [inner] * ("*" in inner.binds)
 
     def __missing__(self, name: str) -> Any:
         for binder in [self._binders[name]] if name in self._binders else self._stars[::-1]:
@@ -77,32 +80,5 @@ class Names(dict[str, Any]):
         return iter(self.keys())
 
     def __contains__(self, name: object) -> bool:
-        return super().__contains__(name) or (
-            isinstance(name, str) and name[:2] != "__" and name in self.keys()
-        )
-
-
-def _imports_in(statement: Statement) -> Iterator[Statement]:
-    """Those of the top level, also inside a `try` or an `if`."""
-    for node in [] if statement.is_definition else ast.walk(statement.node):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            yield Statement(statement.label, statement.file, node)
-
-
-def tools_among(statements: list[Statement], written: Collection[str]) -> list[Statement]:
-    """Return the given functions that assert, or that use nothing which students write."""
-    binders: dict[str, list[Statement]] = {}
-    for statement in statements:
-        for name in statement.binds:
-            binders.setdefault(name, []).append(statement)
-
-    def is_tool(statement: Statement) -> bool:
-        if not isinstance(statement.node, ast.FunctionDef) or statement.node.name in written:
-            return False
-        kinds = {type(node) for node in ast.walk(statement.node)}
-        used = closure(
-            statement.binds, lambda name: (n for item in binders.get(name, []) for n in item.mentions)
-        )
-        return ast.Global not in kinds and (ast.Assert in kinds or used.isdisjoint(written))
-
-    return list(filter(is_tool, statements))
+        may_be_theirs = isinstance(name, str) and not name.startswith("__")
+        return super().__contains__(name) or (may_be_theirs and name in self.keys())

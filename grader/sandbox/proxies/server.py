@@ -21,8 +21,9 @@ from ...kit.checks.ordinary.notebooks import run_cell
 from ...kit.checks.values import Malformed
 from ...kit.loader.outline import PACKAGE
 from ...kit.loader.work import Work
-from .end import GIVEN_UP, ORIGINAL, READY, End
+from .handles import ORIGINAL, new_error
 from .kinds import MAY_SPEAK
+from .link import GIVEN_UP, READY, Link
 
 _PRINTED = 2**20
 _WARNINGS = 20
@@ -30,7 +31,9 @@ _WARNINGS = 20
 _EXTENDED = (int, float, str, tuple, frozenset, list, set, dict, collections.deque)
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "call": lambda function, args, keywords: function(*args, **dict(keywords)),
-    "method": lambda owner, name, args, keywords: getattr(owner, name)(*args, **dict(keywords)),
+    "method": lambda self, owner, name, args, keywords: getattr(owner, name)(self, *args, **dict(keywords)),
+    "iterate": iter,
+    "item": operator.getitem,
     "get": getattr,
     "set": setattr,
     "delete": delattr,
@@ -65,7 +68,7 @@ class _TestsError:
         self.kind = kind
 
 
-class Server(End):
+class Server(Link):
     def __init__(self, work: Work, limit: int) -> None:
         """No message may have more than `limit` bytes."""
         super().__init__(1)
@@ -86,37 +89,29 @@ class Server(End):
         }
         self._described: set[type] = set()
         self._copies: dict[int, tuple[bytes, Any]] = {}
-        self._patches: dict[tuple[Any, str], Any] = {}
         self._originals: dict[tuple[Any, str], Any] = {}
-        self._tracer: Any = None
-        self.is_new = True
+        self._is_new = True
 
     def serve(self, exchange: Callable[[bytes], bytes], test: int) -> Any:
         """Answer one test. Return how it went, or raise the student's error that ended it."""
         self.exchange = exchange
-        # Each test starts from the states at the test's end.
-        self.forget_states(is_sender=False)
-        self._out, self._err = _Tee(sys.stdout), _Tee(sys.stderr)
-        # Whoever watches the student's code is not to count the talk, nor to interrupt it.
-        self._tracer = sys.gettrace()
-        sys.settrace(None)
-        try:
-            with (
-                contextlib.redirect_stdout(self._out),
-                contextlib.redirect_stderr(self._err),
-                warnings.catch_warnings(record=True) as self._warned,
-            ):
-                warnings.simplefilter("always")
-                outcome = self._until_done(test)
-        finally:
-            self._patches = {}
-            sys.settrace(self._tracer)
+        # Each test starts from the generators at the test's end, so there is nothing to tell of these.
+        self._seen = self._look()
+        self._out, self._err, self._tracer = _Tee(sys.stdout), _Tee(sys.stderr), sys.gettrace()
+        self._patches: dict[tuple[Any, str], Any] = {}
+        with (
+            contextlib.redirect_stdout(self._out),
+            contextlib.redirect_stderr(self._err),
+            warnings.catch_warnings(record=True) as self._warned,
+        ):
+            warnings.simplefilter("always")
+            outcome = self._under({}, None, self._until_done, test)
         if isinstance(outcome, BaseException):
             raise outcome
         return outcome
 
     def _until_done(self, test: int) -> Any:
-        greeting, self.is_new = READY + b"%d" % test + b"!" * self.is_new, False
+        greeting, self._is_new = READY + b"%d" % test + b"!" * self._is_new, False
         message, stop = self.exchange(greeting), None
         while True:
             kind, body, wants_gradients = self.read(message)
@@ -134,27 +129,22 @@ class Server(End):
             message = self.exchange(reply)
 
     def perform(self, operation: str = "", *arguments: Any) -> Any:
-        with self._patched(self._patches):
-            sys.settrace(self._tracer)
-            try:
-                return self._operations[operation](*arguments)
-            finally:
-                sys.settrace(None)
+        return self._under(self._patches, self._tracer, self._operations[operation], *arguments)
 
-    def passed_on(self, error: BaseException) -> BaseException:
-        if not isinstance(error, Exception | SystemExit) and ORIGINAL not in vars(error):
-            raise error
-        return error
+    def ends_the_talk(self, error: BaseException) -> bool:
+        return not isinstance(error, Exception | SystemExit) and ORIGINAL not in vars(error)
 
-    @contextlib.contextmanager
-    def _patched(self, values: dict[tuple[Any, str], Any]) -> Iterator[None]:
-        before = {place: getattr(*place) for place in values}
+    def _under(self, patches: dict[tuple[Any, str], Any], tracer: Any, function: Any, *args: Any) -> Any:
+        """The test's patches and a `tracer` are for the student's code. Neither may disturb the talk."""
+        before, outer = {place: getattr(*place) for place in patches}, sys.gettrace()
         self._originals = before | self._originals
         try:
-            for place, value in values.items():
+            for place, value in patches.items():
                 setattr(*place, value)
-            yield
+            sys.settrace(tracer)
+            return function(*args)
         finally:
+            sys.settrace(outer)
             for place, value in before.items():
                 setattr(*place, value)
 
@@ -165,8 +155,7 @@ class Server(End):
         return news if any(news) else None
 
     def hear(self, news: Any) -> None:
-        if news is not None:
-            self._patches = {(owner, name): value for owner, name, value in news}
+        self._patches = {(owner, name): value for owner, name, value in news}
 
     def may_tell(self, leaf: Tensor) -> bool:
         return True
@@ -177,9 +166,7 @@ class Server(End):
         if value in self._described:
             return ("class",)
         self._described.add(value)
-        methods = (
-            name for name, item in vars(value).items() if callable(item) or isinstance(item, classmethod)
-        )
+        methods = (n for n, item in vars(value).items() if callable(item) or isinstance(item, classmethod))
         # Its module is named as the tests import it.
         module = str(value.__module__).removeprefix(f"{PACKAGE}.")
         return ("class", module, value.__qualname__, value.__bases__, tuple(methods))
@@ -195,15 +182,7 @@ class Server(End):
 
     def subclass(self, extra: Any, base: type | None) -> Any:
         if isinstance(extra, _TestsError):
-
-            def error(parts: tuple[Any, ...]) -> BaseException:
-                made = extra.kind.__new__(extra.kind, *parts[1:])
-                with contextlib.suppress(Exception):
-                    made.__init__(*parts[1:])  # type: ignore[misc]
-                vars(made)[ORIGINAL] = extra
-                return made
-
-            return error
+            return functools.partial(new_error, extra.kind, extra)
         if isinstance(extra, type):
             return extra._make if base is tuple else extra  # type: ignore[attr-defined]
         return lambda parts: extra
@@ -221,9 +200,9 @@ class Server(End):
             case ("module", name):
                 return importlib.import_module(name)
             case ("fields", name, fields):
-                return self.keep(number, collections.namedtuple(name, fields), for_good=True)
+                return self.keep(number, collections.namedtuple(name, fields))
             case ("class", *parts):
-                return self.keep(number, _class_from(*parts), for_good=True)
+                return self.keep(number, _class_from(*parts))
         _, content, parts = description
         # A random generator goes on from where it was, unless the test has used it since.
         if self._copies.get(number, [None])[0] != content or parts:
@@ -232,13 +211,8 @@ class Server(End):
 
     def _callback(self, number: int, name: str) -> Callable[..., Any]:
         def callback(*args: Any, **keywords: Any) -> Any:
-            tracer = sys.gettrace()
-            sys.settrace(None)
-            try:
-                with self._patched(self._originals):
-                    return self.ask(self.borrowed[number](), args, tuple(keywords.items()))
-            finally:
-                sys.settrace(tracer)
+            question = self.borrowed[number](), args, tuple(keywords.items())
+            return self._under(self._originals, None, self.ask, *question)
 
         callback.__name__ = callback.__qualname__ = name
         return callback

@@ -74,7 +74,8 @@ def test_a_tensor_keeps_its_dtype_and_shape(dtype):
         torch.zeros(0, 2),
         torch.ones(1).expand(3),
     ):
-        torch.testing.assert_close(client.unpack(server.pack(tensor.to(dtype))), tensor.to(dtype))
+        arrived = client.unpack(server.pack(tensor.to(dtype)))
+        assert arrived.dtype == dtype and torch.equal(arrived, tensor.to(dtype))
 
 
 def test_shared_data_stays_in_step_until_one_end_lets_go():

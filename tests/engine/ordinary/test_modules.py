@@ -46,7 +46,7 @@ def test_every_test_is_carried_over_with_its_points(made):
     lesson, notes = made
     assert not lesson.skipped and not any("does not count" in note for note in notes)
     points = {task.name: task.points for task in lesson.tasks}
-    assert (points["center"], points["sign"], points["Vector"], lesson.max_score) == (4, 2, 10, 36)
+    assert (points["center"], points["sign"], points["Vector"], lesson.max_score) == (4, 2, 10, 38)
     assert "nets/stats.EmptyError" in lesson.helpers and "nets/testing.py" in lesson.given
 
 
@@ -196,4 +196,4 @@ def test_a_student_runs_pytest_and_hands_in(grader, tmp_path):
     said = pytest_here()
     assert "20 passed, 1 failed" in said and "if number % 3 == 0:" in said
     assert "Upload it" in pytest_here("--hand-in")
-    assert grader.grade(read_submission(tmp_path / "hand-in.zip", grader.lesson), explain=False).score == 35
+    assert grader.grade(read_submission(tmp_path / "hand-in.zip", grader.lesson), explain=False).score == 37

@@ -1,7 +1,6 @@
 """Running a lesson's ordinary tests on one loaded submission."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from .outcome import Outcome
 
 Names = MutableMapping[str, Any]
 KIT = __name__.rpartition(".checks.")[0]
+_MISSING = "The test makes its cases from your code, and this one is missing."
 
 
 @dataclass
@@ -58,8 +58,8 @@ class View(ModuleType):
 
     def __init__(self, name: str, names: Names, bench: "Bench") -> None:
         super().__init__(name)
-        for key, value in {"_names": names, "_bench": bench}.items():
-            super().__setattr__(key, value)
+        super().__setattr__("_names", names)
+        super().__setattr__("_bench", bench)
 
     @property
     def __dict__(self) -> Any:  # type: ignore[override]
@@ -86,11 +86,8 @@ class View(ModuleType):
         return missing
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if (
-            name.startswith("__")
-            or isinstance(value, ModuleType)
-            and value.__name__ == f"{self.__name__}.{name}"
-        ):
+        is_submodule = isinstance(value, ModuleType) and value.__name__ == f"{self.__name__}.{name}"
+        if name.startswith("__") or is_submodule:
             super().__setattr__(name, value)
         else:
             self._bench.replace(self._names, name, value)
@@ -160,13 +157,10 @@ class Bench:
         except (Exception, SystemExit) as error:
             return Outcome(error)
         if not item:
-            return Outcome(
-                AssertionError("The test makes its cases from your code, and this one is missing.")
-            )
+            return Outcome(AssertionError(_MISSING))
         with self.inside(test.side) as pytest:
-            pytest.shrinks = self.is_scoring
             seed_everything()
-            return pytest.run(item)
+            return pytest.run(item, shrinks=self.is_scoring)
 
     def items(self, side: str, file: str) -> dict[str, Any]:
         self.is_collecting = True
@@ -207,49 +201,39 @@ class Bench:
         from .pytests import Pytest, gradescope_modules
 
         root = self.layout.roots[side]
-        folder = root / self.layout.tests_at
         if side not in self._pytests:
             self._pytests[side] = Pytest(root, self.temporary)
-            self._loaded[side] = self._views(root) | gradescope_modules()
-            own = (
-                part for path in root.rglob("*.py") for part in path.relative_to(root).with_suffix("").parts
-            )
-            self._tops |= {root.name, *own, *(name.partition(".")[0] for name in self._loaded[side])}
+            views = {name: self._view(name, root) for name in self.layout.modules}
+            self._loaded[side] = views | gradescope_modules()
+            self._tops |= {root.name, *(name.partition(".")[0] for name in self._loaded[side])}
+            self._tops.update(*(path.relative_to(root).with_suffix("").parts for path in root.rglob("*.py")))
         clashing = self._tops & sys.modules.keys()
-        outer, path, here = _taken_out(clashing, sys.modules if clashing else ()), sys.path[:], Path.cwd()
-        last = next(reversed(sys.modules))
+        outer, last = _taken_out(clashing, sys.modules if clashing else ()), next(reversed(sys.modules))
         sys.modules.update(self._loaded[side])
-        if notebook:
-            # `patch("__main__.helper")` is how a test cell replaces a function.
-            outer["__main__"], sys.modules["__main__"] = (
-                sys.modules["__main__"],
-                View("__main__", self.names(notebook), self),
-            )
-        sys.path[:] = [str(folder), str(root), *filter(None, path)]
-        os.chdir(root)
         try:
-            with self._pytests[side].active(), self._around():
-                yield self._pytests[side]
+            with self._pytests[side].active() as patch:
+                folders = [root / self.layout.tests_at, root, *filter(None, sys.path)]
+                patch.setattr(sys, "path", list(map(str, folders)))
+                if notebook:
+                    # `patch("__main__.helper")` is how a test cell replaces a function.
+                    patch.setitem(sys.modules, "__main__", View("__main__", self.names(notebook), self))
+                with self._around(patch):
+                    yield self._pytests[side]
         finally:
-            os.chdir(here)
-            sys.path[:] = path
             self._loaded[side] = _taken_out(self._tops, takewhile(last.__ne__, reversed(sys.modules)))
             sys.modules.update(outer)
 
-    def _around(self) -> Any:
+    def _around(self, patch: Any) -> Any:
         return contextlib.nullcontext()
 
-    def _views(self, root: Path) -> dict[str, ModuleType]:
-        views: dict[str, ModuleType] = {}
-        for name in self.layout.modules:
-            views[name] = View(name, self.names(name), self)
-            # Tests find their data from it.
-            views[name].__file__ = f"{root / name.replace('.', '/')}.py"
-            if any(other.startswith(f"{name}.") for other in self.layout.modules) or (root / name).is_dir():
-                # The tests may lie inside the package.
-                views[name].__path__ = [str(root / name.replace(".", "/"))]
-                views[name].__file__ = str(root / name.replace(".", "/") / "__init__.py")
-        return views
+    def _view(self, name: str, root: Path) -> ModuleType:
+        view, path = View(name, self.names(name), self), root / name.replace(".", "/")
+        # Tests find their data from it.
+        view.__file__ = f"{path}.py"
+        if any(other.startswith(f"{name}.") for other in self.layout.modules) or (root / name).is_dir():
+            # The tests may lie inside the package.
+            view.__path__, view.__file__ = [str(path)], str(path / "__init__.py")
+        return view
 
 
 def _taken_out(tops: Collection[str], among: Iterable[str]) -> dict[str, ModuleType]:

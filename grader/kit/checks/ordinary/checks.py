@@ -20,7 +20,7 @@ from .outcome import report
 OTHER_TASKS = "test_other_tasks.py"
 
 
-def as_check(test: Test, place: str = "") -> Check:
+def as_check(test: Test) -> Check:
     def body(student: Student, case: dict[str, Any]) -> None:
         try:
             if student.run(case, probes.ordinary_test) is True:
@@ -31,9 +31,7 @@ def as_check(test: Test, place: str = "") -> Check:
         raise _with_report(failure, student.report)
 
     cases = exactly({"test": test.number})
-    return Check(
-        test.task, test.name, body, cases, test.points, module=test.home, place=place, is_ordinary=True
-    )
+    return Check(test.task, test.name, body, cases, test.points, module=test.home, is_ordinary=True)
 
 
 def _with_report(failure: Failure, told: dict[str, Any]) -> Failure:

@@ -34,9 +34,8 @@ def cells_in(module: str, sources: Sources) -> list[Cell]:
         file, start = file_name(module, label), 0
         for found in re.finditer(rf"^{CELL_ID}(.*)$|\Z", text, re.MULTILINE):
             if (source := text[start : found.start()]).strip() or found[1]:
-                cells.append(
-                    Cell("\n" * text.count("\n", 0, start) + source, (found[1] or "").strip(), file=file)
-                )
+                lines_above = "\n" * text.count("\n", 0, start)
+                cells.append(Cell(lines_above + source, (found[1] or "").strip(), file=file))
             start = found.end()
     return cells
 
@@ -61,24 +60,17 @@ def in_order(own: list[Cell], lessons: list[Cell]) -> list[Cell]:
     """
     by_text = {cell.source.strip(): at for at, cell in enumerate(own)}
     places = {cell.id: at for at, cell in enumerate(own) if cell.id}
-    steps: list[tuple[float, Cell]] = []
+    steps: dict[float, Cell] = dict(enumerate(own))
     taken, following = set(), float(len(own))
     for cell in reversed(lessons):
-        at = places.get(cell.id) if cell.id else None
-        at = by_text.get(cell.shown.strip() or "\0") if at is None and cell.role != "answer" else at
-        if at in taken:
-            at = None
-        following = following - 1e-4 if at is None else at
+        at = places.get(cell.id)
+        if at is None and cell.role != "answer" and cell.shown.strip():
+            at = by_text.get(cell.shown.strip())
+        following = following - 1e-4 if at is None or at in taken else at
         taken.add(at)
         if cell.role in ("locked", "test"):
-            steps.append((following, cell))
-    replaced = {place for place, _ in steps}
-    return [
-        cell
-        for _, cell in sorted(
-            [*steps, *(p for p in enumerate(own) if p[0] not in replaced)], key=lambda p: p[0]
-        )
-    ]
+            steps[following] = cell
+    return [steps[place] for place in sorted(steps)]
 
 
 def run_cell(namespace: dict[str, Any], file: str, source: str) -> BaseException | None:

@@ -12,6 +12,7 @@ from ...loader.text import shorten
 _LINES = 12
 # What pytest adds about methods and about its own options.
 _NOISE = re.compile(r"(where|and) +<(built-in|bound|function|class)|\s'?-vv?\b")
+_UNRAISED = re.compile(r"DID NOT RAISE\W*(?:class ')?([\w.]+)|(\w+) not raised")
 
 
 @dataclass
@@ -37,18 +38,12 @@ def report(outcome: Outcome, is_tests: Any, is_hidden: bool) -> dict[str, Any]:
     match statement:
         case ast.Assert(msg=ast.Constant(str(words))) if isinstance(error, AssertionError):
             seen = words
-    if type(error).__name__ in ("Failed", "AssertionError") and (
-        unraised := re.match(r"DID NOT RAISE\W*(?:class ')?([\w.]+)|(\w+) not raised", str(error))
-    ):
+    if type(error).__name__ in ("Failed", "AssertionError") and (unraised := _UNRAISED.match(str(error))):
         seen = f"Your code should have raised {unraised[1] or unraised[2]}, and did not."
     if is_hidden:
         return {"seen": seen, "credit": 0.0}
-    told = "\n".join(
-        [
-            re.sub(r"<built-in method (\w+) of .*?>\(", r"\1(", str(error)).removeprefix(seen),
-            *getattr(error, "__notes__", []),
-        ]
-    )
+    message = re.sub(r"<built-in method (\w+) of .*?>\(", r"\1(", str(error)).removeprefix(seen)
+    told = "\n".join([message, *getattr(error, "__notes__", [])])
     lines = [shorten(line, 300) for line in told.splitlines() if line.strip() and not _NOISE.search(line)]
     return {
         "seen": seen,

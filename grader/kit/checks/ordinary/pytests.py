@@ -17,9 +17,7 @@ from _pytest.runner import collect_one_node, runtestprotocol
 
 from .outcome import Outcome
 
-_LEFT_OUT = (
-    "cacheprovider faulthandler unraisableexception threadexception junitxml pastebin doctest stepwise"
-)
+_UNUSED = "cacheprovider faulthandler unraisableexception threadexception junitxml pastebin doctest stepwise"
 _ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_CURRENT_TEST": ""}
 _MARKERS = ("points", "weight", "score")
 
@@ -28,43 +26,35 @@ class Pytest:
     """Its methods are for use inside `active()`."""
 
     def __init__(self, root: Path, temporary: str | None) -> None:
-        self.shrinks = True
         self._root, self._temporary = root, temporary
-        self._session: Any = None
-        self._folders: dict[Any, list[Any]] = {}
+        # The nodes are kept, since fixtures belong to those very objects.
+        self._children = functools.cache(lambda folder: collect_one_node(folder).result)
+        self._top: Any = None
         self._hooks: list[Any] = []
         self._items: dict[str, dict[str, Any] | BaseException] = {}
         self._errors: list[BaseException] = []
 
     @contextlib.contextmanager
-    def active(self) -> Iterator[None]:
+    def active(self) -> Iterator[pytest.MonkeyPatch]:
         """This may itself be running under pytest, whose settings and hooks must come back."""
-        finders, variables = sys.meta_path[:], {name: os.environ.get(name) for name in _ENVIRONMENT}
-        sys.meta_path[:] = [*self._hooks, *(f for f in finders if not isinstance(f, AssertionRewritingHook))]
-        os.environ.update(_ENVIRONMENT)
-        try:
-            yield
-        finally:
-            self._hooks = [finder for finder in sys.meta_path if isinstance(finder, AssertionRewritingHook)]
-            sys.meta_path[:] = finders
-            for name, value in variables.items():
-                os.environ.pop(name, None)
-                os.environ.update({} if value is None else {name: value})
+        with pytest.MonkeyPatch.context() as patch:
+            finders = (finder for finder in sys.meta_path if not isinstance(finder, AssertionRewritingHook))
+            patch.setattr(sys, "meta_path", [*self._hooks, *finders])
+            patch.chdir(self._root)
+            for name, value in _ENVIRONMENT.items():
+                patch.setenv(name, value)
+            yield patch
 
     def items(self, file: str) -> dict[str, Any]:
         """Return the tests of a file by name. Raise what keeps it from being imported."""
         if file not in self._items:
             self._errors.clear()
             try:
-                with contextlib.redirect_stdout(io.StringIO()):
-                    nodes = [self._open()]
-                # Down from folder to folder. The nodes are kept, since fixtures belong to those very objects.
-                for path in [*reversed((self._root / file).parents), self._root / file]:
-                    if self._root in path.parents:
-                        nodes = [
-                            node for parent in nodes for node in self._children(parent) if node.path == path
-                        ]
-                found = [item for node in nodes for item in self._session.genitems(node)]
+                self._top = self._top or self._open()
+                nodes, goal = [self._top], self._root / file
+                for path in (path for path in [*reversed(goal.parents), goal] if self._root in path.parents):
+                    nodes = [node for parent in nodes for node in self._children(parent) if node.path == path]
+                found = [item for node in nodes for item in node.session.genitems(node)]
                 items = {i.nodeid.partition("::")[2]: i for i in found if not hasattr(i.obj, "check")}
             except BaseException as error:
                 self._errors.append(error)
@@ -73,12 +63,12 @@ class Pytest:
             raise known
         return known
 
-    def run(self, item: Any) -> Outcome:
+    def run(self, item: Any, shrinks: bool) -> Outcome:
         self._errors.clear()
-        _make_repeatable(item, self.shrinks)
+        _make_repeatable(item, shrinks)
         _scores.clear()
         # The fixtures of its class and its module stay for the next test.
-        self._session._setupstate.teardown_exact(item.parent)
+        item.session._setupstate.teardown_exact(item.parent)
         reports = runtestprotocol(item, log=False, nextitem=item.parent)
         if self._errors:
             return Outcome(self._errors[0])
@@ -86,25 +76,19 @@ class Pytest:
             return Outcome(AssertionError("The test was expected to fail."))
         return Outcome(credit=min(max(_scores[-1], 0), 1) if _scores else 1)
 
-    def _children(self, folder: Any) -> list[Any]:
-        if folder not in self._folders:
-            self._folders[folder] = collect_one_node(folder).result
-        return self._folders[folder]
-
     def _open(self) -> Any:
         """Return the node of the root folder."""
-        if not self._session:
-            root = str(self._root)
-            options = ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, "-s", "--tb=no"]
-            options += ["-o", "python_files=*.py", "-o", "norecursedirs=__pycache__"]
-            options += [f"--basetemp={self._temporary}/pytest"] if self._temporary else []
-            config = _prepareconfig([*options, *(f"-pno:{name}" for name in _LEFT_OUT.split())], [self])
+        root = str(self._root)
+        options = ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, "-s", "--tb=no"]
+        options += ["-o", "python_files=*.py", "-o", "norecursedirs=__pycache__"]
+        options += [f"--basetemp={self._temporary}/pytest"] if self._temporary else []
+        with contextlib.redirect_stdout(io.StringIO()):
+            config = _prepareconfig([*options, *(f"-pno:{name}" for name in _UNUSED.split())], [self])
+            self._hooks = [finder for finder in sys.meta_path if isinstance(finder, AssertionRewritingHook)]
             config.addinivalue_line("filterwarnings", "ignore::pytest.PytestUnknownMarkWarning")
             config._do_configure()
-            self._session = pytest.Session.from_config(config)
-            config.hook.pytest_sessionstart(session=self._session)
-            self._top = config.hook.pytest_collect_directory(path=self._root, parent=self._session)
-        return self._top
+            config.hook.pytest_sessionstart(session=(session := pytest.Session.from_config(config)))
+        return config.hook.pytest_collect_directory(path=self._root, parent=session)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Any:
