@@ -39,8 +39,7 @@ from ..lesson import Lesson, load_lesson
 from ..platforms import LAYOUTS
 from .cells import PLACES
 from .formgrader import open_link
-from .graded_notebook import graded_notebook, set_explanation_points
-from .handed_in import handed_in
+from .graded_notebook import graded_notebook, handed_in, set_explanation_points
 from .imported import Scored, graded_copy, places_of, scored_cells
 from .reports import held, plain_errors, report
 

@@ -10,8 +10,7 @@ from ..grades.folder import Folder
 from ..intake.names import safe_student
 from ..report.feedback import feedback_page
 from .cells import grade_id
-from .graded_notebook import role_of
-from .handed_in import handed_in
+from .graded_notebook import handed_in, role_of
 from .reports import database_of, plain_errors, refreshed
 
 

@@ -6,12 +6,19 @@ Every cell that nbgrader counts on comes from the release, so no damage to a sub
 import copy
 import re
 from collections import defaultdict
+from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode, v4
 
+from ..errors import InputError
 from ..grades.policy import Policy
 from ..grades.results import UNSETTLED, Result, TaskResult
+from ..intake import limits
+from ..intake.notebooks import notebook_cells
 from ..intake.source import definitions, is_started
+from ..kit.loader.cells import cell_pieces, cell_source
+from ..kit.loader.outline import NOTEBOOK
 from ..report.feedback import fragment_style, task_fragments
 from ..report.templating import STATUS_WORDS
 from .cells import KIT, answer_id, grade_id
@@ -23,6 +30,9 @@ _STYLE = """<style>
 #notebook .kit { font-size: 14px; }
 #notebook .kit :is(table, tr, th, td) { margin-left: 0; background: none; text-align: left; }
 </style>"""
+_BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
+_OUTPUTS = 20
+_CHARACTERS = 10_000
 
 
 def role_of(cell: NotebookNode) -> str:
@@ -131,3 +141,44 @@ def as_text(text: str) -> str:
     """Fence a student's text, so that no markup in it runs in an instructor's browser."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"
+
+
+def handed_in(folder: Path, result: Result) -> list[NotebookNode]:
+    """The student's cells, numbered as in messages, with nothing left in them that could trip nbgrader."""
+    cells = []
+    for module, pieces in result.code.items():
+        if module == NOTEBOOK and (found := _cells_of(folder, pieces)):
+            cells += [_cell(number, cell) for number, cell in enumerate(found, 1) if isinstance(cell, dict)]
+        else:
+            cells += [v4.new_code_cell(text) for _, text in pieces]
+    return [cell for cell in cells if cell.source.strip()]
+
+
+def _cells_of(folder: Path, pieces: list[tuple[str, str]]) -> list[Any]:
+    """Of the notebook that was graded, which is known by its code."""
+    for path in sorted(folder.glob("*.ipynb")):
+        if not path.is_symlink() and path.is_file() and path.stat().st_size <= limits.NOTEBOOK_BYTES:
+            try:
+                if cell_pieces(cells := notebook_cells(path.read_bytes())) == pieces:
+                    return cells
+            except (InputError, OSError):
+                continue
+    return []
+
+
+def _cell(number: int, cell: dict[str, Any]) -> NotebookNode:
+    if cell.get("cell_type") in ("markdown", "raw", "heading"):
+        return v4.new_markdown_cell(cell_source(cell))
+    saved = cell.get("outputs")
+    outputs = list(filter(None, map(_kept, saved[:_OUTPUTS]))) if isinstance(saved, list) else []
+    return v4.new_code_cell(cell_source(cell), execution_count=number, outputs=outputs)
+
+
+def _kept(output: Any) -> NotebookNode | None:
+    """Printed tables and plots help in marking an explanation. HTML could carry a script, so it goes."""
+    match output:
+        case {"output_type": "stream", "name": "stdout", "text": text}:
+            return v4.new_output("stream", text=cell_source({"source": text})[:_CHARACTERS])
+        case {"data": {"image/png": picture}} if _BASE64.fullmatch(data := cell_source({"source": picture})):
+            return v4.new_output("display_data", {"image/png": data})
+    return None

@@ -31,9 +31,10 @@ def group(scripts: list[Script]) -> list[list[list[Script]]]:
 
 def alike(texts: list[str]) -> list[list[int]]:
     """Share the texts' numbers out into sets."""
-    having, sizes = defaultdict(list), np.array([len(_features(text)) or 1 for text in texts])
-    for at, text in enumerate(texts):
-        for feature in _features(text):
+    having, sizes = defaultdict(list), np.ones(len(texts))
+    for at, features in enumerate(map(_features, texts)):
+        sizes[at] = len(features) or 1
+        for feature in features:
             having[feature].append(at)
     holders = {feature: np.array(found) for feature, found in having.items() if len(found) > 1}
     is_free, sets, at = np.ones(len(texts), bool), [], 0

@@ -2,7 +2,7 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
@@ -10,15 +10,21 @@ import msgspec
 
 from ..files import write_atomically
 from ..grades.folder import Folder
-from ..grades.history import Move, move
+from ..grades.history import Move, directions, move
+from ..grades.marks.answers import answers_of
 from ..grades.overrides import create_overrides
-from ..integrity.copies.fingerprints import Pair
+from ..integrity.copies.fingerprints import Match, Pair, hashed, traits
 from ..integrity.copies.known import known_files
 from ..integrity.copies.search import attempted, find_similar
-from .class_page import class_report
+from ..kit.loader.definitions import find_definition
 from .feedback import feedback_page
+from .listing import Excerpt, excerpts
 from .spreadsheet import sheet_line, spreadsheet
 from .summary import Summary
+from .templating import template
+
+# A ring of 20 makes 190 pairs, and the page must still open.
+_PAIRS_WITH_CODE = 100
 
 
 class _Stamps(msgspec.Struct):
@@ -68,7 +74,7 @@ def write_reports(folder: Folder) -> Summary:
     similar = [(pair.first, pair.second, f"{pair.share:.2f}") for pair in summary.pairs]
     write_atomically(out / "similar.csv", map(sheet_line, [("student", "other", "share"), *similar]))
     inputs = _digest(grades, new.searched, summary.attention, summary.moves, summary.dropped, summary.offer)
-    renew(out / "report.html", inputs, lambda: class_report(summary, folder))
+    renew(out / "report.html", inputs, lambda: _class_report(summary, folder))
     renew(out / "grades.csv", grades, lambda: spreadsheet(summary.columns, folder.grades()))
     for student in folder.dropped:
         history.record(folder.grade(student), dropped=True)
@@ -81,6 +87,34 @@ def write_reports(folder: Folder) -> Summary:
     if summary.has_news:
         history.end_round()
     return summary
+
+
+def _class_report(summary: Summary, folder: Folder) -> Iterator[str]:
+    """Each part of the page reads the grades that it needs as it is written."""
+
+    def evidence(pair: Pair, rank: int) -> Iterator[tuple[Match, set[str], list[tuple[str, Excerpt]]]]:
+        """Each match, with the names in common and each student's code. A known solution has no code."""
+        students = [pair.first] if pair.is_known else [pair.first, pair.second]
+        codes = {student: folder.code(student) for student in students if rank <= _PAIRS_WITH_CODE}
+        for match in pair.matches:
+            names, sides = set(), []
+            for student, code in codes.items():
+                if own := find_definition(code, match.task):
+                    found = [item for item in traits(own) if hashed(item[1]) in match.shared.get(item[0], ())]
+                    names |= {text for kind, text, _ in found if kind == "names"}
+                    lines = sorted({(own.label, line) for kind, _, line in found if kind != "names"})
+                    sides += [(student, shown) for shown in excerpts(code, match.task, lines)]
+            yield match, names, sides
+
+    return template("report.html").generate(
+        summary=summary,
+        folder=folder,
+        answers_of=answers_of,
+        moved=directions(summary.moves),
+        evidence=evidence,
+        pairs_with_code=_PAIRS_WITH_CODE,
+        compared_with=[path.stem for path in known_files(folder.out)],
+    )
 
 
 def _name(path: Path, out: Path) -> str:

@@ -6,6 +6,7 @@ from textwrap import dedent, indent
 from rich.columns import Columns
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from ..grades.history import directions
 from ..grades.results import UNSETTLED, Line, Result, TaskResult
@@ -34,11 +35,7 @@ def print_result(result: Result) -> None:
     if result.problem:
         say(f"The submission could not be read: {result.problem}", "yellow")
     else:
-        rows = [
-            styled(f"{_MARKS[t.status]:>4} {t.id} {plain(t.score)}/{plain(t.max_score)}", _STYLES[t.status])
-            for t in result.tasks
-        ]
-        Console().print(Columns(rows, column_first=True))
+        Console().print(Columns(map(_cell, result.tasks), padding=(0, 3), column_first=True))
         for task in result.tasks:
             if task.status not in ("passed", "not_started"):
                 _print_failure(result, task)
@@ -52,6 +49,11 @@ def print_result(result: Result) -> None:
         say("GRADER ERROR: a fault of the grader, not of this submission.", _STYLES["grader_error"])
     if result.has(*UNSETTLED):
         say("The score is not final: a task counts 0 until the instructor settles it.", "yellow")
+
+
+def _cell(task: TaskResult) -> Text:
+    points, name = f"{plain(task.score)}/{plain(task.max_score)}", task.id.partition(".")[2]
+    return styled(f"{_MARKS[task.status]:>4} {points:>6} {name}", _STYLES[task.status])
 
 
 def _notes(result: Result) -> list[str]:

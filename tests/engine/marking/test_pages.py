@@ -88,7 +88,9 @@ def test_attachments_that_do_not_fit_go_beside_the_page_under_harmless_names(tmp
 def test_the_command_says_what_it_wrote_and_what_it_left_out(tmp_path):
     def mark(*options):
         return (
-            CliRunner().invoke(make_app(), ["mark", str(tmp_path), *options], catch_exceptions=False).output
+            CliRunner()
+            .invoke(make_app(["mark"]), ["mark", str(tmp_path), *options], catch_exceptions=False)
+            .output
         )
 
     add_answer(tmp_path, "ada", "Because.", worth=0)
@@ -98,6 +100,7 @@ def test_the_command_says_what_it_wrote_and_what_it_left_out(tmp_path):
         "--marker", "ann,bo"
     )
     assert "2 answers to mark" in mark("--comments")
+    assert "2 answers to mark" in mark("--question", "shapes")
     for options, cause in [
         (["--marker", "../x"], "cannot name"),
         (["--marker", "ann,Ann"], "Two markers"),
@@ -111,7 +114,7 @@ def test_the_rubrics_are_those_of_the_lesson_that_was_graded(tmp_path):
     (tmp_path / "rubrics.toml").write_text('[WHY.items]\nours = { points = 1, says = "Ours." }\n')
     add_answer(out := tmp_path / "out", "ada", "Because.", status="needs_review")
     keep_lesson_rubrics(out, tmp_path)
-    CliRunner().invoke(make_app(), ["mark", str(out)], catch_exceptions=False)
+    CliRunner().invoke(make_app(["mark"]), ["mark", str(out)], catch_exceptions=False)
     questions = data_of(out / "marking" / "instructor.html")["questions"]
     assert [{item["id"]: item["points"] for item in each["items"]} for each in questions] == [
         {"full": 40, "none": 0},

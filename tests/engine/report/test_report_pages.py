@@ -93,6 +93,16 @@ def test_the_class_report_counts_scores_passes_and_mistakes(tmp_path):
     assert [link.text for link in soup.select("#attention .alarm a")] == ["di"]
 
 
+def test_the_page_of_a_student_who_is_gone_is_deleted_and_no_other_file(tmp_path):
+    for student in ["ada", "李 雷"]:
+        add(tmp_path, student)
+    write_reports(tmp_path)
+    (tmp_path / "results/李 雷.json").unlink()
+    (tmp_path / "feedback/notes.html").write_text("The instructor's own.")
+    write_reports(tmp_path)
+    assert sorted(path.name for path in (tmp_path / "feedback").iterdir()) == ["ada.html", "notes.html"]
+
+
 def test_every_link_leads_somewhere(tmp_path):
     for student in ["a #1 100%", "李 雷", "javascript&x"]:
         add(tmp_path, student)
