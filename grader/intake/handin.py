@@ -51,6 +51,12 @@ def part_of(pattern: re.Pattern[str], group: str) -> Callable[[str], str | None]
     return lambda name: match[group] if (match := pattern.fullmatch(name)) else None
 
 
+def matching(pattern: re.Pattern[str], items: list[Item]) -> tuple[list[tuple[Item, re.Match]], list[Item]]:
+    """The items whose names fit, each with its match, and the rest."""
+    found = [(item, pattern.fullmatch(item.name)) for item in items]
+    return [(item, match) for item, match in found if match], [item for item, match in found if not match]
+
+
 def split_download(items: list[Item], layouts: Layouts) -> Split:
     """Return the students that some platform's names point to, and the items that belong to none."""
     hand_ins: list[HandIn] = []

@@ -11,7 +11,7 @@ from ..grades.results import Origin
 from ..grades.tables import has
 from ..grades.values import fold, tidy, time_if_clear
 from ..intake import limits
-from ..intake.handin import HandIn, Layout, Split, Upload, part_of
+from ..intake.handin import HandIn, Layout, Split, Upload, matching, part_of
 from ..intake.names import printable
 from ..intake.tree import Item, text_of
 from .gradebook import Column, Gradebook, comment_column, lines_of, open_table
@@ -22,16 +22,13 @@ _FILE = re.compile(r"^\tOriginal filename: (.+)\n\tFilename: (.+)$", re.M)
 _original_name = part_of(_NAME, "file")
 
 
-def split(items: list[Item]) -> Split:
+def _split(items: list[Item]) -> Split:
     # By "<assignment>_<username>", then by time.
     files: dict[str, dict[str, list[Item]]] = defaultdict(dict)
     receipts: dict[tuple[str, str], list[tuple[str, str]]] = {}
     people: dict[str, tuple[str, str]] = {}
-    rest = []
-    for item in items:
-        if not (match := _NAME.fullmatch(item.name)):
-            rest.append(item)
-            continue
+    found, rest = matching(_NAME, items)
+    for item, match in found:
         owner = match["owner"]
         attempt = files[owner].setdefault(match["time"], [])
         if match["file"]:
@@ -67,7 +64,7 @@ def split(items: list[Item]) -> Split:
     return hand_ins, rest
 
 
-LAYOUT = Layout("blackboard", split, part_of(_NAME, "owner"), _original_name)
+LAYOUT = Layout("blackboard", _split, part_of(_NAME, "owner"), _original_name)
 
 
 def read_gradebook(path: Path) -> Gradebook:

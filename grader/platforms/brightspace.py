@@ -9,7 +9,7 @@ from ..grades.attempts import Attempt
 from ..grades.results import Origin
 from ..grades.tables import has
 from ..grades.values import tidy, time_if_clear
-from ..intake.handin import HandIn, Layout, Split, Upload, part_of
+from ..intake.handin import HandIn, Layout, Split, Upload, matching, part_of
 from ..intake.names import printable
 from ..intake.tree import Folder, Item
 from .gradebook import Column, Gradebook, Line, lines_of, open_table
@@ -24,15 +24,12 @@ _USERNAME = re.compile(r"(\S+) - (.+)|([a-z0-9._@-]{4,}|[a-z]*\d+) (\S+ .+)", re
 _IDS = ("OrgDefinedId", "Username")
 
 
-def split(items: list[Item]) -> Split:
+def _split(items: list[Item]) -> Split:
     # The name is part of the key, since no document says that the first number is the user's.
     students: dict[tuple[str, str], HandIn] = {}
     uploads: dict[tuple[str, ...], Upload] = {}
-    rest = []
-    for item in items:
-        if not (match := _NAME.fullmatch(item.name)):
-            rest.append(item)
-            continue
+    found, rest = matching(_NAME, items)
+    for item, match in found:
         origin = Origin(system="brightspace", entry=item.name, name=match["person"], ids={"id": match["id"]})
         user = _USERNAME.fullmatch(origin.name)
         if user and (user[1] or not user[4].islower()):
@@ -62,7 +59,7 @@ def _time(text: str) -> datetime | None:
     return time_if_clear(f"{clock[1]} {clock[2]}:{clock[3]} {clock[4].replace('. ', '.')}") if clock else None
 
 
-LAYOUT = Layout("brightspace", split, part_of(_NAME, "person"), part_of(_NAME, "file"))
+LAYOUT = Layout("brightspace", _split, part_of(_NAME, "person"), part_of(_NAME, "file"))
 
 
 def read_gradebook(path: Path) -> Gradebook:

@@ -13,7 +13,7 @@ from ..grades.results import Origin
 from ..grades.roster import PARTICIPANT, Listed, is_worksheet_header
 from ..grades.tables import Row, Table, has
 from ..grades.values import fold, tidy, time_if_clear
-from ..intake.handin import HandIn, Layout, Split, Upload, part_of
+from ..intake.handin import HandIn, Layout, Split, Upload, matching, part_of
 from ..intake.tree import Folder, Item
 from .gradebook import Column, Gradebook, Line, comment_column, lines_of, open_table
 
@@ -27,15 +27,15 @@ _DATE = re.compile(r"(?<!\d)20\d\d(?!\d).*\d[:.h] ?\d\d")
 
 def _split(items: list[Item]) -> Split:
     students: dict[str, HandIn] = {}
-    for item in items:
-        if match := _NAME.fullmatch(item.name):
-            ids = {"id": match["id"]} if match["id"] else {"group": match["person"]}
-            origin = Origin(system="moodle", entry=item.name, name=match["person"], ids=ids)
-            student = match["id"] or match["person"]
-            hand_in = students.setdefault(student, HandIn(student, origin, [Upload([], Attempt())]))
-            name = match["file"] or ("" if isinstance(item, Folder) else item.name)
-            hand_in.uploads[0].items.append(replace(item, name=name))
-    return list(students.values()), [item for item in items if not _NAME.fullmatch(item.name)]
+    named, rest = matching(_NAME, items)
+    for item, match in named:
+        ids = {"id": match["id"]} if match["id"] else {"group": match["person"]}
+        origin = Origin(system="moodle", entry=item.name, name=match["person"], ids=ids)
+        student = match["id"] or match["person"]
+        hand_in = students.setdefault(student, HandIn(student, origin, [Upload([], Attempt())]))
+        name = match["file"] or ("" if isinstance(item, Folder) else item.name)
+        hand_in.uploads[0].items.append(replace(item, name=name))
+    return list(students.values()), rest
 
 
 LAYOUT = Layout("moodle", _split, part_of(_NAME, "id"), part_of(_NAME, "file"))

@@ -27,7 +27,6 @@ class Fetched:
 
 
 def fetch(site: Site, folder: Path) -> Fetched:
-    """Fetch what is new. An attempt appears only once all its files have arrived."""
     _claim(folder, f"{site.course.id}/{site.assignment.id}")
     # A student who changes their name keeps their folder, and so their result.
     known = {int(found[2]): path for path in folder.iterdir() if (found := FETCHED.fullmatch(path.name))}
@@ -40,18 +39,9 @@ def fetch(site: Site, folder: Path) -> Fetched:
             teams.add(about.team)
             words = "-".join(re.findall(r"[^\W_]+", (about.team or name_of(row)).lower()))[:40]
             place = known.get(row.user_id) or folder / f"{words or 'student'}-canvas{row.user_id}"
-            latest = vars(row) | {"attachments": list(map(vars, row.attachments))}
-            # Canvas lists an attempt again each time that it is graded.
-            history = *getattr(row, "submission_history", []), latest
-            attempts = (each for each in history if each.get("submitted_at"))
-            wanted = {place / re.sub(r"\W", "", each["submitted_at"]): each for each in attempts}
-            new = {path: each for path, each in wanted.items() if not path.exists()}
             try:
-                for path, each in new.items():
-                    _download(site, each, folder / _PARTIAL)
-                    place.mkdir(exist_ok=True)
-                    (folder / _PARTIAL).rename(path)
-                fetched.new, fetched.unchanged = fetched.new + bool(new), fetched.unchanged + (not new)
+                is_new = _fetch_attempts(site, row, place)
+                fetched.new, fetched.unchanged = fetched.new + is_new, fetched.unchanged + (not is_new)
             except FAULTS as error:
                 fetched.failed.append(f"{name_of(row)}: {site.cause(error)}")
     shutil.rmtree(folder / _PARTIAL, ignore_errors=True)
@@ -66,6 +56,20 @@ def _claim(folder: Path, assignment: str) -> None:
         raise InputError(f"{folder} holds something other than this assignment. Give --out a new folder.")
     make_private(folder, is_new=not claim.exists())
     write_atomically(claim, assignment)
+
+
+def _fetch_attempts(site: Site, row: Any, place: Path) -> bool:
+    """Return whether any was new. An attempt appears only once all its files have arrived."""
+    latest, is_new = vars(row) | {"attachments": list(map(vars, row.attachments))}, False
+    # Canvas lists an attempt again each time that it is graded.
+    attempts = {each.get("submitted_at"): each for each in (*getattr(row, "submission_history", []), latest)}
+    for time, attempt in attempts.items():
+        if time and not (path := place / re.sub(r"\W", "", time)).exists():
+            _download(site, attempt, partial := place.with_name(_PARTIAL))
+            place.mkdir(exist_ok=True)
+            partial.rename(path)
+            is_new = True
+    return is_new
 
 
 def _download(site: Site, attempt: dict[str, Any], place: Path) -> None:

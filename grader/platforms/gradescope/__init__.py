@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
 from enum import StrEnum
 from itertools import takewhile
 
@@ -12,10 +11,10 @@ import yaml
 
 from ...grades.attempts import Attempt
 from ...grades.results import Origin
-from ...grades.roster import Listed
+from ...grades.roster import Listed, Names
 from ...grades.values import time_if_clear
 from ...intake import limits
-from ...intake.handin import HandIn, Layout, Split, Upload
+from ...intake.handin import HandIn, Layout, Split, Upload, matching
 from ...intake.limits import Unreadable
 from ...intake.tree import File, Folder, Item
 
@@ -33,55 +32,51 @@ class Visibility(StrEnum):
     hidden = "hidden"
 
 
-def owner(name: str) -> str | None:
+def _owner(name: str) -> str | None:
     match = _NAME.fullmatch(name)
     # A student's own submission_1 and submission_2 are not Gradescope's.
     return match[1] if match and len(match[1]) > 4 else None
 
 
-def split(items: list[Item]) -> Split:
+def _split(items: list[Item]) -> Split:
     metadata = next((item for item in items if item.name == METADATA and isinstance(item, File)), None)
-    if not metadata:
+    if not metadata or not matching(_NAME, items)[0]:
         return [], items
-    people: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
-    times: dict[str, datetime | None] = {}
-    deadlines = {}
-    cause = "does not say whose submission this is"
+    people, facts, fault = _read_metadata(metadata)
+    # Someone who is listed without a folder is still a student, and will be reported as empty.
+    absent = sorted(people.keys() - {item.name for item in items})
+    listed = [*items, *(Folder(entry, list) for entry in absent if _NAME.fullmatch(entry))]
+    found, rest = matching(_NAME, [item for item in listed if item is not metadata])
+    hand_ins = []
+    for item, match in found:
+        first, *partners = list(people[item.name].values()) or [{}]
+        ids = {"id": match[1]} | {key: first[key] for key in ("sid", "email") if key in first}
+        ids |= {"deadline": facts[item.name, "deadline"]} if first and facts[item.name, "deadline"] else {}
+        name, time = first.get("name", ""), time_if_clear(facts[item.name, ":created_at"])
+        origin = Origin(system="gradescope", entry=item.name, name=name, ids=ids, partners=partners)
+        upload = Upload([replace(item, name="") if isinstance(item, Folder) else item], Attempt(time=time))
+        hand_ins.append(HandIn(match[1], origin, [upload], [] if first else [f"{METADATA} {fault}."]))
+    return hand_ins, rest
+
+
+def _read_metadata(file: File) -> tuple[dict[str, dict[str, Names]], dict[tuple[str, str], str], str]:
+    """By submission: its submitters, and its time and deadline. Then why a submission may have none."""
+    people: dict[str, dict[str, Names]] = defaultdict(lambda: defaultdict(dict))
+    facts: dict[tuple[str, str], str] = defaultdict(str)
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-        for path, value in _scalars(yaml.parse(metadata.read(limits.METADATA_BYTES), loader), [], {}):
+        for path, value in _scalars(yaml.parse(file.read(limits.METADATA_BYTES), loader), [], {}):
             match path[1:]:
                 case [entry, ":submitters", index, ":name" | ":sid" | ":email" as key] if value:
                     people[entry][index][key[1:]] = value
-                case [entry, ":created_at"]:
-                    times[entry] = time_if_clear(value)
-                case [entry, ":results", "extra_data", "deadline"] if value:
-                    deadlines[entry] = value
+                case [entry, ":created_at" as key] | [entry, ":results", "extra_data", "deadline" as key]:
+                    facts[entry, key] = value
     except Unreadable as error:
-        cause = f"was not read to its end: {error}"
+        return people, facts, f"was not read to its end: {error}"
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        cause = f"is damaged at line {mark.line + 1}" if mark else "is not UTF-8 text"
-
-    hand_ins, rest = [], []
-    for item in items:
-        if name := _NAME.fullmatch(item.name):
-            first, *partners = list(people[item.name].values()) or [{}]
-            ids = {"id": name[1]} | {key: first[key] for key in ("sid", "email") if key in first}
-            origin = Origin(system="gradescope", entry=item.name, name=first.get("name", ""), ids=ids)
-            origin.partners = partners
-            origin.ids |= {"deadline": deadlines[item.name]} if first and item.name in deadlines else {}
-            files = replace(item, name="") if isinstance(item, Folder) else item
-            upload = Upload([files], Attempt(time=times.get(item.name)))
-            hand_ins.append(HandIn(name[1], origin, [upload], [] if first else [f"{METADATA} {cause}."]))
-        elif item is not metadata:
-            rest.append(item)
-    if not hand_ins:
-        return [], items
-    # Someone who is listed without a folder is still a student, and will be reported as empty.
-    present = {item.name for item in items}
-    absent = [Folder(entry, list) for entry in people if entry not in present and _NAME.fullmatch(entry)]
-    return split([*items, *absent]) if absent else (hand_ins, rest)
+        return people, facts, f"is damaged at line {mark.line + 1}" if mark else "is not UTF-8 text"
+    return people, facts, "does not say whose submission this is"
 
 
 def _scalars(
@@ -117,4 +112,4 @@ def _refine(hand_ins: list[HandIn], items: list[Item]) -> list[Listed]:
     return rows
 
 
-LAYOUT = Layout("gradescope", split, owner, refine=_refine)
+LAYOUT = Layout("gradescope", _split, _owner, refine=_refine)

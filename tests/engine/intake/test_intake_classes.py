@@ -320,6 +320,11 @@ submission_700124:
 """
 
 
+def test_a_gradescope_student_who_is_listed_without_a_folder_is_kept(read):
+    found = read({"submission_700124/cells.py": CELLS, "submission_metadata.yml": METADATA})
+    assert (found["700123"].origin.name, bool(found["700123"].problem)) == ("Ada Quill", True)
+
+
 def test_gradescope_groups_and_rubys_yaml(read):
     files = {f"submission_{n}/cells.py": CELLS for n in (700123, 700124)}
     group, nameless = read(files | {"submission_metadata.yml": METADATA}).values()
