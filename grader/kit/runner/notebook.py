@@ -137,11 +137,11 @@ class Kit:
 
     @contextlib.contextmanager
     def _runner(self, show_prints: bool = False, path: Path | None = None) -> Iterator[NotebookRunner]:
-        runner = NotebookRunner(self._log, path or self._log.file(), show_prints)
+        path = path or self._log.file()
         # `nbgrader validate` fails a cell for anything on stderr, even a warning from a right answer.
         errors = contextlib.redirect_stderr(sys.stdout if show_prints else io.StringIO())
         with _own_state_kept(), _own_modules_kept(self._log.folder), errors:
-            yield runner
+            yield NotebookRunner(self._log, path, show_prints)
 
 
 def _complain(text: str) -> None:

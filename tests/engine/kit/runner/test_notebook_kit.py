@@ -81,6 +81,12 @@ def test_a_helpers_failed_cell_counts_too(session):
     assert "The cell that defines times stopped with SyntaxError" in session.check("affine")
 
 
+def test_a_check_leaves_the_kernels_imports_as_they_were(session):
+    session.run("import exercises, sys; before = exercises, sys.meta_path[:]")
+    session.check("affine")
+    assert session.run("import exercises; print(before == (exercises, sys.meta_path))") == "True\n"
+
+
 def test_debug_steps_through_the_failing_call(session):
     session.run(AFFINE.replace("+", "-"))
     assert 'run kit.debug("affine")' in session.check("affine")
