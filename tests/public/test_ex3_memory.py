@@ -15,7 +15,7 @@ def test_set_forget_bias_sets_that_sum_and_nothing_else(student, case):
     "ex3_memory.memory_accuracies",
     exactly(
         {"kind": "lstm_open", "seeds": [2, 6], "length": 2, "n": 89, "steps": 1},
-        {"kind": "lstm", "seeds": [3, 0], "length": 2, "n": 151, "steps": 8},
+        {"kind": "lstm", "seeds": [3, 0, 8], "length": 2, "n": 151, "steps": 8},
         {"kind": "lstm_open", "seeds": [4, 1], "length": 2, "n": 203, "steps": 3},
         {"kind": "gru", "seeds": [5], "length": 2, "n": 127, "steps": 2},
         # Every row is right well before the last step.
