@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import msgspec
@@ -92,18 +92,26 @@ def write_reports(folder: Folder) -> Summary:
 def _class_report(summary: Summary, folder: Folder) -> Iterator[str]:
     """Each part of the page reads the grades that it needs as it is written."""
 
+    # In a ring, each student's functions come up in many pairs.
+    code_of = lru_cache(32)(folder.code)
+
+    @lru_cache(512)
+    def traits_of(student: str, task: str) -> list[tuple[str, int, str, tuple[str, int]]]:
+        if not (own := find_definition(code_of(student), task)):
+            return []
+        return [(kind, hashed(text), text, (own.label, line)) for kind, text, line in traits(own)]
+
     def evidence(pair: Pair, rank: int) -> Iterator[tuple[Match, set[str], list[tuple[str, Excerpt]]]]:
         """Each match, with the names in common and each student's code. A known solution has no code."""
         students = [pair.first] if pair.is_known else [pair.first, pair.second]
-        codes = {student: folder.code(student) for student in students if rank <= _PAIRS_WITH_CODE}
         for match in pair.matches:
             names, sides = set(), []
-            for student, code in codes.items():
-                if own := find_definition(code, match.task):
-                    found = [item for item in traits(own) if hashed(item[1]) in match.shared.get(item[0], ())]
-                    names |= {text for kind, text, _ in found if kind == "names"}
-                    lines = sorted({(own.label, line) for kind, _, line in found if kind != "names"})
-                    sides += [(student, shown) for shown in excerpts(code, match.task, lines)]
+            for student in students if rank <= _PAIRS_WITH_CODE else []:
+                own = traits_of(student, match.task)
+                found = [(kind, text, at) for kind, key, text, at in own if key in match.shared.get(kind, ())]
+                names |= {text for kind, text, _ in found if kind == "names"}
+                lines = sorted({at for kind, _, at in found if kind != "names"})
+                sides += [(student, shown) for shown in excerpts(code_of(student), match.task, lines)]
             yield match, names, sides
 
     return template("report.html").generate(

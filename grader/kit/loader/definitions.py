@@ -133,7 +133,7 @@ def split_lines(source: str) -> list[str]:
     return source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
-@lru_cache(maxsize=256)  # a student's pieces are searched once for each task
+@lru_cache(maxsize=512)  # a student's pieces are searched once for each task
 def definitions_in(label: str, source: str) -> list[Definition]:
     return list(index(parse(label, label, "\n".join(split_lines(source)))[0]))
 
@@ -143,6 +143,8 @@ def find_definition(code: Code, task: str) -> Definition | None:
     module, _, name = task.partition(".")
     holders = (piece for piece in code if name.partition(".")[0] in piece[1])
     found = [each for piece in holders for each in definitions_in(*piece) if each.name == name]
+    if len(found) == 1:
+        return found[0]
     return max(
         reversed(found), key=lambda each: (not each.is_blank(), each.label == f"{module}.py"), default=None
     )
