@@ -21,7 +21,7 @@ from ..kit.checks.ordinary.notebooks import Cell
 from ..kit.loader.files import Sources, file_name
 from ..kit.loader.findings import message_of
 from ..kit.loader.outline import TaskOutline
-from ..kit.loader.statements import Statement, needs, parse
+from ..kit.loader.statements import Statement, all_statements, needs, parse
 from ..kit.loader.work import Options, Work
 from ..lesson import Lesson, read_text, suggestion
 from ..lesson.hidden import TEST_FILE, handed_out
@@ -57,10 +57,13 @@ def is_ordinary(path: Path) -> bool:
     text = read_text(path)
     return any(
         node.name.startswith("test")
-        and not any(re.match(r"(check|rule)\b", ast.unparse(item)) for item in node.decorator_list)
+        and not any(
+            re.match(r"(check|rule)\b", ast.unparse(getattr(item, "func", item)))
+            for item in node.decorator_list
+        )
         # One that takes `student` has lost its decorator, and is reported as that.
         and not ("grader.kit" in text and ast.unparse(node.args).startswith("student"))
-        for node in ast.walk(parsed(path, text))
+        for node in all_statements(parsed(path, text))
         if isinstance(node, ast.FunctionDef)
     )
 
