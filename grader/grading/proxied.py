@@ -254,7 +254,7 @@ class TestingSession(Session):
                 raise self._stop(Overran("The test ran out of time while it worked on your result."))
             if ending and not isinstance(ending, Ended):
                 raise ending
-            errors = [*bench.errors_of(self._tests.lesson.task(test.task).cell), outcome.error]
+            errors = bench.causes(outcome, self._tests.lesson.task(test.task).cell)
             own = next((error for error in errors if original_of(error) is not error), False)
             return self._ask(client.write("done", own if told else not ending)), told
         except Malformed as cause:

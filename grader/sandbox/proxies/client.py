@@ -164,6 +164,7 @@ class Client(Link):
         return tuple(patches)
 
     def hear(self, news: Any) -> None:
+        # Whatever is no tuple or no text raises TypeError here.
         printed, complained, *warned = tuple.__iter__(news)
         sys.stdout.write("" + printed)
         sys.stderr.write("" + complained)

@@ -14,7 +14,7 @@ from ...state import as_it_stands, seed_everything
 from .notebooks import Cell, cells_in, in_order, run_cell, run_test_cell
 from .outcome import Outcome
 
-Names = MutableMapping[str, Any]
+Namespace = MutableMapping[str, Any]
 KIT = __name__.rpartition(".checks.")[0]
 _MISSING = "The test makes its cases from your code, and this one is missing."
 
@@ -56,7 +56,7 @@ class Layout:
 class View(ModuleType):
     """What a test gets when it imports one of the lesson's modules."""
 
-    def __init__(self, name: str, names: Names, bench: "Bench") -> None:
+    def __init__(self, name: str, names: Namespace, bench: "Bench") -> None:
         super().__init__(name)
         super().__setattr__("_names", names)
         super().__setattr__("_bench", bench)
@@ -115,7 +115,7 @@ class Bench:
         # The cell that is running, those to leave out, and the errors of the notebook's cells so far.
         self.running: Cell | None = None
         self.left_out: list[Cell] = []
-        self.errors: list[tuple[Cell, BaseException]] = []
+        self._errors: list[tuple[Cell, BaseException]] = []
         self._sources, self._work = sources, work
         self._pytests: dict[str, Any] = {}
         self._tops: set[str] = set()
@@ -125,10 +125,10 @@ class Bench:
         # For each notebook, the number of its steps that have run, and the task of the last test.
         self._reached: dict[str, tuple[int, str]] = {}
 
-    def names(self, module: str) -> Names:
+    def names(self, module: str) -> Namespace:
         return self._work.names(module)
 
-    def replace(self, names: Names, name: str, value: Any) -> None:
+    def replace(self, names: Namespace, name: str, value: Any) -> None:
         names[name] = value
 
     def start(self, notebook: str) -> None:
@@ -140,9 +140,10 @@ class Bench:
     def run_test_cell(self, notebook: str, cell: Cell) -> Outcome:
         return run_test_cell(cell, self._work.names(notebook), lambda statement: None)
 
-    def errors_of(self, cell: str) -> list[BaseException]:
-        """Return the error of an answer's cell, which says more than the failure that it leads to."""
-        return [error for other, error in self.errors if cell and other.id == cell]
+    def causes(self, outcome: Outcome, cell: str) -> list[BaseException]:
+        """An error in the answer's cell comes first, since it says more than the failure that it leads to."""
+        errors = [error for other, error in self._errors if cell and other.id == cell]
+        return [*errors, outcome.error] if outcome.error else errors
 
     def is_tests(self, module: str) -> bool:
         """Tell whether a module is one of the tests' own, or a view."""
@@ -179,7 +180,7 @@ class Bench:
         if done is None or (done > goal and task != test.task):
             seed_everything()
             self.start(notebook)
-            done, self.errors = 0, []
+            done, self._errors = 0, []
         else:
             self._resume()
         with self.inside(test.side, notebook):
@@ -191,7 +192,7 @@ class Bench:
                 elif cell.role == "test":
                     outcome = self.run_test_cell(notebook, cell)
                 elif error := self.run_cell(notebook, cell):
-                    self.errors.append((cell, error))
+                    self._errors.append((cell, error))
         self.running, self._resume = None, as_it_stands()
         return outcome
 

@@ -58,8 +58,7 @@ def beside_the_code(layout: Layout) -> Callable[[probes.Task, int], Any]:
         if outcome.passed:
             return True
         task.report = report(outcome, layout.is_test_file, test.is_hidden)
-        own = [*bench.errors_of(task.outline.cell), *([outcome.error] if outcome.error else [])]
-        for error in own:
+        for error in bench.causes(outcome, task.outline.cell):
             files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
             is_a_stop = not isinstance(error, Exception) and not type(error).__module__.startswith("builtins")
             if is_a_stop or any(map(task.work.is_own_file, files)):
