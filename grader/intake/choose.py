@@ -38,10 +38,9 @@ class Choice:
         self.notes: list[str] = []
         self._wanted, self._codes = wanted, [code for code in codes if not _is_superseded(code, codes)]
         self._imported = source.import_words("\n".join(code.text for code in self._codes))
+        own = [code for code in self._codes if code.module and not self._is_namesake(code)]
         for module in dict.fromkeys(wanted.modules.values()):
-            if copies := [
-                code for code in self._codes if code.module == module and not self._is_namesake(code)
-            ]:
+            if copies := [code for code in own if code.module == module]:
                 self.chosen[module] = self._pick(copies)
         notebooks = [code for code in self._codes if names.is_notebook(code.name) and code.pieces]
         if wanted.notebooks:
@@ -52,10 +51,8 @@ class Choice:
 
     def _is_namesake(self, code: Code) -> bool:
         """A helper package may hold a file that only shares its name with one of the lesson's."""
-        is_packaged = (
-            code.folder and code.folder[-1] in self._imported and code.folder[-1] not in names.PACKAGES
-        )
-        return bool(is_packaged) and not code.tasks and "." not in (code.module or "")
+        is_packaged = any(name in self._imported and name not in names.PACKAGES for name in code.folder[-1:])
+        return is_packaged and not code.tasks and "." not in (code.module or "")
 
     def _take_notebooks(self, best: Code, *rest: Code) -> None:
         """Take the best notebook, each other that answers something more, and any that is run as a helper."""
@@ -77,9 +74,7 @@ class Choice:
 
     def _answered(self, code: Code) -> set[str]:
         """The tasks that it has started, and the explanations that seem to be written in it."""
-        pairs = (
-            (name, text) for name in self._wanted.explanations for _, text in code.pieces if name in text
-        )
+        pairs = ((n, text) for n in self._wanted.explanations for _, text in code.pieces if n in text)
         return code.started | {name for name, text in pairs if words_after(name, text)}
 
     def _take_nbgrader_notebooks(self, notebooks: list[Code]) -> None:
@@ -94,9 +89,7 @@ class Choice:
                 self.chosen[key] = script
 
     def _take_other_files(self) -> None:
-        files = [
-            code for code in self._codes if names.is_python(code.name) and code not in self.chosen.values()
-        ]
+        files = [c for c in self._codes if names.is_python(c.name) and c not in self.chosen.values()]
         holders = sorted((code for code in files if not code.module and code.tasks), key=_rank)
         homes = {code.home for code in [*self.chosen.values(), *holders] or files[:1]}
         others: dict[str, list[Code]] = defaultdict(list)
@@ -121,9 +114,7 @@ class Choice:
         stem += "file" * stem.startswith(NOTEBOOK)
         # The way down to the file from each folder of work above it, the longest first.
         ways = [code.folder[at:] for at in range(len(code.path)) if code.folder[:at] in homes]
-        packages = [
-            way for way in ways if way and way[0] not in names.PACKAGES and all(map(str.isidentifier, way))
-        ]
+        packages = [w for w in ways if w and w[0] not in names.PACKAGES and all(map(str.isidentifier, w))]
         own = {module.partition(".")[0] for module in self._wanted.modules.values() if "." in module}
         if used := [way for way in packages if way[0] in self._imported | own]:
             return ".".join([*used[0], stem])
@@ -142,9 +133,8 @@ class Choice:
         best, *rest = sorted(rivals, key=_rank)
         for other in rest:
             if other.text != best.text and not (other.age > best.age and other.started <= best.started):
-                reason = next(
-                    (why for why, rule in _RULES if rule(best) != rule(other)), "it was listed first"
-                )
+                reasons = (why for why, rule in _RULES if rule(best) != rule(other))
+                reason = next(reasons, "it was listed first")
                 note = f"{best.beside(other.age)} is graded, not {other.beside(best.age)}: {reason}."
                 lost = ", ".join(sorted(other.started - best.started))
                 self.notes.append(f"{note} Only the latter has started {lost}." if lost else note)

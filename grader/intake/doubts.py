@@ -17,18 +17,16 @@ def find_doubts(walk: Walk, codes: list[Code], chosen: list[Code], wanted: Wante
     """`codes` is all that was read, and `chosen` what is graded, in the order of precedence."""
     answers: dict[str, Code] = {}
     for code in chosen:
-        answers |= {
-            name: code for name in code.started if name not in answers or code.module == wanted.tasks[name]
-        }
+        for name in code.started:
+            if name not in answers or code.module == wanted.tasks[name]:
+                answers[name] = code
     yield from _unread(walk.faults, "\n".join(code.text for code in chosen), wanted)
     for code in codes:
         is_newest = not code.age
         yield from (d for d in code.doubts if code in chosen or (is_newest and d.kind == "not_code"))
         if code in chosen and code.module and not code.text.strip():
             yield Finding("unread", code.shown, wanted.tasks_of(code.module), "it is empty")
-        if others := [
-            name for name in wanted.tasks if name in code.started and _differs(code, name, answers)
-        ]:
+        if others := [name for name in wanted.tasks if _has_another_answer(code, name, answers.get(name))]:
             yield Finding("other_copy", code.beside(min((each.age for each in chosen), default=0)), others)
     if missing := [name for name in wanted.tasks if name not in answers]:
         for code in read_code(walk.saved, Walk(), wanted):
@@ -41,9 +39,8 @@ def _unread(faults: list[Finding], code: str, wanted: Wanted) -> Iterator[Findin
     """A helper or a data file is no doubt by itself: a task that misses it will say so."""
     imported = source.import_words(code)
     for fault in faults:
-        name = (
-            fault.where.rpartition("/")[2] if fault.kind == "refused" and fault.where != "The entry" else ""
-        )
+        is_one_file = fault.kind == "refused" and fault.where != "The entry"
+        name = fault.where.rpartition("/")[2] if is_one_file else ""
         is_helper = names.is_python(name) and name.partition(".")[0] in imported
         may_hold_code = "." not in name or name.lower().endswith((".zip", *names.OTHER_ARCHIVES))
         is_data = name and not names.is_code(name) and (name in code or not may_hold_code)
@@ -51,10 +48,11 @@ def _unread(faults: list[Finding], code: str, wanted: Wanted) -> Iterator[Findin
             yield Finding("unread", fault.where, wanted.tasks_of(module), fault.detail)
 
 
-def _differs(code: Code, name: str, answers: dict[str, Code]) -> bool:
+def _has_another_answer(code: Code, task: str, graded: Code | None) -> bool:
     """An answer that a later attempt has replaced is no rival."""
-    graded = answers.get(name)
-    return not graded or (code.age <= graded.age and code.definitions[name] != graded.definitions[name])
+    if task not in code.started or not graded:
+        return task in code.started
+    return code.age <= graded.age and code.definitions[task] != graded.definitions[task]
 
 
 def _misdirected(codes: list[Code], started: set[str], wanted: Wanted) -> list[Finding]:

@@ -60,9 +60,8 @@ class Entry:
         """One of a student's kept attempts. Files that are in this entry too are read from here."""
         is_own = student == self.student
         here = {upload.attempt.files: upload.items for upload in self.hand_in.uploads if is_own}
-        uploads = [
-            Upload(here.get(a.files) or _restore(attempts.folder, a.files), a) for a in attempts.stack(at)
-        ]
+        stack = attempts.stack(at)
+        uploads = [Upload(here.get(a.files) or _restore(attempts.folder, a.files), a) for a in stack]
         hand_in = HandIn(student, attempts.origin, uploads, self.hand_in.notes if is_own else [])
         return replace(self, student=student, hand_in=hand_in)
 

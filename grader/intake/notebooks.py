@@ -98,11 +98,8 @@ def text_doubts(cells: list[Any], file: str, wanted: Wanted) -> list[Finding]:
     # The student's own texts since the last answer's cell, by place, and the names that this cell defined.
     texts: dict[str, str] = {}
     above: list[str] = []
-    known, unwritten, room = (
-        {*wanted.tasks, *wanted.explanations},
-        {*wanted.explanations},
-        limits.SOURCE_BYTES,
-    )
+    known, unwritten = {*wanted.tasks, *wanted.explanations}, {*wanted.explanations}
+    room = limits.SOURCE_BYTES
 
     def close(below: list[str]) -> None:
         if texts and (beside := [name for name in [*above, *below] if name in unwritten]):

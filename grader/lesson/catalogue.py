@@ -100,10 +100,8 @@ def _read_answers(path: Path, task: Task, table: object, solution: Solution) -> 
                     raise ValueError("`like` must name another wrong answer in this file, one with no `like`")
                 source = _apply(entry, solution, task.name)
                 compile(source, id, "exec", dont_inherit=True)
-                yield (
-                    place,
-                    Answer(task, id, kind == "right", " ".join(entry.says.split()), source, entry.like),
-                )
+                says = " ".join(entry.says.split())
+                yield place, Answer(task, id, kind == "right", says, source, entry.like)
     except SyntaxError as error:
         raise _refusal(path, place, f"{error.msg}: {(error.text or '').strip()}".rstrip(": ")) from None
     except ValueError as error:

@@ -15,7 +15,7 @@ from ..kit.loader.cells import cell_id
 from ..kit.loader.files import is_litter
 from ..kit.loader.statements import closure, is_unchanged
 from .hidden import TEST_FILE, handed_out
-from .manifest import identifier
+from .manifest import FOLDER, identifier
 from .notebooks import answers_tested, is_set, lesson_cells, points_of, read_notebook
 from .reading import read_text
 from .solutions import DefinitionNode, find_regions, first_line, names_made, parse, read_module, statement
@@ -102,9 +102,8 @@ def _add_notebook(draft: Draft, path: Path, taken: set[str]) -> None:
     for cell in read_notebook(path).cells:
         id = cell_id(cell)
         if is_set(cell, "task") or (is_set(cell, "grade") and is_set(cell, "solution")):
-            draft.table["explanations"].append(
-                {"id": id_for(id), "manual_points": points_of(cell), "cell": id}
-            )
+            entry = {"id": id_for(id), "manual_points": points_of(cell), "cell": id}
+            draft.table["explanations"].append(entry)
         if re.search(r"^#+ *(HASHED )?AUTOTEST", cell.source, re.MULTILINE):
             draft.notes.append(f"{path.name}: the AUTOTEST lines of {id} test nothing. Write asserts.")
 
@@ -140,9 +139,7 @@ class Modules:
             n: p for n in rest for other, p in reversed(theirs.items()) if f"/{other}".endswith(f"/{n}")
         }
         self._has_starter = bool(starter)
-        self.texts = self._used(
-            {name: read_text(path) for name, path in rest.items() if path.suffix == ".py"}
-        )
+        self.texts = self._used({n: read_text(path) for n, path in rest.items() if path.suffix == ".py"})
         self._is_marked = any(find_regions(Path(n), t) for n, t in self.texts.items() if parse(rest[n], t))
         self._tested = " ".join(tests)
         self._add_tests(tests, root)
@@ -173,11 +170,9 @@ class Modules:
 
     def _add_tests(self, tests: dict[str, Path], root: str) -> None:
         places = {name: re.sub(r"(?<![^/])(public|hidden)/", "", name.removeprefix(root)) for name in tests}
-        folders = [
-            PurePosixPath(places[n]).parent for n, path in tests.items() if TEST_FILE.fullmatch(path.name)
-        ]
+        folders = [PurePosixPath(places[n]).parent for n in tests if TEST_FILE.fullmatch(tests[n].name)]
         shared = os.path.commonpath(folders) or "."
-        self.draft.table["tests_at"] = shared if re.fullmatch(r"[\w/.-]+", shared) else "tests"
+        self.draft.table["tests_at"] = shared if re.match(FOLDER, shared) else "tests"
         for name, path in tests.items():
             side = "hidden" if _SECRET.search(name) else "public"
             content = _hiding_by_visibility(path).encode() if path.suffix == ".py" else path.read_bytes()
@@ -186,13 +181,10 @@ class Modules:
             self.draft.files[key] = self.draft.files.get(key, b"") + content
 
     def _add_data(self, files: dict[str, Path], starter: dict[str, Path]) -> None:
-        public = (
-            name for name in self.draft.files if name.startswith("tests/public") and name.endswith(".py")
-        )
-        shown = "\n".join(
-            [*self.texts.values(), *(handed_out(self.draft.files[n], n).decode() for n in public)]
-        )
-        left_out = []
+        shown, left_out = "\n".join(self.texts.values()), []
+        for name, content in self.draft.files.items():
+            if name.startswith("tests/public") and name.endswith(".py"):
+                shown += "\n" + handed_out(content, name).decode()
         for name, path in files.items():
             is_data = path.suffix not in (".py", ".ipynb")
             if is_data and (name in self._starters or _is_named(name, shown)):
@@ -213,13 +205,12 @@ class Modules:
         for name, text in self.texts.items():
             module, path = name.removesuffix(".py"), Path(name)
             starter = read_text(self._starters[name]) if name in self._starters else ""
+            kept = {id.partition(".")[2] for id in given if id.startswith(f"{module}.")}
             is_tool = _TOOLS.search(path.stem) and path.stem not in self._tested
             if not find_regions(path, text) and (self._has_starter or not (is_tool or self._is_marked)):
                 before = parse(self._starters.get(name, path), starter).body
-                answers = [
-                    node for node in ast.parse(text).body if self._is_answer(node, before, module, given)
-                ]
-                text = _with_markers(text, answers, before)
+                made = (node for node in ast.parse(text).body if self._is_answer(node, before))
+                text = _with_markers(text, [n for n in made if kept.isdisjoint(statement(n).binds)], before)
             spans = read_module(path, text).spans if path.stem != "__init__" else {}
             ids += [f"{module}.{task}" for task in spans]
             self.draft.files[f"solutions/{name}"] = (text if spans else self.texts[name]).encode()
@@ -234,19 +225,11 @@ class Modules:
         self.draft.table["given"] = self._data + whole
         return ids
 
-    def _is_answer(
-        self, node: ast.stmt, starter: list[ast.stmt], module: str, given: Collection[str]
-    ) -> bool:
-        made = (
-            statement(node).binds if isinstance(node, DefinitionNode | ast.Assign | ast.AnnAssign) else set()
-        )
-        if not made or any(f"{module}.{name}" in given for name in made):
-            return False
-        if self._has_starter:
+    def _is_answer(self, node: ast.stmt, starter: list[ast.stmt]) -> bool:
+        made = names_made([node]) if isinstance(node, DefinitionNode | ast.Assign | ast.AnnAssign) else []
+        if made and self._has_starter:
             return not any(is_unchanged(node, ast.unparse(other)) for other in starter)
-        return isinstance(node, DefinitionNode) or any(
-            re.search(rf"\b{name}\b", self.test_words) for name in made
-        )
+        return isinstance(node, DefinitionNode) or any(re.search(rf"\b{n}\b", self.test_words) for n in made)
 
 
 def _is_for_tests(name: str) -> bool:
@@ -258,9 +241,8 @@ def _hiding_by_visibility(path: Path) -> str:
     """Put each test that Gradescope would not show into a hidden region."""
     lines = io.StringIO(text := read_text(path).rstrip("\n") + "\n").readlines()
     for node in ast.walk(parse(path, text)):
-        if isinstance(node, ast.FunctionDef) and any(
-            map(_NOT_SHOWN.search, map(ast.unparse, node.decorator_list))
-        ):
+        decorators = map(ast.unparse, getattr(node, "decorator_list", []))
+        if isinstance(node, ast.FunctionDef) and any(map(_NOT_SHOWN.search, decorators)):
             _surround(lines, first_line(node), node, "HIDDEN TESTS", node.col_offset)
     return "".join(lines)
 

@@ -71,9 +71,8 @@ def _check_names(lesson: Lesson) -> None:
         made = defined_in(modules[module])
         names = [own for own in made if not (is_variable and isinstance(made[own], DefinitionNode))]
         if name not in names:
-            raise lesson.refusal(
-                place, f"solutions/{module}.py does not define {name}.{suggestion(name, names)}"
-            )
+            advice = suggestion(name, names)
+            raise lesson.refusal(place, f"solutions/{module}.py does not define {name}.{advice}")
 
     for index, task in enumerate(lesson.tasks):
         place, earlier = f"tasks[{index}].id", lesson.tasks[:index]
@@ -105,8 +104,8 @@ def _check_given(lesson: Lesson) -> None:
             if ".." in Path(name).parts or Path(name).is_absolute() or not lesson.files(f"solutions/{name}"):
                 raise lesson.refusal(place, f"there is no {name} in solutions/.")
     given = lesson.given_files(of_all_parts=True)
-    for name in (f"{module}.py" for module in lesson.modules if f"{module}.py" in given):
-        raise lesson.refusal("given", f"{name} has tasks, so it cannot be given: its solutions would go out.")
+    if file := next((f"{module}.py" for module in lesson.modules if f"{module}.py" in given), None):
+        raise lesson.refusal("given", f"{file} has tasks, so it cannot be given: its solutions would go out.")
 
 
 def _in_manifest(lesson: Lesson, name: str) -> _Refuse:
@@ -180,9 +179,8 @@ def _tasks_of(lesson: Lesson, part: Part, refuse: _Refuse, may_lack: bool) -> li
     tasks = named("tasks", part.tasks, lesson.all_tasks)
     named("supply", part.supply, lesson.all_tasks)
     points = {task.id: task.points for task in tasks}
-    points |= {
-        task.id: worth for name, worth in part.points.items() for task in named("points", [name], tasks)
-    }
+    for name, worth in part.points.items():
+        points |= {task.id: worth for task in named("points", [name], tasks)}
     if part.total and points and min((points := _scaled(points, part.total)).values()) < 0.01:
         raise refuse("total", "at this total a task would be worth nothing.")
     hints = {task.id: texts for name, texts in part.hints.items() for task in named("hints", [name], tasks)}
@@ -194,9 +192,8 @@ def _is_left_out(lesson: Lesson, name: str) -> bool:
     if any(name in task.names for task in lesson.all_tasks):
         return False
     modules = lesson.python_modules()
-    return name in modules or any(
-        name in (own, f"{module}.{own}") for module, path in modules.items() for own in _defined_in(path)
-    )
+    ids = (f"{module}.{own}" for module, path in modules.items() for own in _defined_in(path))
+    return name in modules or any(name in (id, id.partition(".")[2]) for id in ids)
 
 
 def _scaled(points: dict[str, float], total: float) -> dict[str, float]:

@@ -32,7 +32,8 @@ _ID = r"^([A-Za-z_]\w*/)*[A-Za-z_]\w*(\.[^\W\d]\w*){1,2}\Z"
 Id = Annotated[str, Meta(pattern=_ID, description="an id of the form module.name, or module.Class.method")]
 WORD = r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z"
 Word = Annotated[str, Meta(pattern=WORD, description="letters, digits, - and _ only")]
-Folder = Annotated[str, Meta(pattern=r"^(\.|[\w-]+(/[\w-]+)*)\Z", description="a folder's path, or .")]
+FOLDER = r"^(\.|[\w-]+(/[\w-]+)*)\Z"
+Folder = Annotated[str, Meta(pattern=FOLDER, description="a folder's path, or .")]
 Text = Annotated[str, Meta(pattern=r"\S", description="some text")]
 
 
@@ -190,11 +191,10 @@ class Lesson(Manifest, kw_only=True):
     @property
     def has_hidden_tests(self) -> bool:
         """Without any, work is graded by the public tests."""
-        hidden = (path for path in self.files("tests/hidden") if path.name != "conftest.py")
         others = self.files("tests/public", *(f"solutions/{name}" for name in self.notebooks))
-        return any(path.match("*test*.py") for path in hidden) or any(
-            re.search(rb"(?i)begin[\s_-]*hidden", path.read_bytes()) for path in others
-        )
+        is_marked = any(re.search(rb"(?i)begin[\s_-]*hidden", path.read_bytes()) for path in others)
+        hidden = (path for path in self.files("tests/hidden") if path.name != "conftest.py")
+        return is_marked or any(path.match("*test*.py") for path in hidden)
 
     def home_of(self, task: Task) -> str:
         """Return the name of the separate part that a task belongs to, or "" for the default part."""

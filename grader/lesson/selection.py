@@ -99,19 +99,7 @@ def _select_modules(lesson: Lesson) -> Selection:
             f"{lesson.where_task(selection.carried[0])}: the default part builds on this task, "
             "so it cannot be in a separate part."
         )
-
-    unwanted = {(module, name.partition(".")[0]) for module, name in tasks if (module, name) not in needed}
-    unwanted |= {(module, "") for module in written if module not in modules}
-    # A module with no listed task holds only what the listed ones need.
-    for module in written.keys() - homes:
-        body = (
-            node
-            for node in written[module].tree.body
-            if module not in modules or not isinstance(node, Import)
-        )
-        unwanted |= {(module, name) for node in body for name in binds(node)} - needed
-    everything = {(m, name) for m, item in written.items() for node in item.tree.body for name in binds(node)}
-    selection.gone = unwanted | {name for name in everything if unwanted and uses.reach([name]) & unwanted}
+    selection.gone = _gone(selection, needed, homes)
 
     # Where other parts keep to modules of their own, there is nothing to cut out of this one's.
     touched = {module for module, _ in [*selection.gone, *map(_split, selection.left_out)]}
@@ -141,14 +129,28 @@ def _needed(
             needed |= uses.reach(reached[task.id], whole_classes=True)
     for index, task in enumerate(lesson.all_tasks):
         if order[index] in needed:
-            _check_task(
-                lesson, written, task, [name for name in order[index + 1 :] if name in reached[task.id]]
-            )
+            later = next((name for name in order[index + 1 :] if name in reached[task.id]), None)
+            _check_task(lesson, written, task, later)
         if task.id in listed:
             at = modules.index(task.module)
             modules[at:at] = sorted({module for module, _ in reached[task.id]} - set(modules))
     needed |= uses.reach(map(_split, lesson.helpers), whole_classes=True)
     return needed, sorted({module for module, _ in needed} - set(modules)) + modules
+
+
+def _gone(selection: Selection, needed: set[Name], homes: set[str]) -> set[Name]:
+    """Return the names that are not handed out. `homes` are the modules in which students write."""
+    unwanted, every = set[Name](), set[Name]()
+    for module, solution in selection.written.items():
+        unwanted |= {(module, n.partition(".")[0]) for n in solution.spans if (module, n) not in needed}
+        if module not in selection.solutions:
+            unwanted.add((module, ""))
+        for node in solution.tree.body:
+            every |= (made := {(module, name) for name in binds(node)})
+            # A module with no listed task holds only its imports, and what the listed tasks need.
+            if module not in homes and not (module in selection.solutions and isinstance(node, Import)):
+                unwanted |= made - needed
+    return unwanted | {name for name in every if unwanted and selection.uses.reach([name]) & unwanted}
 
 
 @lru_cache(maxsize=8)
@@ -184,8 +186,8 @@ def _read_written(lesson: Lesson) -> dict[str, Solution]:
     return written
 
 
-def _check_task(lesson: Lesson, written: dict[str, Solution], task: Task, later: list[Name]) -> None:
-    """`later` has the tasks that it builds on, though they are listed after it."""
+def _check_task(lesson: Lesson, written: dict[str, Solution], task: Task, later: Name | None) -> None:
+    """`later` is a task that it builds on, though that is listed after it."""
     solution, path = written[task.module], lesson.path_of(task.module)
     if task.name not in solution.spans:
         line = next((node.lineno for node in solution.definitions(task.name)), 1)
@@ -199,10 +201,9 @@ def _check_task(lesson: Lesson, written: dict[str, Solution], task: Task, later:
     for need in task.needs:
         if (module := _split(need)[0]) not in written or _split(need)[1] not in written[module].spans:
             raise InputError(f"{lesson.where_task(task.id, 'needs')}: {need} is no task: it has no markers.")
-    for module, name in later:
-        own = [*solution.definitions(task.name), *(n for n in solution.tree.body if task.owner in binds(n))][
-            0
-        ]
+    if later:
+        owners = (node for node in solution.tree.body if task.owner in binds(node))
+        own, (module, name) = next(iter(solution.definitions(task.name) or owners)), later
         calls = (node for node in ast.walk(own) if isinstance(node, ast.Name) and node.id == name)
         raise InputError(
             f"{path}:{next(calls, own).lineno}: {task.name} builds on {module}.{name}, which comes later in "
@@ -237,6 +238,7 @@ def _trimmed(module: str, selection: Selection, has_tasks: bool) -> str:
             lines[region.start] = lines[region.stop - 1] = ""
     for node in solution.tree.body:
         span = solution.spans.get(getattr(node, "name", ""), slice(first_line(node) - 1, node.end_lineno))
+        made = {(module, name) for name in binds(node)}
         if isinstance(node, Import):
             shorter = copy.copy(node)
             shorter.names = [alias for alias in node.names if uses.target(node, alias, module) not in gone]
@@ -244,9 +246,7 @@ def _trimmed(module: str, selection: Selection, has_tasks: bool) -> str:
                 _remove(lines, span)
             elif shorter.names != node.names:
                 lines[span] = [ast.unparse(shorter) + "\n"] + [""] * (span.stop - span.start - 1)
-        elif (is_main_block(node) and not has_tasks) or gone & (
-            uses.read_by(module, node) | {(module, name) for name in binds(node)}
-        ):
+        elif (is_main_block(node) and not has_tasks) or gone & (uses.read_by(module, node) | made):
             around = (r for r in solution.regions if not r.indent and r.start < node.lineno <= r.stop)
             _remove(lines, next((slice(region.start, region.stop) for region in around), span))
     return "".join(lines)

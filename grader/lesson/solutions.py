@@ -116,15 +116,6 @@ class Solution:
     def definitions(self, name: str) -> list[DefinitionNode]:
         return [found for node in self.tree.body if (found := definition_in(node, name))]
 
-    def owner_span(self, task: str) -> slice:
-        """Return the lines of the top-level definition that holds a task."""
-        owner = task.partition(".")[0]
-        if owner == task:
-            return self.spans[task]
-        [node] = self.definitions(owner)
-        stops = [span.stop for name, span in self.spans.items() if name.partition(".")[0] == owner]
-        return slice(first_line(node) - 1, max(node.end_lineno or 0, *stops))
-
     def has_gaps(self, task: str) -> bool:
         """Tell whether a task's stub holds any code."""
         return bool(self.definitions(task)) and not is_stub(parse_definition(self.stub(task)))

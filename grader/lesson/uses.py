@@ -81,12 +81,9 @@ class Uses:
         modules = {local: home for local, (home, name) in [*self._imports[module], *inner] if not name}
         used = {(module, name) for name in statement(top).reads} | {target for _, target in inner}
         for node in nodes:
-            if (
-                isinstance(node, ast.Attribute)
-                and isinstance(node.value, ast.Name)
-                and node.value.id in modules
-            ):
-                used.add((modules[node.value.id], node.attr))
+            match node:
+                case ast.Attribute(value=ast.Name(id=local), attr=name) if local in modules:
+                    used.add((modules[local], name))
         return used
 
     def target(self, node: Import, alias: ast.alias, home: str) -> Name | None:

@@ -83,10 +83,8 @@ def test_files(suite: Suite) -> dict[str, bytes]:
     """Return the package of public tests, by path within it. It works under any name."""
     lesson, files, ordinary = suite.lesson, dict[str, bytes](), {}
     for path in suite.public_files():
-        name, content = (
-            path.relative_to(lesson.root / "tests/public").as_posix(),
-            handed_out(path.read_bytes(), path),
-        )
+        name = path.relative_to(lesson.root / "tests/public").as_posix()
+        content = handed_out(path.read_bytes(), path)
         files[name] = _standalone(path, content, name.count("/") + 1) if path.suffix == ".py" else content
     if suite.tests:
         ordinary = {"files": sorted(files.keys() - {"__init__.py"}), **suite.tests.public_layout()}

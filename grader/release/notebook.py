@@ -115,9 +115,8 @@ class _Writer:
                 self._blocks[task.module].append(Block(task.owner, f"# Write {task.owner} here."))
         # Also the tasks that an instructor has left out, since the prose may still name them.
         self._names = {
-            path.stem: {name_of(node) for node in ast.parse(path.read_bytes()).body}
-            for path in suite.lesson.files("solutions")
-            if path.suffix == ".py"
+            module: set(map(name_of, ast.parse(path.read_bytes()).body))
+            for module, path in suite.lesson.python_modules().items()
         }
         self._practice = read_practice(suite.lesson)
         self._refuse_clashes()

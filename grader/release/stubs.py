@@ -36,16 +36,12 @@ def left_out_notes(selection: Selection) -> list[str]:
         "Not in lesson.toml, and not handed out": forgotten,
         "From another part, and handed out as stubs for students to copy in": selection.carried,
     }
+    tasks = {m: {f"{m}.{name}" for name in item.spans} for m, item in selection.written.items()}
     notes = []
     for fate, ids in groups.items():
-        whole = [
-            m
-            for m, item in selection.written.items()
-            if item.spans and all(f"{m}.{n}" in ids for n in item.spans)
-        ]
-        if names := [f"{module}.*" for module in whole] + [
-            id for id in ids if id.partition(".")[0] not in whole
-        ]:
+        whole = [module for module, own in tasks.items() if own and own.issubset(ids)]
+        names = [f"{module}.*" for module in whole] + [id for id in ids if id.partition(".")[0] not in whole]
+        if names:
             notes.append(textwrap.fill(f"{fate}: {', '.join(names)}.", 100, subsequent_indent="  "))
     return notes
 
@@ -53,10 +49,8 @@ def left_out_notes(selection: Selection) -> list[str]:
 def without_dropped_rows(markdown: str, selection: Selection) -> str:
     """Remove each table row that is headed by a file which students do not get."""
     gone = [f"{module}.py" for module in selection.written if module not in selection.solutions]
-    lines = markdown.splitlines(keepends=True)
-    return "".join(
-        line for line in lines if not (line.startswith("|") and line.split("|")[1].strip(" `") in gone)
-    )
+    rows = markdown.splitlines(keepends=True)
+    return "".join(row for row in rows if not (row.startswith("|") and row.split("|")[1].strip(" `") in gone))
 
 
 def stale_mentions(lesson: Lesson, selection: Selection) -> list[str]:

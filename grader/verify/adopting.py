@@ -62,7 +62,8 @@ def _from_modules(modules: Modules, head: dict[str, Any]) -> Draft:
     draft, ids = modules.draft, modules.mark()
     draft.table |= head
     tasks = _in_order(ids, draft.files)
-    _set_tasks(draft, dict.fromkeys(tasks, 1), ids)
+    draft.table["helpers"] = [id for id in ids if id not in tasks]
+    draft.table["tasks"] = [{"id": id, "points": 1, "gaps": _has_gaps(id, draft.files)} for id in tasks]
     with tempfile.TemporaryDirectory() as folder:
         lesson = _written(draft, folder)
         selection = select(lesson)
@@ -77,33 +78,33 @@ def _from_modules(modules: Modules, head: dict[str, Any]) -> Draft:
     draft.table["skipped"] = [item.id for item in found if item.fault and not item.is_skipped]
     if len({item.has_points for item in counted}) > 1:
         draft.notes.append("Only some tests have points. Each of the others is worth 1.")
-    points = _points_of(counted)
+    _share_points(draft, counted)
     # A constant that tests use beside a function is part of the question.
     variables = {id for id in ids if not selection.written[id.split(".")[0]].definitions(id.split(".")[1])}
     asked = {id for item in counted if variables.issuperset(item.reaches) for id in item.reaches}
-    constants = [id for id in variables - asked - points.keys() if id.partition(".")[2].isupper()]
+    constants = [id for id in (variables - asked) & {*draft.table["helpers"]} if id.split(".")[1].isupper()]
     ids = modules.mark([] if any(name.startswith("starter/") for name in draft.files) else constants)
-    _set_tasks(draft, {id: points[id] for id in tasks if id in points}, ids)
-    if helpers := draft.table["helpers"]:
+    draft.table["helpers"] = helpers = [id for id in ids if all(id != t["id"] for t in draft.table["tasks"])]
+    if helpers:
         draft.notes.append(f"Students also write these, with no tests of their own: {', '.join(helpers)}.")
     return draft
 
 
-def _points_of(tests: Iterable[Found]) -> dict[str, float]:
+def _has_gaps(id: str, files: dict[str, bytes]) -> bool:
+    module, name = id.split(".")
+    solution = read_module(Path(module), files[f"solutions/{module}.py"].decode())
+    return f"starter/{module}.py" not in files and solution.has_gaps(name)
+
+
+def _share_points(draft: Draft, tests: Iterable[Found]) -> None:
+    """Give each task the points of its tests. In a module, one that gets none becomes a helper."""
     points = collections.defaultdict[str, float](float)
     for item in tests:
         points[item.test.task] += item.test.points
-    return {id: round(worth, 2) for id, worth in points.items() if round(worth, 2)}
-
-
-def _set_tasks(draft: Draft, points: dict[str, float], ids: list[str]) -> None:
-    draft.table["helpers"] = [id for id in ids if id not in points]
-    draft.table["tasks"] = []
-    for id, worth in points.items():
-        module, name = id.split(".")
-        solution = read_module(Path(module), draft.files[f"solutions/{module}.py"].decode())
-        has_gaps = f"starter/{module}.py" not in draft.files and solution.has_gaps(name)
-        draft.table["tasks"].append({"id": id, "points": worth} | ({"gaps": True} if has_gaps else {}))
+    tasks = [task | {"points": round(points[task["id"]], 2)} for task in draft.table["tasks"]]
+    draft.table["tasks"] = [{key: v for key, v in task.items() if v} for task in tasks if task["points"]]
+    lost = [task["id"] for task in tasks if not task["points"] and "cell" not in task]
+    draft.table["helpers"] = [*draft.table.get("helpers", []), *lost]
 
 
 def _in_order(ids: list[str], files: dict[str, bytes]) -> list[str]:
@@ -131,13 +132,9 @@ def _rehearse(draft: Draft) -> None:
             skipped.append(item.id)
             draft.notes.append(f"{item.id} does not count. {rehearsal.broken[item.test.number]}")
     hidden = (item for item in tests.found if item.test.side == "hidden" and item.id not in skipped)
-    points = _points_of(item for item in hidden if item.test.number in tests.layout.tests)
-    if not points:
+    _share_points(draft, (item for item in hidden if item.test.number in tests.layout.tests))
+    if not draft.table["tasks"]:
         raise InputError("No test can be used. " + " ".join(draft.notes[-3:]))
-    lost = [task["id"] for task in draft.table["tasks"] if task["id"] not in points and "cell" not in task]
-    draft.table["helpers"] = [*draft.table.get("helpers", []), *lost]
-    kept = (task for task in draft.table["tasks"] if task["id"] in points)
-    draft.table["tasks"] = [task | {"points": points[task["id"]]} for task in kept]
     needed = {
         "cpu_seconds": max(_SLOWER * rehearsal.slowest, _SECONDS_A_CELL * ("notebooks" in draft.table)),
         "statement_seconds": _SLOWER * rehearsal.loading,

@@ -40,22 +40,12 @@ def idle_answers(task: Task, solution: Solution) -> list[Answer]:
         target += ".forward" if "forward" in methods else "".join(f".{name}" for name in methods[-1:])
         node = next(iter(solution.definitions(target)), node)
     first = int("." in target)
-    if (
-        isinstance(node, ast.ClassDef)
-        or (first and node.decorator_list)
-        or task.updates
-        or not _returns(node)
-    ):
+    if isinstance(node, ast.ClassDef) or (first and node.decorator_list) or not _returns(node):
         kinds = kinds[:1]
-    elif len(node.args.args) <= first:
-        kinds = kinds[:2]
-    stop = solution.owner_span(task.name).stop
-    above, below = "".join(solution.lines[:stop]), "".join(solution.lines[stop:])
-    wrapper = f"{_HELPERS}\n_real = {target}\n{target} = lambda *args, **kwargs: "
-    return [
-        Answer(task, kind, False, "", f"{above}{wrapper}{_BODIES[kind].format(first=first)}\n{below}")
-        for kind in kinds
-    ]
+    elif task.updates or len(node.args.args) <= first:
+        kinds = kinds[: 1 if task.updates else 2]
+    wrapper = f"{solution.text}{_HELPERS}\n_real = {target}\n{target} = lambda *args, **kwargs: "
+    return [Answer(task, kind, False, "", wrapper + _BODIES[kind].format(first=first)) for kind in kinds]
 
 
 def _returns(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:

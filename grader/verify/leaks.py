@@ -33,9 +33,7 @@ def _stretches(lines: list[str]) -> Iterator[str]:
 def _secrets(suite: Suite) -> Iterator[tuple[str, str]]:
     """Yield each telling stretch of code, with what it is part of."""
     lesson, selection = suite.lesson, suite.selection
-    solved = [
-        (r.task, item.lines[r.start : r.stop]) for item in suite.solutions.values() for r in item.regions
-    ]
+    solved = [(r.task, s.lines[r.start : r.stop]) for s in suite.solutions.values() for r in s.regions]
     solved += [(id, selection.solution_lines(id)) for id in selection.dropped]
     # What a solution shares with code that is handed out on purpose is no secret.
     supplied = "".join(_code(line for id in selection.supplied for line in selection.solution_lines(id)))
@@ -45,19 +43,15 @@ def _secrets(suite: Suite) -> Iterator[tuple[str, str]]:
     for path in (path for path in lesson.files("tests/public", "solutions") if path.suffix == ".py"):
         text = read_text(path)
         hidden = [text.split("\n")[number - 1] for number in sorted(hidden_lines(text, path))]
-        shown = _joined(without_hidden(text))
-        yield from (
-            (code, f"a hidden region of {path.name}") for code in _stretches(hidden) if code not in shown
-        )
+        shown, what = _joined(without_hidden(text)), f"a hidden region of {path.name}"
+        yield from ((code, what) for code in _stretches(hidden) if code not in shown)
     for path in lesson.files("tests/hidden"):
         if len(code := _joined(path.read_text("utf-8-sig", errors="replace"))) >= _TELLING:
             yield code, f"the hidden file {path.name}"
 
 
 def find_leaks(suite: Suite, files: dict[str, bytes]) -> list[str]:
-    texts = {
-        name: _joined(data.decode(errors="replace").replace("\\n", "\n")) for name, data in files.items()
-    }
+    texts = {n: _joined(data.decode(errors="replace").replace("\\n", "\n")) for n, data in files.items()}
     leaks = (
         f"{name} holds {what}." for code, what in _secrets(suite) for name in texts if code in texts[name]
     )

@@ -33,9 +33,8 @@ def changed_lines(reference: str, source: str) -> set[int]:
     """Return the lines of `source` that differ. Where code is only left out, the two beside the gap."""
     numbers = list(after := _code(source))
     changes = _changes(list(_code(reference).values()), list(after.values()))
-    return {
-        n for start, stop in changes for n in numbers[start:stop] or numbers[max(start - 1, 0) : start + 1]
-    }
+    stretches = (numbers[start:stop] or numbers[max(start - 1, 0) : start + 1] for start, stop in changes)
+    return {number for stretch in stretches for number in stretch}
 
 
 def given_away(answer: Answer, solution: Solution, result: TaskResult) -> list[str]:

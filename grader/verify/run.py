@@ -39,9 +39,8 @@ def verify_suite(lesson: Lesson, pool: Pool, tasks: Sequence[Task], every_task: 
     selection, catalogue = select(lesson), read_catalogue(lesson)
     trials = [Trial("release"), Trial("reference"), Trial("stubs")] if len(tasks) == len(lesson.tasks) else []
     for task in tasks:
-        trials += [
-            Trial("right" if a.is_right else "wrong", a, every_task) for a in catalogue if a.task is task
-        ]
+        answers = (answer for answer in catalogue if answer.task is task)
+        trials += [Trial("right" if answer.is_right else "wrong", answer, every_task) for answer in answers]
         trials += [Trial("idle", answer) for answer in idle_answers(task, selection.solutions[task.module])]
     trials = run_trials(pool, trials, "Verifying")
 
@@ -125,7 +124,6 @@ def _totals(trials: list[Trial]) -> Iterator[str]:
     yield f"Right answers with full marks: {passed}. Answers with no work in them that earn nothing: {idle}."
     margins = f"the worst right answer {worst}, the closest wrong one {closest}"
     yield f"Errors as multiples of the tolerance: {margins}."
-    if held := [
-        claim for kind, claim in _CLAIMS.items() if any(t.kind == kind and not t.misses for t in trials)
-    ]:
+    sound = {trial.kind for trial in trials if not trial.misses}
+    if held := [claim for kind, claim in _CLAIMS.items() if kind in sound]:
         yield f"Also proved: {'; '.join(held)}."

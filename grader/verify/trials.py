@@ -93,9 +93,7 @@ def _try_answer(grader: "Grader", trial: Trial, answer: Answer) -> None:
     if is_catalogued:
         # No task runs its code but those that build on it.
         uses = suite.reference.uses()
-        only += [
-            t.id for t in suite.tasks if any(base.id == task_id for base in builds_on(t, suite.tasks, uses))
-        ]
+        only += [t.id for t in suite.tasks if task_id in (b.id for b in builds_on(t, suite.tasks, uses))]
     submission = Submission(student=trial.kind, modules=suite.sources_with(answer))
     result = grader.grade(submission, None if trial.every_task else only, explain=is_catalogued)
     [own], made = (task for task in result.tasks if task.id == task_id), grader.attempts.pop(task_id, None)

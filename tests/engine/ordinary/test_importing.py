@@ -10,6 +10,7 @@ from grader.grading.suite import Suite
 from grader.intake import read_submission
 from grader.lesson import load_lesson
 from grader.lesson.hidden import handed_out, without_hidden
+from grader.lesson.importing import Modules
 from grader.release.folder import folder_files
 from grader.verify.adopting import adopt
 from grader.verify.leaks import find_leaks
@@ -127,3 +128,8 @@ def test_a_part_file_changes_a_hint(tmp_path):
     lesson = load_lesson(draft.root, "week")
     assert lesson.task("row_lengths").hints == ["Think of Pythagoras."]
     assert lesson.task("unit_rows").hints == draft.load().task("unit_rows").hints
+
+
+def test_tests_in_a_folder_with_a_dot_in_its_name_are_taken(tmp_path):
+    files = {"a.py": "def f(): return 1", "v1.0/test_a.py": "import a\ndef test(): assert a.f() == 1"}
+    assert Modules(written(tmp_path, files), None).draft.table["tests_at"] == "tests"

@@ -16,6 +16,7 @@ from grader.lesson import load_lesson
 from grader.platforms.gradescope import Visibility
 from grader.release.notebook import source_notebook
 
+from ..support.authoring import Draft
 from ..support.nbgrader_course import cell_of, environment
 from ..support.small import copy_lesson
 
@@ -193,3 +194,15 @@ def test_nbgrader_releases_a_faulty_program_and_a_carried_stub_as_they_stand(roo
     assert "W.T) - b" in cell_of(notebook, "layers-affine-answer").source and "W.T) + b" not in text
     assert 'NotImplementedError("vectors.unit_rows")' in text and 'kit.check("unit_rows")' in text
     assert sum(cell.metadata.get("nbgrader", {}).get("points", 0) for cell in notebook.cells) == 6
+
+
+def test_prose_places_the_tasks_of_a_module_in_a_package(tmp_path):
+    draft = Draft(tmp_path / "lesson", source=None)
+    draft.write("lesson.toml", 'name = "x"\ntitle = "X"\ntasks = [{ id = "nets/stats.one", points = 1 }]')
+    draft.write(
+        "solutions/nets/stats.py", "def one():\n    # BEGIN SOLUTION\n    return 1\n    # END SOLUTION\n"
+    )
+    draft.write("tests/public/test_one.py", "from nets.stats import one\ndef test_one(): assert one() == 1\n")
+    draft.write("prose/nets/stats.md", "Before.\n<!-- one -->\nAfter.\n")
+    starts = [cell.source[:7] for cell in notebook_of(draft.root).cells]
+    assert starts.index("Before.") < starts.index("def one") < starts.index("After.")

@@ -2,10 +2,11 @@
 
 import ast
 import re
+import shutil
 
 import pytest
 
-from grader.cli.authoring import new, stubs
+from grader.cli.authoring import stubs
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.lesson.selection import select
 from grader.release.stubs import stale_stubs, stub_files, without_dropped_rows
@@ -111,10 +112,18 @@ def test_the_handout_loses_the_rows_of_dropped_modules(draft):
     assert without_dropped_rows(kept + "| `layers.py` | products |\n", select(draft.load())) == kept
 
 
+@pytest.fixture(scope="module")
+def default_solutions(tmp_path_factory):
+    """One copy, so that each module is parsed once."""
+    root = tmp_path_factory.mktemp("default")
+    shutil.copytree(DEFAULT_LESSON / "solutions", root / "solutions")
+    return Draft(root, source=None)
+
+
 @pytest.mark.parametrize("module", load_lesson().modules)
-def test_any_one_module_of_the_default_lesson_can_stand_alone(tmp_path, module):
-    draft = Draft(tmp_path / "copy", source=None)
-    new(draft.root, str(DEFAULT_LESSON))
+def test_any_one_module_of_the_default_lesson_can_stand_alone(default_solutions, module):
+    draft = default_solutions
+    shutil.copy(DEFAULT_LESSON / "lesson.toml", draft.root)
     draft.leave_out(*set(draft.load().modules) - {module})
     selection = select(draft.load())
     trees = {name: ast.parse(item.source()) for name, item in selection.solutions.items()}
