@@ -14,7 +14,7 @@ from ..grades.history import move, offer
 from ..grades.marks import rubric
 from ..grades.store import Arrived, locked, moving, require_results
 from ..grades.values import count
-from ..grading.workers import NeverStarted, Pool
+from ..grading import workers
 from ..integrity.quiz.pages import Question, write_quizzes
 from ..lesson import load_lesson
 from ..marking.page import write_marking_pages
@@ -177,14 +177,14 @@ def quiz(
     require_results(out, loaded.name)
     ids = [*(item.id for item in loaded.tasks), *(item.id for item in loaded.explanations)]
     chosen, quizzes, faults = choose_questions(task or ids, ids), dict[str, list[Question]](), []
-    with held(out) as folder, Pool(loaded, grading_settings({}, unconfined, out), jobs) as pool:
+    with held(out) as folder, workers.Pool(loaded, grading_settings({}, unconfined, out), jobs) as pool:
         names = list(dict.fromkeys(map(folder.one, student))) if student else folder.students
         note(f"Setting questions for {count(len(names), 'student')}.")
         orders = ((grade.result, chosen, size, seed) for grade in folder.grades(names))
         for (result, *_), future in pool.run(set_quiz, orders):
             try:
                 quizzes[result.student] = future.result()
-            except NeverStarted:
+            except workers.NeverStarted:
                 raise
             except KitError as error:
                 cause = str(error).strip().rpartition("\n")[2]
