@@ -140,7 +140,11 @@ def _scores(rows: list[Override], best: Override, tested: float) -> tuple[list[O
     elif best.rank > Rank.MARK:
         rivals = [row for row in marks if row.insists and best.score not in ("excused", row.score)]
         return [best], [*rivals, best] if rivals else []
-    return ([], marks) if len(given) > 1 else (marks[:1], [])
+    if len(given) != 1:
+        return [], marks
+    others = dict.fromkeys(row.source for row in marks if row.source != marks[0].source)
+    source = " and ".join([marks[0].source, *(each.removeprefix("marked by ") for each in others)])
+    return [replace(marks[0], source=source)], []
 
 
 def ids_named(name: str, ids: Collection[str]) -> list[str]:
