@@ -172,9 +172,12 @@ def test_release_closes_the_answers_or_stops(root, tmp_path, capsys, monkeypatch
 def test_the_solved_lesson_passes_and_draws_its_quick_experiments(tmp_path):
     lesson = load_lesson()
     notebook = source_notebook(Suite(lesson))
-    assert f"Tasks: {len(lesson.tasks)} passed\n" in run_all(notebook, tmp_path)
+    findings = sum(task.form_only for task in lesson.tasks)
+    assert f"Tasks: {len(lesson.tasks) - findings} passed, {findings} answered\n" in run_all(
+        notebook, tmp_path
+    )
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 8
 
 
 def test_a_slow_experiments_switch_is_in_sight(root):
