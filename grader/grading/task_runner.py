@@ -144,9 +144,12 @@ class TaskRunner:
             checks = [check for check in checks if side == "hidden" or not check.is_ordinary]
             return attempt(checks, self._suite.student(task, ask, side))
 
-        # An ordinary test holds live objects, so its replies cannot be heard ahead of it.
-        transcripts = None if self._suite.tests else self._rig.transcripts
-        made = transcripts.attempt(task.name, side, session, judge) if transcripts else judge(ask)
+        if self._suite.tests:
+            # An ordinary test holds live objects, so its replies cannot be heard ahead of it.
+            made = judge(ask)
+        else:
+            bodies = (side, *(check.body for check in self._suite.checks[side][task.id]))
+            made = self._rig.transcripts.attempt(task.name, bodies, session, judge)
         self.looked_up[task.id] |= made.looked_up
         return made
 

@@ -6,7 +6,7 @@ that are byte for byte those of an earlier pass need not be read again.
 
 import contextlib
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any
@@ -32,12 +32,14 @@ class _Transcript:
 
 class Transcripts:
     def __init__(self) -> None:
-        self._passes: dict[tuple[str, str], list[_Transcript]] = defaultdict(list)
+        self._passes: dict[Hashable, list[_Transcript]] = defaultdict(list)
         self._questions: dict[bytes, bytes] = {}
 
-    def attempt(self, task: str, side: str, session: Session, judge: Callable[[Ask], Attempt]) -> Attempt:
+    def attempt(
+        self, task: str, checks: Hashable, session: Session, judge: Callable[[Ask], Attempt]
+    ) -> Attempt:
         """Return what `judge` would. It runs only if a reply is new, and no question is asked twice."""
-        alike = passes = self._passes[task, side]
+        alike = passes = self._passes[task, checks]
         ahead: deque[tuple[bytes, bytes]] = deque()
         said: list[tuple[bytes, bytes]] = []
         with contextlib.suppress(Stopped):
