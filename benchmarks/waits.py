@@ -14,7 +14,7 @@ from timing import CORES, GRADER, IMPORT_TORCH, publish, seconds_of, spread, tab
 from grader.grades.results import read_result
 from grader.lesson import load_lesson
 
-PARTS = ("check", "class", "regrade", "resubmission")
+PARTS = ("check", "class", "regrade")
 STRICTER = """from grader.drawing import drawn
 from grader.kit.api import rule
 
@@ -36,6 +36,7 @@ class Waits:
         self.time([*GRADER, "check", "lesson/solutions", "--lesson", "lesson"])
         synthetic.write_class(folder / "forty", 40, load_lesson(), mistakes=2)
         synthetic.write_class(folder / "regraded", regraded, load_lesson())
+        synthetic.write_class(folder / "revised", regraded, load_lesson(), revised=True)
 
     def time(self, command: list[object], cores: list[int] = CORES) -> float:
         return seconds_of(command, self.folder / "log", cores, XDG_CACHE_HOME=str(self.folder / "cache"))
@@ -58,28 +59,25 @@ class Waits:
         seconds = self.time([*GRADER, "grade", "forty", "--out", "out"], CORES[:1])
         return {"a class of 40 on one core, s": seconds, "each of the 40, in imports": seconds / 40 / bare}
 
-    def grade(self, name: str) -> float:
-        return self.time([*GRADER, "grade", name, "--out", "out", "--lesson", "lesson"])
-
-    def measure_resubmission(self) -> dict[str, float]:
-        self.clear("out", "again")
-        synthetic.write_class(self.folder / "again", self.regraded, load_lesson(), revised=True)
-        first = self.grade("regraded")
-        return {
-            f"grading {self.regraded}, s": first,
-            "each with one function changed": self.grade("again") / first,
-        }
+    def grade(self, name: str, out: str) -> float:
+        return self.time([*GRADER, "grade", name, "--out", out, "--lesson", "lesson"])
 
     def measure_regrade(self) -> dict[str, float]:
-        self.clear("out")
-        first = self.grade("regraded")
+        self.clear("out", "copy")
+        first = self.grade("regraded", "out")
+        shutil.copytree(self.folder / "out", self.folder / "copy")
+        resubmitted = self.grade("revised", "copy")
         (tests := self.folder / "lesson/tests/hidden/test_more.py").write_text(STRICTER)
-        second = self.grade("regraded")
+        regraded = self.grade("regraded", "out")
         tests.unlink()
         results = map(read_result, self.folder.glob("out/results/*.json"))
         names = {check.name for result in results for task in result.tasks for check in task.checks}
         assert "works at larger sizes" in names
-        return {f"grading {self.regraded}, s": first, "after a check is added in a new file": second / first}
+        return {
+            f"grading {self.regraded}, s": first,
+            "after each changed one function, as a share of that": resubmitted / first,
+            "after a check is added in a new file": regraded / first,
+        }
 
 
 def main() -> None:

@@ -132,7 +132,7 @@ def test_arrays_are_never_turned_into_tensors_unasked(draft):
     ("old", "new", "words"),
     [
         ('["W", "b"]', '["W", "bs"]', r"has no argument bs. Did you mean b\?"),
-        ("Value.tanh", "Value.tan", r"does not define Value.tan. Did you mean tanh\?"),
+        ("Value.tanh", "Value.tan", r"does not define Value.tan. Did you mean Value.tanh\?"),
         ("Value.tanh", "Value", "either Value is a task, or its methods are"),
         ("points = 4, gaps = true", "points = 4", "`gaps = true`"),
     ],
