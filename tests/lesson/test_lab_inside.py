@@ -116,7 +116,7 @@ def test_the_default_run_shows_what_its_sentence_says(experiment, name, task, se
 @pytest.mark.parametrize(
     "experiment, module, task, old, new",
     [
-        (lab.gates_experiment, cells, "lstm_cell", "f * c + i", "(1 - f) * c + i"),
+        (lab.gates_experiment, cells, "lstm_cell", "f * c + i", "f * c / 2 + i"),
         (lab.gradient_experiment, cells, "gru_cell", "(1 - z) * h + z * candidate", "z * candidate"),
         (lab.eigenvalue_experiment, recurrence, "bptt_jacobian", "torch.diag(1 - h**2) @ ", ""),
         (lab.spikes_experiment, clipping, "clip_gradients", "if norm > max_norm", "if norm"),
