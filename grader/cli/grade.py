@@ -29,6 +29,7 @@ from ..grading.settings import Settings, is_private
 from ..intake import looks_like_a_class, read_class, read_entry
 from ..intake.submission import Submission
 from ..lesson import Lesson, load_lesson
+from ..lesson.selection import select
 from ..platforms import LAYOUTS
 from ..platforms.moodle import read_gradebook
 from ..report.screen import note, some
@@ -84,13 +85,16 @@ def grade(
                 store.refuse_forgetting({key for key, value in (changes | kept).items() if value is not None})
                 refuse_another_class(entries, store)
             # Now, so that neither an edit of the lesson nor a wrong path can spoil the end of a long run.
-            keep_fingerprints(out, loaded, known)
+            reference = select(loaded).solutions
+            if known:
+                keep_fingerprints(out, loaded, known, reference)
             update_settings(out, **changes)
             batch = Batch(entries, loaded, settings, store, force)
             _announce(batch, out)
             if batch.todo:
                 with _runner(loaded, settings, jobs, scheduler) as runner:
                     follow(batch.grade(runner), len(batch.todo))
+            keep_fingerprints(out, loaded, [], reference)
             keep_lesson_rubrics(out, loaded.root)
             folder = Folder(out, open_link)
             for name, rows in entries.lists.items():

@@ -12,6 +12,7 @@ from ..integrity.copies.known import REFERENCE, keep_known, keep_reference, know
 from ..kit.loader.definitions import Code, pieces
 from ..lesson import Lesson
 from ..lesson.selection import select
+from ..lesson.solutions import Solution
 from ..platforms import LAYOUTS
 from ..report.screen import note
 from .options import option
@@ -20,9 +21,11 @@ _HELP = "A submission, a class or an output folder to look for copies of. May be
 Known = Annotated[list[Path] | None, option("PATH", _HELP)]
 
 
-def keep_fingerprints(out: Path, lesson: Lesson, known: list[Path] | None) -> None:
+def keep_fingerprints(
+    out: Path, lesson: Lesson, known: list[Path] | None, reference: dict[str, Solution] | None = None
+) -> None:
     """Store those of the reference and of each known path. No code of theirs enters the output folder."""
-    tasks, modules = [task.id for task in lesson.tasks], select(lesson).solutions
+    tasks, modules = [task.id for task in lesson.tasks], reference or select(lesson).solutions
     solutions = [(f"{name}.py", module.text) for name, module in modules.items()]
     stubs = [(f"{name}.py", module.source()) for name, module in modules.items()]
     keep_reference(out, tasks, solutions, stubs)
