@@ -1,11 +1,14 @@
 """The manual: its links lead somewhere, and its commands work as they are printed."""
 
+import contextlib
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sysconfig
+import tempfile
 
 import pytest
 import typer
@@ -22,7 +25,6 @@ python3() {{ if [ "$2" = venv ]; then mkdir -p "$3/bin"; touch "$3/bin/activate"
 pip() {{ :; }}
 docker() {{ :; }}
 make() {{ command make --dry-run --directory '{ROOT}' "$@"; }}
-trap 'jobs -p | xargs -r kill' EXIT
 """
 
 
@@ -83,16 +85,24 @@ def shell(text, folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
         text = text.replace(":8786", f":{free.getsockname()[1]}")
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
-    done = subprocess.run(
-        ["bash", "-ex", "-c", PREAMBLE + text],
-        cwd=folder,
-        env=os.environ | {"PATH": path, "HOME": str(folder)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout[-3000:]
+    with tempfile.TemporaryFile("w+") as said:
+        bash = subprocess.Popen(
+            ["bash", "-ex", "-c", PREAMBLE + text],
+            cwd=folder,
+            env=os.environ | {"PATH": path, "HOME": str(folder)},
+            stdin=subprocess.DEVNULL,
+            stdout=said,
+            stderr=said,
+            start_new_session=True,
+        )
+        try:
+            bash.wait()
+        finally:
+            # A Dask worker that is asked to stop along with its scheduler may wait for it for ever.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(bash.pid, signal.SIGKILL)
+        said.seek(0)
+        assert bash.returncode == 0, said.read()[-3000:]
 
 
 @pytest.fixture(scope="module")
