@@ -9,6 +9,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..intake.submission import Submission
 from ..kit.loader.files import is_notebook
@@ -18,8 +19,10 @@ from .task_keys import digest_of
 # Code with one of these may reach a name that it does not spell.
 _INDIRECT = re.compile(
     r"(?<![.\w])(?:globals|locals|vars|dir|eval|exec|getattr|open|inspect)\s*[(.]|\bmodules\s*[\[.]"
-    r"|import_module|attrgetter|__(?!init__|call__|name__|main__|future__)\w+__"
+    r"|import_module|attrgetter|__(?!init__|call__|name__|main__|future__)\w{1,30}__"
 )
+# No watchdog guards this process, and a huge file can stall the parser. A homework has about 50,000.
+_MOST_CHARACTERS = 150_000
 
 
 @dataclass
@@ -41,7 +44,9 @@ class CodeKeys:
         # Each with the number of shared parts before it, as it may replace what those made.
         self._named: dict[str, list[tuple[int, _Part]]] = {}
         self._top_level = ""
-        for module, pieces in submission.modules.items():
+        size = sum(len(text) for pieces in submission.modules.values() for _, text in pieces)
+        self._is_read = size <= _MOST_CHARACTERS
+        for module, pieces in submission.modules.items() if self._is_read else []:
             self._shared.append(module)
             for part in (part for piece in pieces for part in _parts(*piece, is_notebook(module))):
                 self._named.setdefault(part.name, []).append((len(self._shared), part))
@@ -61,7 +66,7 @@ class CodeKeys:
 
         found = closure([*names, *words(self._top_level)], lambda name: words(code_of(name)))
         code = "\n".join([self._top_level, *map(code_of, found)])
-        return set() if _INDIRECT.search(code) else found
+        return found if self._is_read and not _INDIRECT.search(code) else set()
 
     def key(self, names: set[str], with_places: bool) -> str:
         """Identify the top-level code and these definitions. A failure also tells of their lines."""
@@ -74,6 +79,9 @@ def _parts(label: str, text: str, is_cell: bool) -> Iterator[_Part]:
         with warnings.catch_warnings(action="ignore"):
             body = ast.parse(text).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
+        body = None
+    # Parts are cut out by their lines, so statements that share one stay together.
+    if body is None or any(one.end_lineno == other.lineno for one, other in pairwise(body)):
         yield _Part(text, (label, 0), text)
         return
     lines = re.split(r"\r\n?|\n", text)

@@ -163,6 +163,12 @@ def test_a_changed_helper_counts_however_it_is_reached(before, call, tail):
     assert "affine" in run_again(before, small.submission(layers=right), wrong)
 
 
+@pytest.mark.parametrize("filler", ["a = 1; b = 2\n", "#" * 200_000 + "\n", "c = oops(\n"], ids=len)
+def test_code_that_is_not_taken_apart_counts_for_every_task(before, filler):
+    first, second = (small.submission(layers=layers + filler) for layers in (small.LAYERS, WRONG))
+    assert run_again(before, first, second) == EVERY
+
+
 def test_a_task_that_a_script_uses_counts_though_needs_leaves_it_out(tmp_path):
     edited(tmp_path / "lesson").close()
     (tmp_path / "lesson/tests/hidden/test_more.py").write_text(
