@@ -89,7 +89,8 @@ class _Watcher:
         if layer is None:
             return
         own = {id(parameter): parameter for parameter in layer.parameters()}
-        head = [p for p in held_by(optimiser) if id(p) not in own and p.grad is not None]
+        held = {id(parameter): parameter for parameter in held_by(optimiser)}
+        head = [p for key, p in held.items() if key not in own and p.grad is not None]
         parameters = [p for key, p in own.items() if key in self._before]
         parameters += sorted(head, key=lambda p: -p.ndim)
         before = flat(self._before[id(p)] for p in parameters).float()
