@@ -46,7 +46,7 @@ class Run:
         self._earlier = {row.key: row for row in earlier.tasks} if earlier and not earlier.attention else {}
         self._results: dict[str, TaskResult] = {}
         self._failed: list[tuple[TaskOutline, Try]] = []
-        names = {name for task in tasks for name in [task.name, *(n.partition(".")[2] for n in task.needs)]}
+        names = {name for task in tasks for name in task.tested_names}
         wanted = [task.name for task in self._suite.tasks if task.name in names]
         # The lesson's own data wins, so that no student grades on data of their own making.
         files = submission.files | self._suite.data
@@ -128,7 +128,7 @@ class Run:
         """Return the names whose code a task's checks can run, or none if that may be any."""
         if self._suite.tests or task.is_variable:
             return set()
-        names = [task.name, *(need.partition(".")[2] for need in task.needs)]
+        names = task.tested_names
         names += [used for name in names for used in self._session.loaded.uses.get(name, [])]
         return self._code.reach([*names, *(name.partition(".")[0] for name in names)])
 

@@ -78,7 +78,7 @@ class TaskRunner:
         request = msgspec.structs.replace(first, skip=dict(first.skip), after=after)
         if names := [base.name for base in bases]:
             kept = {*names, *(used for name in names for used in self._suite.reference_uses[name])}
-            request.wanted = [task.name, *(need.partition(".")[2] for need in task.needs)]
+            request.wanted = task.tested_names
             request.stand_ins, request.stand_in_sources = names, self._suite.sources(kept - {task.name})
         with contextlib.closing(self._rig.open(request)) as session:
             yield session

@@ -92,7 +92,7 @@ def _try_answer(grader: "Grader", trial: Trial, answer: Answer) -> None:
     only = [task_id]
     if is_catalogued:
         # No task runs its code but those that build on it.
-        uses = suite.reference.uses()
+        uses = suite.reference_uses
         only += [t.id for t in suite.tasks if task_id in (b.id for b in builds_on(t, suite.tasks, uses))]
     submission = Submission(student=trial.kind, modules=suite.sources_with(answer))
     result = grader.grade(submission, None if trial.every_task else only, explain=is_catalogued)

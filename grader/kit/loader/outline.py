@@ -64,6 +64,11 @@ class TaskOutline:
         return self.name.partition(".")[0]
 
     @property
+    def tested_names(self) -> list[str]:
+        """Its own name, and those of the tasks that its tests need."""
+        return [id.partition(".")[2] for id in [self.id, *self.needs]]
+
+    @property
     def required(self) -> list[str]:
         return [name for name in self.parameters if name not in self.defaults and name not in self.optional]
 
