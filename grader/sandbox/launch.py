@@ -66,11 +66,12 @@ def fork_parent(folder: Path, link: int, errors: int) -> psutil.Process:
     if pid := os.fork():
         return psutil.Process(pid)
     try:
-        os.setsid()
-        os.chdir(folder)
-        for source, target in ((link, 0), (os.open(os.devnull, os.O_WRONLY), 1), (errors, 2)):
+        # The streams go first: a run that stops just now takes the folder away, which is no news to a user.
+        for source, target in ((errors, 2), (link, 0), (os.open(os.devnull, os.O_WRONLY), 1)):
             os.dup2(source, target)
         os.closerange(3, 1024)
+        os.setsid()
+        os.chdir(folder)
         parent.serve_forks()
     except BaseException:
         traceback.print_exc()
