@@ -12,6 +12,7 @@ from msgspec import Meta
 
 from ...errors import InputError
 from ...files import write_atomically
+from ..tables import read_text
 
 FILE = "rubrics.toml"
 # The lesson's own, as they were when the class was graded.
@@ -59,9 +60,7 @@ def read_rubrics(path: Path) -> dict[str, Rubric]:
     if not path.is_file():
         return {}
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+        tables = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML. {error}.") from None
     rubrics = {}
@@ -98,7 +97,7 @@ def adopt_rubrics(out: Path, lesson: dict[str, Rubric], worths: dict[str, float]
     present = read_rubrics(path)
     new = (name for name in worths if name in lesson and name not in present)
     if text := "".join(_as_toml(name, lesson[name], worths[name]) for name in new):
-        write_atomically(path, (path.read_bytes() if path.exists() else _HEADER.encode()) + text.encode())
+        write_atomically(path, (read_text(path) if path.exists() else _HEADER) + text)
     return read_rubrics(path)
 
 

@@ -335,6 +335,17 @@ def test_any_words_survive_the_copy_into_the_output_folder(tmp_path):
     assert read_rubrics(tmp_path / "rubrics.toml") == rubrics
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_rubric_that_notepad_saved_is_read_and_added_to(tmp_path, encoding):
+    typed = '[WHY.items]\r\nfull = { points = 2, says = "Très bien." }\r\n'
+    (tmp_path / "rubrics.toml").write_bytes(typed.encode(encoding))
+    new = Rubric(out_of=2, items={"full": Item(2, "好")})
+    assert adopt_rubrics(tmp_path, {"HOW": new}, {"HOW": 2}) == {
+        "WHY": Rubric(items={"full": Item(2, "Très bien.")}),
+        "HOW": new,
+    }
+
+
 def test_the_lesson_has_a_rubric_whose_parts_add_up_for_the_proof_and_each_explanation():
     lesson = load_lesson()
     rubrics = read_rubrics(lesson.root / "rubrics.toml")
