@@ -28,7 +28,7 @@ def same_gradient(got, expected, seen):
         expect(got).close_to(expected, rtol=1e-3, atol=1e-4 * float(expected.abs().max()))
     except Failure:
         # The numbers would say little: they depend on the student's own data and shuffles.
-        raise Failure(seen, mark="another gradient") from None
+        raise Failure(seen, fingerprint="another gradient") from None
 
 
 def each_update_descends_its_batch(seen, case):

@@ -218,7 +218,7 @@ def answers_every_question(student):
         picked = chosen(result, question)
         if unknown := picked - set(options):
             listed = f"The options of {question!r} are {', '.join(options)}."
-            raise Failure(f"There is no option {min(unknown)[:40]!r}. {listed}", mark=listed)
+            raise Failure(f"There is no option {min(unknown)[:40]!r}. {listed}", fingerprint=listed)
         require(
             picked != set(options), f"Choosing every option of {question!r} earns nothing.", "every option"
         )

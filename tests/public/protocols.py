@@ -48,7 +48,7 @@ def has_the_same_parts(student, case, *names):
         ):
             expect(part, name).close_to(wanted)
     except Failure as failure:
-        failure.mark = [got]
+        failure.fingerprint = [got]
         raise
 
 
@@ -56,12 +56,12 @@ def splits_in_order(student, case):
     try:
         has_the_same_parts(student, case, "X_train", "y_train", "X_test", "y_test")
     except Failure as failure:
-        match failure.mark:
+        match failure.fingerprint:
             case [[torch.Tensor() as early, _, torch.Tensor() as late, _]] if early.ndim == late.ndim == 3:
                 rows = [rows_of([part], case["X"]) for part in (early, late) if part.numel()]
                 if any(b != a + 1 for part in rows for a, b in itertools.pairwise(part) if min(a, b) >= 0):
                     # Which order they are in depends on the student's random draws.
-                    failure.seen, failure.mark = "The rows are no longer in their order.", ["shuffled"]
+                    failure.seen, failure.fingerprint = "The rows are no longer in their order.", ["shuffled"]
         raise
 
 
@@ -75,13 +75,13 @@ def takes_the_same_steps(student, case):
         expect(seen).close_to(wanted, rtol=1e-3, atol=1e-4)
     except Failure as failure:
         student.annotate(failure)
-        failure.mark = [seen]
+        failure.fingerprint = [seen]
         first, again = (
             facts["the gradient at update 1"] for facts in (seen, student.run(case | {"draws": 1}, trained))
         )
         if first is not None and again is not None and not torch.allclose(first, again, 1e-2, 1e-3, True):
             failure.seen += " It changes with the random draws, although here no shuffle should matter."
-            failure.mark = ["depends on the draws"]
+            failure.fingerprint = ["depends on the draws"]
         raise
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from grader.kit.api import Failure, require
 from tests.engine.support.classes import run_here
 from tests.engine.support.nbgrader_course import environment, grades, nbgrader
 
@@ -78,3 +79,12 @@ def test_an_nbgrader_course_keeps_its_scores_and_its_manual_mark(term):
     assert_same_values(rows(course / "grades.csv"), before)
     assert grades(course, "vectors", "s02")["layers-affine"][:2] == (0, 2.5)
     assert (course / "feedback/s02/vectors/vectors.html").is_file()
+
+
+def test_a_stored_lesson_may_call_a_fingerprint_a_mark():
+    with pytest.raises(Failure) as raised:
+        require(False, "It made 3 updates.", mark="too few")
+    failure = raised.value
+    assert failure.fingerprint == failure.mark == ["too few"]
+    failure.mark = ["shuffled"]
+    assert failure.fingerprint == ["shuffled"]
