@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, cast
 
-from .decisions import WHOLE as WHOLE
-from .decisions import Decisions, decide, maxima_of
+from .decisions import WHOLE, Decisions, decide, maxima_of
 from .overrides import LATE_PLUGIN, Override, Rank
 from .policy import Policy
 from .results import UNSETTLED, Explanation, Result, TaskResult

@@ -11,10 +11,11 @@ import msgspec
 
 from ..errors import InputError
 from . import overrides
-from .arithmetic import WHOLE, Grade, make_grade
+from .arithmetic import Grade, make_grade
 from .attempts import read_attempts
 from .class_list import GROUPS, ClassList, Lists
 from .course import POLICY, ROSTER, Course, Settings, course_of, policy_in, read_settings
+from .decisions import WHOLE
 from .history import History
 from .lateness import deadline
 from .marks import Marks

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..kit.loader.definitions import words_after
+from ..kit.loader.outline import NOTEBOOK
 from ..lesson.manifest import identifier
 from . import names, source
 from .code import Code
-from .submission import NOTEBOOK
 from .wanted import Wanted
 
 # The first rule that tells two rivals apart decides; the lower value wins.

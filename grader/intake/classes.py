@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..grades.attempts import Attempt
 from ..grades.results import Origin
 from ..grades.roster import Listed
+from ..kit.loader.files import is_litter
 from ..lesson import Lesson
 from . import limits, names
 from .entry import Entry
@@ -99,7 +100,7 @@ def _children(item: Item, members: int) -> list[Item]:
     if isinstance(item, Refused):
         raise Unreadable(item.cause)
     inside = item if isinstance(item, Folder) else Archive(item, members, limits.INNER_ZIP_BYTES)
-    return [child for child in inside.children() if not names.is_litter(child.name)]
+    return [child for child in inside.children() if not is_litter(child.name)]
 
 
 def _listing(item: Item) -> list[Item]:

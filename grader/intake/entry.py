@@ -17,6 +17,7 @@ from ..grades.attempts import Attempt, Attempts
 from ..grades.values import parse_time
 from ..kit.loader.files import ATTACHMENT_BYTES, DATA_BYTES, RECORD
 from ..kit.loader.findings import Finding
+from ..kit.loader.outline import NOTEBOOK
 from . import limits, names
 from .belongings import bring_along
 from .choose import Choice
@@ -24,7 +25,7 @@ from .code import Code, read_code
 from .doubts import find_doubts
 from .handin import HandIn, Layouts, Upload
 from .limits import Unreadable
-from .submission import NOTEBOOK, Submission
+from .submission import Submission
 from .tree import Archive, File, Item, Refused, is_zip, on_disk
 from .walk import Walk
 from .wanted import Wanted

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ..grades.attempts import Attempt
 from ..grades.results import Origin
 from ..grades.roster import Listed
-from .names import LONGEST, is_code, is_litter
+from ..kit.loader.files import is_litter
+from .names import LONGEST, is_code
 from .tree import File, Item, is_paperwork, is_zip
 
 

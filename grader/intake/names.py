@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from ..kit.loader.files import DOCUMENTS, PHOTOS
-from ..kit.loader.files import is_litter as is_litter
 
 # Longer names are cut before any pattern sees them: a zip allows 65,535 bytes.
 LONGEST = 400

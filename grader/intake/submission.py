@@ -6,7 +6,6 @@ import msgspec
 
 from ..grades.results import Origin
 from ..kit.loader.findings import Finding
-from ..kit.loader.outline import NOTEBOOK as NOTEBOOK
 
 
 class Submission(msgspec.Struct, kw_only=True):

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..kit.loader.files import is_litter
 from ..kit.loader.findings import Finding
 from . import limits, names
 from .handin import Layouts, holds_several_students, undecorated
@@ -119,4 +120,4 @@ class Walk:
 def _worth_a_look(items: list[Item]) -> list[Item]:
     is_environment = any(item.name in _ENVIRONMENT_MARKS for item in items)
     skipped = _NOT_WORK | _ENVIRONMENT_PARTS if is_environment else _NOT_WORK
-    return [item for item in items if not names.is_litter(item.name) and item.name.lower() not in skipped]
+    return [item for item in items if not is_litter(item.name) and item.name.lower() not in skipped]

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import replacing
-from ..grades.arithmetic import WHOLE, Grade
+from ..grades.arithmetic import Grade
+from ..grades.decisions import WHOLE
 from ..grades.folder import Folder
 from ..grades.roster import Listed, Person
 from ..grades.store import Arrived, take_list

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..grades.arithmetic import WHOLE, Grade, describe_dispute
+from ..grades.arithmetic import Grade, describe_dispute
+from ..grades.decisions import WHOLE
 from ..grades.folder import Folder
 from ..grades.history import Entry, Move, State, describe, reasons, shown, state_of
 from ..grades.values import describe_time, plain, signed, with_name

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..grades.arithmetic import WHOLE, Grade
+from ..grades.arithmetic import Grade
+from ..grades.decisions import WHOLE
 from ..grades.results import UNSETTLED
 from ..grades.tables import as_text, csv_line
 from ..grades.values import plain

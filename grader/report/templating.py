@@ -11,7 +11,8 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup, escape
 
-from ..grades.arithmetic import WHOLE, Grade, giver
+from ..grades.arithmetic import Grade, giver
+from ..grades.decisions import WHOLE
 from ..grades.results import UNSETTLED, TaskResult
 from ..grades.values import count, plain
 from ..kit.checks.account import Account

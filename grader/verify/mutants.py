@@ -69,10 +69,10 @@ def _parses(code: str) -> bool:
 
 def read_records(lesson: Lesson) -> Records:
     """Read equivalent.toml, and any other file whose name starts like it."""
-    records: Records = {}
+    records, selection = Records(), select(lesson)
     for path in sorted((lesson.root / "tests/hidden").glob("equivalent*.toml")):
         try:
-            found = msgspec.convert(tables_by_task(path, lesson, select(lesson)), Records)
+            found = msgspec.convert(tables_by_task(path, lesson, selection), Records)
         except msgspec.ValidationError:
             raise InputError(f'{path}: under each [task], every line must be "mutant" = "reason".') from None
         for name, reasons in found.items():

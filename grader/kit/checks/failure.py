@@ -11,7 +11,6 @@ from torch import Tensor
 
 from ..loader.text import printable, shorten
 from .account import Account
-from .account import row as row
 from .steps import Steps
 from .values import Opaque
 
@@ -25,7 +24,7 @@ class Failure(AssertionError):
 
     `seen` says what can be seen. `fingerprint` is the behaviour as plain data that does not depend on
     how the code is written: a known mistake is recognised by leaving the same fingerprints.
-    Lessons may also call it `mark`.
+    Lessons of format 1 may call it `mark`.
     """
 
     def __init__(

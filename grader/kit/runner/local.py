@@ -16,10 +16,11 @@ from typing import Any, Literal
 
 import torch
 
+from ..checks.account import row
 from ..checks.attempt import Attempt, attempt
 from ..checks.cases import Case
 from ..checks.check import Check
-from ..checks.failure import Failure, Overran, row
+from ..checks.failure import Failure, Overran
 from ..checks.ordinary.bench import KIT, Layout, Test
 from ..checks.ordinary.checks import OTHER_TASKS, as_check, beside_the_code, laid_out
 from ..checks.ordinary.notebooks import Cell, is_untouched

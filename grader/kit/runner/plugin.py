@@ -10,8 +10,8 @@ from typing import Any
 import pytest
 from _pytest.config import create_terminal_writer
 
+from ..checks.account import row
 from ..checks.check import Check, as_test
-from ..checks.failure import row
 from ..checks.ordinary.checks import OTHER_TASKS
 from ..loader.outline import TaskOutline
 from . import debugging, screen

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pathlib import PurePath
 from string import ascii_lowercase
 
-from ..checks.failure import row
+from ..checks.account import row
 from ..loader.findings import folded
 from ..loader.outline import TaskOutline
 from ..loader.text import printable

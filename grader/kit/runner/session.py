@@ -19,7 +19,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..checks.failure import row
+from ..checks.account import row
 from ..loader import files
 from ..loader.cells import cell_source, code_cells, named_pieces, plain_python
 from ..loader.outline import NOTEBOOK, TaskOutline

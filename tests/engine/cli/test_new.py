@@ -9,7 +9,8 @@ import pytest
 from grader.cli.authoring import new
 from grader.errors import InputError
 from grader.grading.grader import Grader
-from grader.intake.submission import NOTEBOOK, Submission
+from grader.intake.submission import Submission
+from grader.kit.loader.outline import NOTEBOOK
 from grader.lesson import DEFAULT_LESSON, load_lesson
 from grader.release.folder import folder_files
 from grader.release.stubs import stale_stubs

@@ -9,11 +9,12 @@ from grader.grades.results import Line
 from grader.grading import explaining
 from grader.grading.grader import Grader
 from grader.grading.settings import Settings
-from grader.intake.submission import NOTEBOOK, Submission
+from grader.intake.submission import Submission
 from grader.kit.api import expect
 from grader.kit.checks.check import Check
 from grader.kit.checks.failure import show
 from grader.kit.loader.cells import cell_pieces
+from grader.kit.loader.outline import NOTEBOOK
 from grader.lesson import load_lesson
 from grader.verify import locating
 

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.grading.grader import Grader
-from grader.intake.submission import NOTEBOOK, Submission
+from grader.intake.submission import Submission
+from grader.kit.loader.outline import NOTEBOOK
 from grader.kit.loader.statements import parse
 
 from ..support import small

@@ -8,7 +8,7 @@ import pytest
 
 from grader.errors import InputError
 from grader.intake import read_submission
-from grader.intake.submission import NOTEBOOK
+from grader.kit.loader.outline import NOTEBOOK
 from grader.platforms import LAYOUTS
 
 from ..support.downloads import notebook, write, zipped

@@ -8,7 +8,7 @@ import pytest
 
 from grader import intake
 from grader.errors import InputError
-from grader.intake.submission import NOTEBOOK
+from grader.kit.loader.outline import NOTEBOOK
 from grader.platforms import LAYOUTS
 
 from ..support import downloads
