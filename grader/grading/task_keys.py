@@ -43,7 +43,8 @@ def task_keys(suite: Suite, settings: Settings) -> dict[str, str]:
         checks = [check for side in suite.checks.values() for check in side[task.id]]
         homes = {Path(check.place.rpartition(":")[0]) for check in checks}
         # A check that a helper makes may be asked for by any file.
-        texts = [tests[path] for path in sorted(homes if homes <= own else own)]
+        checking = sorted(homes if homes <= own else own)
+        texts = [(path.relative_to(lesson.root), tests[path]) for path in checking]
         keys[task.id] = digest_of(
             shared, task, texts, [text for text in answers.values() if task.owner in text]
         )

@@ -291,11 +291,12 @@ class Lesson(Manifest, kw_only=True):
     def digest(self, *places: str) -> str:
         """Identify the lesson (or some `places` of it), the part and the engine, wherever they lie."""
         part = msgspec.json.encode([self.part, self.parts.get(self.part)])
-        return _digest([*self.files(*places or GRADED), *engine_files()], part)
+        engine = _digest(PACKAGE_DIR, engine_files()).encode()
+        return _digest(self.root, self.files(*places or GRADED), part + engine)
 
     def content_digest(self) -> str:
         """Identify the lesson alone, whatever the part and the engine."""
-        return _digest(self.files(*GRADED))
+        return _digest(self.root, self.files(*GRADED))
 
 
 def _is_litter(path: Path) -> bool:
@@ -313,8 +314,8 @@ def identifier(text: str) -> str:
     return re.sub(r"\W+|^(?=\d)", "_", text, flags=re.ASCII)
 
 
-def _digest(paths: list[Path], start: bytes = b"") -> str:
+def _digest(root: Path, paths: list[Path], start: bytes = b"") -> str:
     digest = hashlib.sha256(start)
     for path in paths:
-        digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
+        digest.update(bytes(path.relative_to(root)) + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()

@@ -112,6 +112,19 @@ def test_a_check_in_a_new_file_reaches_its_own_task_alone(before, tmp_path):
         ]
 
 
+def test_a_file_of_checks_that_is_moved_among_the_hidden_ones_begins_to_count(tmp_path):
+    root = small.copy_lesson(tmp_path / "lesson").root
+    public, hidden, now = root / "tests/public", root / "tests/hidden", work(SLIPS[:1])
+    # With these names, the files stay in the same order.
+    (public / "test_vectors.py").rename(public / "test_y.py")
+    (public / "test_x.py").write_text("from grader.kit.api import check\n" + STRICTER)
+    with Grader(load_lesson(root)) as grader:
+        earlier = grader.grade(now)
+    (public / "test_x.py").rename(hidden / "test_x.py")
+    with Grader(load_lesson(root)) as grader:
+        assert grader.grade(now, earlier=earlier).score == grader.grade(now).score < earlier.score
+
+
 def run_again(grader, first, second):
     """Return the tasks that are run for the second hand-in, whose result must be that of a first grading."""
     earlier = grader.grade(first)

@@ -94,6 +94,13 @@ def test_the_digest_follows_the_content_and_not_the_place(draft):
     assert draft.load().digest() != load_lesson(SMALL).digest()
 
 
+def test_the_digest_changes_when_a_file_moves_to_another_folder(draft):
+    draft.write("tests/public/z/data.txt", "1")
+    before = draft.load().digest(), draft.load().content_digest()
+    (draft.root / "tests/public/z").rename(draft.root / "tests/hidden/0")
+    assert {draft.load().digest(), draft.load().content_digest()}.isdisjoint(before)
+
+
 def test_a_lesson_inside_the_package_is_no_part_of_the_engine(draft, tmp_path, monkeypatch):
     inside = Draft(tmp_path / "package/template")
     monkeypatch.setattr("grader.lesson.manifest.PACKAGE_DIR", tmp_path.resolve() / "package")
